@@ -1,0 +1,1 @@
+"""Many files: finding them, sharing the work out, resuming."""

@@ -1,0 +1,1 @@
+"""From a silhouette to a botanist's description."""

@@ -1,0 +1,96 @@
+"""Find the base and the apex of an outline, at any angle, with or without a petiole."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from leafkey.arrays import Floats, Points
+from leafkey.botany.small_net import small_net
+from leafkey.geometry.outline import centroid, extent, nearest, norm, resample, smooth, turning
+
+SCORED_POINTS = 512
+_WHOLE_LEAF = np.arange(16, SCORED_POINTS, 16)
+_NEARBY = np.array([1, 2, 3, 5, 8, 12, 18, 26])
+
+
+def base_features(outline: Points, candidates: Floats) -> Floats:
+    """How a leaf of `SCORED_POINTS` points looks from each candidate for its base."""
+    centred = (outline - centroid(outline)) / extent(outline)
+    z = centred[:, 0] + 1j * centred[:, 1]
+    here = z[candidates][:, None]
+    inward = -np.conj(here) / np.maximum(np.abs(here), 1e-9)
+
+    def seen_from_candidate(offsets: Floats) -> Floats:
+        return np.asarray((z[(candidates[:, None] + offsets) % SCORED_POINTS] - here) * inward)
+
+    whole = seen_from_candidate(_WHOLE_LEAF)
+    after, before = seen_from_candidate(_NEARBY), seen_from_candidate(-_NEARBY)
+    after, before = after / np.maximum(np.abs(after), 1e-9), before / np.maximum(np.abs(before), 1e-9)
+    lopsided = np.abs(whole - np.conj(whole[:, ::-1])).mean(axis=1, keepdims=True)
+    # Teeth and lobes lean toward the apex, which skews the margin's direction about its trend.
+    heading = np.gradient(np.concatenate([z[-1:], z, z[:1]]))[1:-1]
+    cues = []
+    for sigma in (3, 12):
+        wobble = np.angle(heading * np.conj(gaussian_filter1d(heading, sigma, mode="wrap"))).clip(-1, 1)
+        for cue in (np.cbrt(gaussian_filter1d(wobble**3, 16, mode="wrap")), gaussian_filter1d(np.abs(wobble), 16, mode="wrap")):
+            cues.append(cue[(candidates[:, None] + np.arange(32, SCORED_POINTS, 64)) % SCORED_POINTS])
+    parts = [whole, after, before]
+    return np.hstack([*(p.real for p in parts), *(p.imag for p in parts), np.abs(after - before), np.abs(here), lopsided, *cues])
+
+
+def find_base(outline: Points) -> Points:
+    """The point of the outline that most looks like a base, or like the end of a petiole's stub."""
+    points = resample(outline, SCORED_POINTS)
+    candidates = np.arange(SCORED_POINTS)
+    net = small_net("base")
+    # Scoring the mirror image too makes the answer the same for both faces of a leaf.
+    scores = net.scores(base_features(points, candidates))[:, 0]
+    scores += net.scores(base_features(points[::-1] * [1, -1], candidates))[::-1, 0]
+    return np.asarray(points[gaussian_filter1d(scores, 1.0, mode="wrap").argmax()])
+
+
+def find_apex(blade: Points) -> int:
+    """Index of the apex on a blade that starts at its base: far, pointed, and on the line of symmetry."""
+    points = resample(blade, SCORED_POINTS)
+    size = extent(points)
+    candidates = np.arange(int(0.27 * SCORED_POINTS), int(0.73 * SCORED_POINTS))
+    reach = norm(points - points[0])
+    pointed = (turning(points, 6).clip(0, 2) + turning(points, 20).clip(0, 2)) / 4
+    score = (
+        reach[candidates] / reach.max()
+        + 0.22 * pointed[candidates]
+        - 5.5 * _asymmetry(points, candidates, size)
+        - 0.8 * np.abs(candidates / SCORED_POINTS - 0.5)
+    )
+    rough = int(candidates[score.argmax()])
+    return _most_salient(blade, points, rough, size)
+
+
+def _asymmetry(points: Points, candidates: Floats, size: float) -> Floats:
+    """Mean distance from the outline to its reflection in each line from the base, as a share of size."""
+    grid = 128
+    placed = (points - points.min(axis=0)) / size * (grid / 2) + grid / 4
+    canvas = np.ones((grid, grid), np.uint8)
+    cv2.polylines(canvas, [np.round(placed).astype(np.int32)], True, (0,))
+    distance = cv2.distanceTransform(canvas, cv2.DIST_L2, 3)
+    z = placed[:, 0] + 1j * placed[:, 1]
+    axes = z[candidates] - z[0]
+    mirrored = z[0] + np.conj(z[::4] - z[0]) * (axes**2 / np.maximum(np.abs(axes) ** 2, 1e-9))[:, None]
+    gaps = cv2.remap(
+        distance, mirrored.real.astype(np.float32), mirrored.imag.astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.asarray(gaps.mean(axis=1) / (grid / 2))
+
+
+def _most_salient(blade: Points, points: Points, rough: int, size: float) -> int:
+    """Move to the very tip, or into the notch, if there is one close by (Cerutti et al. 2013, 3.1)."""
+    turns = turning(smooth(points, 1), 7)
+    window = np.arange(rough - 10, rough + 11)
+    if turns[rough] < 0.3 and turns[window].min() < -0.5:
+        return nearest(blade, points[window[turns[window].argmin()]])
+    if turns[window].max() < 0.5:
+        return nearest(blade, points[rough])
+    tip = window[turns[window].argmax()]
+    outward = 2 * points[tip] - points[tip - 10] - points[tip + 10]
+    close_by = np.flatnonzero(norm(blade - points[tip]) < 0.025 * size + norm(blade - points[tip]).min())
+    return int(close_by[(blade[close_by] @ outward).argmax()])

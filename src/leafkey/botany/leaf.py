@@ -1,0 +1,95 @@
+"""Split a silhouette into blade and petiole, and give it its axis."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from leafkey.arrays import Points
+from leafkey.botany.axis import find_apex, find_base
+from leafkey.botany.petiole import Stalk, find_stalks, stalk_at, thickness
+from leafkey.geometry.outline import arc, contains, extent, nearest, norm, perimeter, resample, smooth, to_frame
+from leafkey.segmentation.silhouette import Silhouette
+
+# Enough to take the staircase off a silhouette's edge, and no more: smoothing shortens a toothed margin.
+_STAIRCASE_SIGMA_PX = 0.8
+_COARSE_POINTS = 768
+
+
+@dataclass(frozen=True)
+class Petiole:
+    outline: Points
+    length: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A leaf in pixels of the full-size image. The blade's outline starts at the base."""
+
+    blade: Points
+    apex_index: int
+    petiole: Petiole | None = None
+    holes: tuple[Points, ...] = ()
+    pixel: float = 1.0
+    flags: tuple[str, ...] = ()
+
+    @property
+    def base(self) -> Points:
+        return np.asarray(self.blade[0])
+
+    @property
+    def apex(self) -> Points:
+        return np.asarray(self.blade[self.apex_index])
+
+    @cached_property
+    def midvein_length(self) -> float:
+        return max(float(norm(self.apex - self.base)), 1e-6)
+
+    @cached_property
+    def size(self) -> float:
+        """The blade's greatest extent, to which thresholds are relative."""
+        return extent(self.blade)
+
+    @cached_property
+    def framed(self) -> Points:
+        """The blade with its base at (0, 0) and its apex at (1, 0). The left margin comes first."""
+        return to_frame(self.blade, self.base, self.apex)
+
+
+def even_outline(silhouette: Silhouette) -> Points:
+    """The outline in steps of about half a pixel, or a whole one on large leaves, without its staircase."""
+    length_px = perimeter(silhouette.outline) / silhouette.pixel
+    count = int(np.clip(2 * length_px, _COARSE_POINTS, max(3000, min(length_px, 12000))))
+    return smooth(resample(silhouette.outline, count), _STAIRCASE_SIGMA_PX * min(count / length_px, count / 200))
+
+
+def orient(silhouette: Silhouette) -> Leaf:
+    outline = even_outline(silhouette)
+    coarse = resample(outline, _COARSE_POINTS)
+    base, stalk = _base_and_stalk(coarse, silhouette.pixel)
+    if stalk is None:
+        blade, petiole = np.roll(outline, -nearest(outline, base), axis=0), None
+    else:
+        before, after = (round(index * len(outline) / len(coarse)) % len(outline) for index in (stalk.before, stalk.after))
+        cut = np.linspace(outline[before], outline[after], 9)
+        blade = np.concatenate([cut[4:-1], arc(outline, after, before), cut[1:4]])
+        blade = resample(blade, max(_COARSE_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
+        petiole = Petiole(arc(outline, before, after), float(stalk.length), stalk.width)
+    holes = tuple(hole for hole in silhouette.holes if contains(blade, hole[0]))
+    return Leaf(blade, find_apex(blade), petiole, holes, silhouette.pixel, silhouette.flags)
+
+
+def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None]:
+    leaf_thickness = thickness(outline)
+    stalks = find_stalks(outline, leaf_thickness, pixel)
+    if stalks and stalks[0].is_unmistakable and stalks[0].length > 0.15 * extent(outline):
+        return outline[stalks[0].tip], stalks[0]
+    base = find_base(outline)
+    index = nearest(outline, base)
+    count = len(outline)
+    for stalk in stalks:
+        if (index - stalk.before + 4) % count <= (stalk.after - stalk.before) % count + 8:
+            return base, stalk
+    stub = stalk_at(outline, index, leaf_thickness, pixel)
+    return base, stub if stub and stub.is_stalk else None

@@ -1,0 +1,96 @@
+"""Find stalks: narrow projections whose sides run parallel, where a long tip's sides converge."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafkey.arrays import Points
+from leafkey.geometry.outline import extent, norm, perimeter, turning
+from leafkey.geometry.raster import fill
+
+# A stalk ends where it has grown this much wider than it usually is.
+_FLARE = 1.5
+
+
+@dataclass(frozen=True)
+class Stalk:
+    """A projection, as indices into an evenly sampled outline."""
+
+    tip: int
+    before: int
+    after: int
+    length: float
+    width: float
+    parallel: float
+    """Width near the free end over width near the blade: about 1 for a petiole, 0.4 for a cone."""
+
+    @property
+    def is_stalk(self) -> bool:
+        return self.parallel > 0.58 and self.length > 0.8 * self.width
+
+    @property
+    def is_unmistakable(self) -> bool:
+        """Longer and more even than any drawn-out tip."""
+        return self.parallel > 0.8 and self.length > 7 * self.width
+
+
+def thickness(outline: Points) -> float:
+    """Diameter of the largest circle inside the outline."""
+    zoom = 200 / extent(outline)
+    inside = fill([(outline - outline.min(axis=0)) * zoom + 2], (205, 205))
+    return (2 * float(cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, 5).max()) - 1) / zoom
+
+
+def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> Stalk | None:
+    """Walk down both sides of the projection that ends at `tip`, until it widens into the blade."""
+    count = len(outline)
+    step = perimeter(outline) / count
+    offsets = np.arange(1, int(0.4 * count))
+    one, other = (outline[(tip + sign * offsets) % count].astype(np.float32) for sign in (1, -1))
+    gaps = norm(one[:, None] - other)
+    gaps[offsets[None, :] < 0.7 * offsets[:, None]] = np.inf
+    widths, opposite = gaps.min(axis=1), gaps.argmin(axis=1)
+    wide = np.flatnonzero(widths > min(0.55 * leaf_thickness, 0.1 * extent(outline)))
+    if not len(wide) or wide[0] < 3:
+        return None
+    narrow = widths[: wide[0]]
+    usual = float(np.percentile(narrow, 40))
+    end = int(np.flatnonzero(narrow <= _FLARE * usual + 0.3 * pixel)[-1])
+    if end < 2 or end >= wide[0] - 1 and usual > 0.3 * leaf_thickness:
+        return None
+    width = float(np.median(narrow[: end + 1]))
+    near_tip, near_blade = (np.median(narrow[int(a * end) : int(b * end) + 1]) for a, b in ((0.15, 0.45), (0.6, 0.9)))
+    return Stalk(
+        tip=tip,
+        before=(tip - int(offsets[opposite[end]])) % count,
+        after=(tip + int(offsets[end])) % count,
+        length=max((offsets[end] + offsets[opposite[end]]) / 2 * step - width / 2, 0),
+        width=width,
+        parallel=float(near_tip / max(near_blade, 1e-9)),
+    )
+
+
+def find_stalks(outline: Points, leaf_thickness: float, pixel: float, most: int = 4) -> list[Stalk]:
+    """Stalks at the outline's sharpest hairpins, longest first."""
+    count = len(outline)
+    reach = max(2, count // 60)
+    sharpness = np.where(
+        np.abs(turning(outline, reach)) > 2,
+        -norm(np.roll(outline, reach, axis=0) - np.roll(outline, -reach, axis=0))
+        + norm(np.roll(outline, reach, axis=0) + np.roll(outline, -reach, axis=0) - 2 * outline),
+        -np.inf,
+    )
+    # At a hairpin the sign of the turn is unreliable; the summed small turns through it are not.
+    bends = turning(outline, 1)
+    sharpness[np.convolve(np.tile(bends, 3), np.ones(2 * reach + 1), "same")[count : 2 * count] < 0] = -np.inf
+    stalks = []
+    for _ in range(most):
+        tip = int(sharpness.argmax())
+        if sharpness[tip] == -np.inf:
+            break
+        sharpness[(tip + np.arange(-2 * reach, 2 * reach + 1)) % count] = -np.inf
+        stalk = stalk_at(outline, tip, leaf_thickness, pixel)
+        if stalk and stalk.is_stalk:
+            stalks.append(stalk)
+    return sorted(stalks, key=lambda stalk: -stalk.length)

@@ -1,0 +1,1 @@
+"""Drawn leaves of known geometry, for examples, the glossary and tests."""

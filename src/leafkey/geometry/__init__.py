@@ -1,0 +1,1 @@
+"""Outlines, alignment and curvature scale space. Knows no botany."""

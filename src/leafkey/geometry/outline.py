@@ -1,0 +1,140 @@
+"""Closed polygons. All wind clockwise on screen, where y points down, and do not repeat their first point."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from leafkey.arrays import Floats, Points
+
+
+def cross(a: Points, b: Points) -> Floats:
+    """The z component of a x b; positive where b is clockwise of a on screen."""
+    product: Floats = a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+    return product
+
+
+def norm(vectors: Points) -> Floats:
+    lengths: Floats = np.hypot(vectors[..., 0], vectors[..., 1])
+    return lengths
+
+
+def unit(vectors: Points) -> Points:
+    directions: Points = vectors / np.maximum(norm(vectors), 1e-12)[..., None]
+    return directions
+
+
+def angle_between(a: Points, b: Points) -> Floats:
+    """The signed angle from a to b in radians."""
+    angles: Floats = np.arctan2(cross(a, b), (a * b).sum(axis=-1))
+    return angles
+
+
+def signed_area(outline: Points) -> float:
+    centred = outline - outline[0]
+    return float(cross(centred[:-1], centred[1:]).sum() / 2)
+
+
+def area(outline: Points) -> float:
+    return abs(signed_area(outline))
+
+
+def clockwise(outline: Points) -> Points:
+    return outline if signed_area(outline) >= 0 else outline[::-1]
+
+
+def centroid(outline: Points) -> Points:
+    moments = cv2.moments((outline - outline[0]).astype(np.float32))
+    if moments["m00"] == 0:
+        return np.asarray(outline.mean(axis=0))
+    return np.asarray(outline[0] + np.array([moments["m10"], moments["m01"]]) / moments["m00"])
+
+
+def close(outline: Points) -> Points:
+    """The outline as a path that returns to its start."""
+    return np.concatenate([outline, outline[:1]])
+
+
+def distances_along(path: Points) -> Floats:
+    return np.concatenate([[0.0], np.cumsum(norm(np.diff(path, axis=0)))])
+
+
+def perimeter(outline: Points) -> float:
+    return float(distances_along(close(outline))[-1])
+
+
+def resample_path(path: Points, count: int) -> Points:
+    """`count` evenly spaced points on an open path, both ends included."""
+    along = distances_along(path)
+    wanted = np.linspace(0, along[-1], count)
+    return np.column_stack([np.interp(wanted, along, path[:, 0]), np.interp(wanted, along, path[:, 1])])
+
+
+def resample(outline: Points, count: int) -> Points:
+    """`count` evenly spaced points around an outline, from its first point."""
+    return resample_path(close(outline), count + 1)[:-1]
+
+
+def smooth(outline: Points, sigma: float) -> Points:
+    """Gaussian smoothing along the outline; `sigma` counts points."""
+    smoothed: Points = gaussian_filter1d(outline, sigma, axis=0, mode="wrap")
+    return smoothed
+
+
+def turning(outline: Points, reach: int) -> Floats:
+    """The turn at each point between chords `reach` points long, in radians; positive where convex."""
+    return angle_between(outline - np.roll(outline, reach, axis=0), np.roll(outline, -reach, axis=0) - outline)
+
+
+def hull(points: Points) -> Points:
+    return points[cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False).ravel()]
+
+
+def solidity(outline: Points) -> float:
+    return area(outline) / max(area(hull(outline)), 1e-12)
+
+
+def extent(points: Points) -> float:
+    """Diameter of the smallest enclosing circle: a size that turning does not change."""
+    return max(2 * float(cv2.minEnclosingCircle((points - points[0]).astype(np.float32))[1]), 1e-6)
+
+
+def feret_diameters(outline: Points) -> tuple[float, float]:
+    """The greatest and the least distance between two parallel lines that hold the outline."""
+    corners = hull(outline)
+    sides = unit(np.roll(corners, -1, axis=0) - corners)
+    across = corners @ np.array([-sides[:, 1], sides[:, 0]])
+    return float(norm(corners[:, None] - corners).max()), float(np.ptp(across, axis=0).min())
+
+
+def nearest(points: Points, target: Points) -> int:
+    return int(norm(points - target).argmin())
+
+
+def arc(outline: Points, start: int, end: int) -> Points:
+    """The points from `start` on to `end`, both included, passing the first point if need be."""
+    count = len(outline)
+    return outline[(start + np.arange((end - start) % count + 1)) % count]
+
+
+def contains(outline: Points, point: Points) -> bool:
+    return cv2.pointPolygonTest(outline.astype(np.float32), (float(point[0]), float(point[1])), False) >= 0
+
+
+def to_frame(points: Points, origin: Points, target: Points) -> Points:
+    """Coordinates in which `origin` is (0, 0) and `target` is (1, 0); y is positive on the right."""
+    axis = target - origin
+    framed: Points = (points - origin) @ np.array([[axis[0], -axis[1]], [axis[1], axis[0]]])
+    return framed / max(float(axis @ axis), 1e-12)
+
+
+def from_frame(points: Points, origin: Points, target: Points) -> Points:
+    """The inverse of `to_frame`."""
+    axis = target - origin
+    placed: Points = points @ np.array([[axis[0], axis[1]], [-axis[1], axis[0]]]) + origin
+    return placed
+
+
+def simplify(outline: Points, tolerance: float) -> Points:
+    """Fewer points, none further than `tolerance` from the outline."""
+    kept = cv2.approxPolyDP(outline.astype(np.float32), tolerance, True).reshape(-1, 2)
+    return kept.astype(float) if len(kept) >= 3 else outline

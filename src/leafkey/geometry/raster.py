@@ -1,0 +1,87 @@
+"""Between pixel grids and polygons."""
+
+from collections.abc import Sequence
+
+import contourpy
+import cv2
+import numpy as np
+
+from leafkey.arrays import Floats, Mask, Pixels, Points
+from leafkey.geometry.outline import area, clockwise
+
+_FIXED_POINT_BITS = 4
+
+
+def shrink(image: Pixels, long_side: int) -> Pixels:
+    """The image averaged down to at most `long_side` pixels."""
+    height, width = image.shape[:2]
+    factor = long_side / max(height, width)
+    if factor >= 1:
+        return image
+    # Halving has a much quicker path in OpenCV than averaging by an odd factor.
+    while max(image.shape[:2]) >= 2 * long_side and min(image.shape[:2]) >= 2:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    size = max(1, round(width * factor)), max(1, round(height * factor))
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def resize_like(image: Floats, other: Pixels) -> Floats:
+    return cv2.resize(image, (other.shape[1], other.shape[0]), interpolation=cv2.INTER_LINEAR)
+
+
+def dilate(mask: Mask, radius: int) -> Mask:
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+    return cv2.dilate(mask.astype(np.uint8), disc).view(bool)
+
+
+def erode(mask: Mask, radius: int) -> Mask:
+    return ~dilate(~mask, radius)
+
+
+def regions(mask: Mask, min_area: float = 0, connectivity: int = 8) -> list[Mask]:
+    """The mask's connected parts of at least `min_area` pixels, largest first."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=connectivity)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    return [labels == index + 1 for index in np.argsort(-areas, kind="stable") if areas[index] >= min_area]
+
+
+def largest_region(mask: Mask) -> Mask:
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return np.asarray(labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()) if count > 1 else mask
+
+
+def pixel_outline(mask: Mask) -> Points:
+    """The centres of the edge pixels of the mask's largest part."""
+    found, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return clockwise(max(found, key=cv2.contourArea).reshape(-1, 2).astype(float))
+
+
+def trace(coverage: Floats) -> list[Points]:
+    """Sub-pixel outlines where `coverage` crosses one half, largest first."""
+    padded = np.pad(coverage, 1)
+    # An outline through a pixel's exact centre would repeat points.
+    lines = contourpy.contour_generator(z=padded, line_type="Separate").lines(0.5001)
+    outlines = [clockwise(np.asarray(line)[:-1] - 1) for line in lines if len(line) > 4]
+    return sorted(outlines, key=area, reverse=True)
+
+
+def fill(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = ()) -> Mask:
+    """The pixels inside the outlines and outside the holes. Edge pixels count, so it is half a pixel large."""
+    canvas = np.zeros(shape[:2], np.uint8)
+    for value, polygons in ((1, outlines), (0, holes)):
+        for polygon in polygons:
+            fixed = np.round(polygon * 2**_FIXED_POINT_BITS).astype(np.int32)
+            cv2.fillPoly(canvas, [fixed], (value,), shift=_FIXED_POINT_BITS)
+    return canvas.view(bool)
+
+
+def cover(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = (), fineness: int = 4) -> Floats:
+    """The share of each pixel that is inside, from a grid `fineness` times finer."""
+
+    def magnified(polygons: Sequence[Points]) -> list[Points]:
+        return [(polygon + 0.5) * fineness - 0.5 for polygon in polygons]
+
+    height, width = shape[:2]
+    fine = fill(magnified(outlines), (height * fineness, width * fineness), magnified(holes))
+    coarse = cv2.resize(fine.view(np.uint8) * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
+    return coarse.astype(np.float32) / 255

@@ -1,0 +1,1 @@
+"""Decode a file once, and find its scale."""

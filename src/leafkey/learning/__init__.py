@@ -1,0 +1,1 @@
+"""Classifiers, calibration, evaluation and model files."""

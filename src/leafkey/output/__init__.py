@@ -1,0 +1,1 @@
+"""Tables, overlays and HTML reports."""

@@ -1,0 +1,49 @@
+"""Colour differences that shadows and exposure barely change."""
+
+import cv2
+import numpy as np
+
+from leafkey.arrays import Floats, Pixels
+
+# Added before the logarithm, so that noise in near-black pixels is not read as colour.
+_BLACK_OFFSET = 20
+# A shadow changes lightness alone, so lightness counts for less than hue.
+LIGHTNESS_WEIGHT = 0.35
+_LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_OFFSET)
+_OPPONENT = np.array(
+    [[LIGHTNESS_WEIGHT / 3] * 3, [-(2**-0.5), 2**-0.5, 0], [6**-0.5, 6**-0.5, -2 * 6**-0.5]], np.float32
+)
+LIGHT, GREEN, YELLOW = range(3)
+
+
+def opponent(pixels: Pixels) -> Floats:
+    """Log lightness, green against red, and yellow against blue."""
+    return cv2.transform(cv2.LUT(pixels, _LOG), _OPPONENT)
+
+
+def magnitude(colours: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("...c,...c->...", colours, colours))
+    return lengths
+
+
+def leaf_hue(colours: Floats) -> Floats:
+    """How strongly colours lean to green, yellow or brown; zero for grey, negative for blue and pink."""
+    lean: Floats = colours[..., YELLOW] + 0.5 * np.maximum(colours[..., GREEN], 0)
+    return lean
+
+
+def difference_from(backdrop: Floats, colours: Floats) -> Floats:
+    """`colours` less `backdrop`, discounting the way a shadow deepens the hue of coloured card."""
+    difference: Floats = colours - backdrop
+    hue = np.median(backdrop[::16, ::16, GREEN:], axis=(0, 1))
+    strength = float(np.hypot(*hue))
+    if strength > 0.2:
+        direction = np.array([0, *hue / strength], np.float32)
+        deepening = np.clip(difference @ direction, 0, np.maximum(-2 * difference[..., LIGHT], 0))
+        difference -= 0.8 * deepening[..., None] * direction
+    return difference
+
+
+def steepness(colours: Floats) -> Floats:
+    """The greatest change of colour between each pixel's neighbours."""
+    return magnitude(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))))

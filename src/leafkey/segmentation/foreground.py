@@ -1,0 +1,89 @@
+"""Separate the things that lie on a plain background from their shadows."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import median_filter
+
+from leafkey.arrays import Floats, Mask, Pixels
+from leafkey.geometry.raster import dilate, erode
+from leafkey.segmentation.colour import GREEN, leaf_hue, magnitude
+
+_MIN_CONTRAST = 0.045
+# Shares of an object's own contrast: above the first a pixel is surely object, below the second surely not.
+_SURE, _SURELY_NOT = 0.62, 0.2
+# No shadow turns paper this green or yellow.
+_SURE_LEAF_HUE = 0.22
+_WIDEST_FRAME_STRIP = 0.06
+_OBJECT, _BACKGROUND = 2, 1
+
+
+def foreground(pixels: Pixels, difference: Floats, seen: Mask) -> Mask:
+    """Pixels that belong to some object, given their colour `difference` from the backdrop.
+
+    What is surely object and surely background is settled by contrast. Between them, the sharpest edge
+    wins, which leaves out shadows because theirs are soft.
+    """
+    contrast = magnitude(difference)
+    floor = max(_MIN_CONTRAST, 4 * float(np.median(contrast[seen][::7])))
+    level = _object_contrast(contrast, floor)
+    hue = leaf_hue(difference)
+    sure = (contrast > _SURE * level) | ((hue > _SURE_LEAF_HUE) & (contrast > 0.4 * level))
+    stalks = _thin_lines(contrast, difference, level, floor)
+    markers = np.zeros(contrast.shape, np.int32)
+    markers[(contrast < np.maximum(floor, _SURELY_NOT * level)) & ~((hue > 0.1) & (contrast > floor))] = _BACKGROUND
+    markers[sure | stalks] = _OBJECT
+    # OpenCV's watershed gives up the outermost pixels.
+    markers = np.pad(markers, 1)
+    cv2.watershed(cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_REPLICATE), markers)
+    markers = markers[1:-1, 1:-1]
+    found: Mask = (markers == _OBJECT) | sure | stalks | ((markers == -1) & (contrast > 0.5 * level))
+    return found | _gaps_in_stalks(found, stalks)
+
+
+def without_frame_strips(mask: Mask) -> Mask:
+    """Clear a scanner's edge, so that a leaf whose tip touches it is not joined to it."""
+    mask = mask.copy()
+    for side in (mask, mask[::-1], mask.T, mask.T[::-1]):
+        strip = side[: max(2, round(_WIDEST_FRAME_STRIP * len(side)))]
+        depth = np.where(strip.all(axis=0), len(strip), strip.argmin(axis=0))
+        if ((depth > 0) & (depth < len(strip))).mean() > 0.5:
+            typical = median_filter(depth, len(depth) // 4, mode="nearest")
+            strip[(np.arange(len(strip))[:, None] <= typical) & (typical > 0) & (typical < len(strip))] = False
+    return mask
+
+
+def _gaps_in_stalks(found: Mask, stalks: Mask) -> Mask:
+    """A stalk thinner than a pixel comes out dashed; these pixels join the dashes."""
+    reach = 2 if max(found.shape) < 300 else 1
+    labels = cv2.connectedComponents(found.view(np.uint8))[1].astype(np.float32)
+    window = np.ones((2 * reach + 1,) * 2, np.uint8)
+    highest, lowest = cv2.dilate(labels, window), cv2.erode(np.where(found, labels, np.float32(np.inf)), window)
+    return np.asarray((highest > lowest) & dilate(stalks & ~dilate(erode(found, 2), 2), reach))
+
+
+def _object_contrast(contrast: Floats, floor: float) -> Floats:
+    """At each pixel, the typical contrast of the object there, so that a pale leaf is not lost beside a dark one."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((contrast > floor).view(np.uint8))
+    levels = np.full(count, np.inf, np.float32)
+    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= 8):
+        left, top, width, height = stats[label, :4]
+        box = np.s_[top : top + height, left : left + width]
+        values = np.sort(contrast[box][labels[box] == label])
+        # Weighting by contrast keeps a wide, faint shadow from setting the level.
+        weights = np.cumsum(values**2)
+        levels[label] = max(values[np.searchsorted(weights, weights[-1] / 2)], 2 * floor)
+    return np.asarray(levels[labels])
+
+
+def _thin_lines(contrast: Floats, difference: Floats, level: Floats, floor: float) -> Mask:
+    """Petioles and needles: paler than a blade, but standing out on both sides."""
+    width = max(contrast.shape) // 90 * 2 + 3
+    ridge = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, np.ones((width, width), np.uint8))
+    crest = contrast > 0.7 * cv2.dilate(contrast, np.ones((3, 3), np.uint8))
+    lines = (ridge > np.maximum(floor, 0.16 * level)) & (ridge > 0.5 * contrast)
+    # A petiole's shadow is a line too, but soft and without a colour of its own.
+    rows, columns = np.nonzero(lines)
+    lines[rows, columns] = magnitude(difference[rows, columns, GREEN:]) > 0.6 * contrast[rows, columns]
+    sharp = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
+    lines |= (sharp > np.maximum(floor, 0.07 * level)) & (sharp > 0.6 * contrast)
+    return np.asarray(crest & lines)

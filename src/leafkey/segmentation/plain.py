@@ -1,0 +1,46 @@
+"""Find what lies on a plain background."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafkey.arrays import Mask, Pixels
+from leafkey.geometry.raster import dilate, resize_like, shrink
+from leafkey.segmentation.backdrop import estimate_backdrop
+from leafkey.segmentation.colour import difference_from, opponent
+from leafkey.segmentation.foreground import foreground, without_frame_strips
+from leafkey.segmentation.objects import Found, find_objects
+
+# Objects are found on a copy of this size; only their edges are read at full resolution.
+SEARCH_SIDE_PX = 640
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A reduced image and the objects on it, most prominent first."""
+
+    small: Pixels
+    objects: list[Found]
+    is_plain: bool
+    """False where the background is foliage, soil or the like, and `objects` means little."""
+
+
+def survey(pixels: Pixels) -> Scene:
+    small = shrink(pixels, SEARCH_SIDE_PX)
+    backdrop = estimate_backdrop(small)
+    if backdrop is None:
+        return Scene(small, [], is_plain=False)
+    colours = opponent(small)
+    difference = difference_from(resize_like(backdrop.colours, small), colours)
+    seen = resize_like(backdrop.seen.astype(np.float32), small) > 0.5
+    objects = find_objects(without_frame_strips(foreground(small, difference, seen)), colours, difference)
+    return Scene(small, objects, _is_plain(objects, backdrop.seen))
+
+
+def _is_plain(objects: list[Found], seen: Mask) -> bool:
+    """Whether bare background shows around the main object, or nearly everywhere if there is none."""
+    if not objects or seen.mean() > 0.5:
+        return bool(seen.mean() > 0.5)
+    main = resize_like(objects[0].mask.astype(np.float32), seen) > 0.3
+    around = dilate(main, 7) & ~dilate(main, 2)
+    return bool(around.any() and seen[around].mean() > 0.4 and objects[0].on_frame < 0.4)
