@@ -31,3 +31,14 @@ class WeightsError(LeafkeyError):
 
 class OutputError(LeafkeyError):
     """Results cannot be written where they were asked for."""
+
+
+def explain(error: Exception) -> str:
+    """Any failure on one file, as a message for its row."""
+    if isinstance(error, LeafkeyError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"cannot use the file ({error.strerror or error}); check the path"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this image; use fewer jobs or a lower resolution"
+    return f"leafkey failed on this image ({type(error).__name__}: {error}); please report it"

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from leafkey.arrays import Floats, Points
 from leafkey.botany.small_net import small_net
-from leafkey.geometry.outline import centroid, extent, nearest, norm, resample, smooth, turning
+from leafkey.geometry.outline import centroid, extent, feret_diameters, nearest, norm, resample, smooth, turning
 
 SCORED_POINTS = 512
 _WHOLE_LEAF = np.arange(16, SCORED_POINTS, 16)
@@ -46,6 +46,10 @@ def find_base(outline: Points) -> Points:
     # Scoring the mirror image too makes the answer the same for both faces of a leaf.
     scores = net.scores(base_features(points, candidates))[:, 0]
     scores += net.scores(base_features(points[::-1] * [1, -1], candidates))[::-1, 0]
+    longest, narrowest = feret_diameters(points)
+    if longest > 2.2 * narrowest:
+        # However curved a long leaf is, its base is at one of its ends.
+        scores[norm(points - centroid(points)) < 0.3 * longest] = -1e3
     return np.asarray(points[gaussian_filter1d(scores, 1.0, mode="wrap").argmax()])
 
 
@@ -64,6 +68,12 @@ def find_apex(blade: Points) -> int:
     )
     rough = int(candidates[score.argmax()])
     return _most_salient(blade, points, rough, size)
+
+
+def lopsidedness(blade: Points, apex_index: int) -> float:
+    """How far a blade is from mirror symmetry about its axis; about 0.01 for a sound leaf."""
+    points = resample(blade, SCORED_POINTS)
+    return float(_asymmetry(points, np.array([nearest(points, blade[apex_index])]), extent(points))[0])
 
 
 def _asymmetry(points: Points, candidates: Floats, size: float) -> Floats:
@@ -85,12 +95,15 @@ def _asymmetry(points: Points, candidates: Floats, size: float) -> Floats:
 def _most_salient(blade: Points, points: Points, rough: int, size: float) -> int:
     """Move to the very tip, or into the notch, if there is one close by (Cerutti et al. 2013, 3.1)."""
     turns = turning(smooth(points, 1), 7)
-    window = np.arange(rough - 10, rough + 11)
-    if turns[rough] < 0.3 and turns[window].min() < -0.5:
-        return nearest(blade, points[window[turns[window].argmin()]])
-    if turns[window].max() < 0.5:
+    offsets = np.arange(-22, 23)
+    window = rough + offsets
+    salience = turns[window] * (1 - 0.55 * (offsets / 22) ** 2)
+    if salience.max() < 0.7 and salience[12:-12].min() < -0.5:
+        return nearest(blade, points[window[salience.argmin()]])
+    if salience.max() < 0.4:
         return nearest(blade, points[rough])
-    tip = window[turns[window].argmax()]
+    beyond = norm(points[window] - points[0]) / size
+    tip = window[(salience.clip(max=1.2) + 12 * beyond * (salience > 0.35)).argmax()]
     outward = 2 * points[tip] - points[tip - 10] - points[tip + 10]
     close_by = np.flatnonzero(norm(blade - points[tip]) < 0.025 * size + norm(blade - points[tip]).min())
     return int(close_by[(blade[close_by] @ outward).argmax()])

@@ -1,14 +1,17 @@
 """Split a silhouette into blade and petiole, and give it its axis."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from leafkey.arrays import Points
+from leafkey.arrays import Floats, Points
 from leafkey.botany.axis import find_apex, find_base
 from leafkey.botany.petiole import Stalk, find_stalks, stalk_at, thickness
-from leafkey.geometry.outline import arc, contains, extent, nearest, norm, perimeter, resample, smooth, to_frame
+from leafkey.geometry.outline import arc, area, centroid, unit, contains, extent, nearest, norm, perimeter, resample, smooth, to_frame
+from leafkey.geometry.signature import axial_signature, bulk_signature, curvature_signature
 from leafkey.segmentation.silhouette import Silhouette
 
 # Enough to take the staircase off a silhouette's edge, and no more: smoothing shortens a toothed margin.
@@ -56,6 +59,23 @@ class Leaf:
         """The blade with its base at (0, 0) and its apex at (1, 0). The left margin comes first."""
         return to_frame(self.blade, self.base, self.apex)
 
+    def moved(self, move: Callable[[Points], Points]) -> "Leaf":
+        """The same leaf under a smooth mapping of the plane that keeps sizes nearly as they are."""
+        petiole = self.petiole
+        if petiole:
+            outline = move(petiole.outline)
+            stretch = perimeter(outline) / perimeter(petiole.outline)
+            swell = area(outline) / max(area(petiole.outline), 1e-9)
+            petiole = Petiole(outline, petiole.length * stretch, petiole.width * swell / stretch)
+        return replace(self, blade=move(self.blade), petiole=petiole, holes=tuple(map(move, self.holes)))
+
+    @cached_property
+    def signature(self) -> Floats:
+        """The blade's outline as a vector, the same at any angle and size and in a mirror."""
+        return np.concatenate(
+            [curvature_signature(self.blade), bulk_signature(self.blade), axial_signature(self.blade, self.apex_index)]
+        )
+
 
 def even_outline(silhouette: Silhouette) -> Points:
     """The outline in steps of about half a pixel, or a whole one on large leaves, without its staircase."""
@@ -78,6 +98,18 @@ def orient(silhouette: Silhouette) -> Leaf:
         petiole = Petiole(arc(outline, before, after), float(stalk.length), stalk.width)
     holes = tuple(hole for hole in silhouette.holes if contains(blade, hole[0]))
     return Leaf(blade, find_apex(blade), petiole, holes, silhouette.pixel, silhouette.flags)
+
+
+def unoriented(silhouette: Silhouette) -> Leaf:
+    """An object that is no leaf. It has no petiole, and its axis runs the way it is longest when boxed."""
+    outline = even_outline(silhouette)
+    _, (width, height), degrees = cv2.minAreaRect(outline.astype(np.float32))
+    heading = np.radians(degrees + (90 if height > width else 0))
+    offsets = outline - centroid(outline)
+    alignment = unit(offsets) @ np.array([np.cos(heading), np.sin(heading)])
+    base, apex = int(alignment.argmin()), int(alignment.argmax())
+    flags = (*silhouette.flags, "not_leaf_like")
+    return Leaf(np.roll(outline, -base, axis=0), (apex - base) % len(outline), None, silhouette.holes, silhouette.pixel, flags)
 
 
 def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None]:

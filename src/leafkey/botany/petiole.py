@@ -49,7 +49,7 @@ def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> 
     offsets = np.arange(1, int(0.4 * count))
     one, other = (outline[(tip + sign * offsets) % count].astype(np.float32) for sign in (1, -1))
     gaps = norm(one[:, None] - other)
-    gaps[offsets[None, :] < 0.7 * offsets[:, None]] = np.inf
+    gaps[(offsets < 0.7 * offsets[:, None]) | (offsets > 1.4 * offsets[:, None] + 8)] = np.inf
     widths, opposite = gaps.min(axis=1), gaps.argmin(axis=1)
     wide = np.flatnonzero(widths > min(0.55 * leaf_thickness, 0.1 * extent(outline)))
     if not len(wide) or wide[0] < 3:
@@ -60,6 +60,9 @@ def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> 
     if end < 2 or end >= wide[0] - 1 and usual > 0.3 * leaf_thickness:
         return None
     width = float(np.median(narrow[: end + 1]))
+    if np.percentile(narrow[: end + 1], 85) > 2.2 * width + pixel:
+        # A leaflet on its stalk, not a petiole's swollen foot.
+        return None
     near_tip, near_blade = (np.median(narrow[int(a * end) : int(b * end) + 1]) for a, b in ((0.15, 0.45), (0.6, 0.9)))
     return Stalk(
         tip=tip,

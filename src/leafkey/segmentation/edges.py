@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Mask, Pixels
-from leafkey.geometry.outline import area, contains
+from leafkey.arrays import Floats, Mask, Pixels, Points
+from leafkey.geometry.outline import area, contains, extent, norm, resample, turning
 from leafkey.geometry.raster import dilate, erode, resize_like, shrink, trace
 from leafkey.segmentation.silhouette import Silhouette
 
@@ -40,8 +40,23 @@ def refine(pixels: Pixels, small: Pixels, mask: Mask, reach: int = 2) -> Silhoue
     holes = [line for index, line in enumerate(inner) if not any(contains(other, line[0]) for other in inner[:index])]
     step = (full_high - full_low) / crop.shape[1::-1]
     placed = [(line + 0.5) * step - 0.5 + full_low for line in (outer, *holes)]
-    at_frame = (placed[0] < step / 2).any() or (placed[0] > pixels.shape[1::-1] - step / 2 - 1).any()
-    return Silhouette(placed[0], tuple(placed[1:]), float(step.mean()), ("touches_border",) if at_frame else ())
+    pixel = float(step.mean())
+    return Silhouette(placed[0], tuple(placed[1:]), pixel, _frame_flags(placed[0], pixels.shape, pixel))
+
+
+def _frame_flags(outline: Points, shape: tuple[int, ...], pixel: float) -> tuple[str, ...]:
+    """A leaf that touches the frame meets it at a point or a tangent; one that is cut off, at two corners."""
+    points = resample(outline, 1000)
+    gaps = np.hstack([points + 0.5, np.array(shape[1::-1]) - 0.5 - points])
+    if gaps.min() > 1.5 * pixel and outline.min() > pixel and (outline.max(axis=0) < np.array(shape[1::-1]) - 1 - pixel).all():
+        return ()
+    size, turns = extent(points), turning(points, 8)
+    for on_side in (gaps < pixel).T:
+        for start in np.flatnonzero(on_side & ~np.roll(on_side, 1)):
+            end = (start + np.roll(on_side, -start).argmin() - 1) % len(points)
+            if norm(points[end] - points[start]) > 0.06 * size and min(turns[start], turns[end]) > 0.3:
+                return ("touches_border", "cut_off")
+    return ("touches_border",)
 
 
 def _coverage(crop: Pixels, small: Pixels, mask: Mask, reach: int) -> Floats:

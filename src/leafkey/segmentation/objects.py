@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Mask
-from leafkey.geometry.outline import centroid, norm
+from leafkey.arrays import Floats, Mask, Points
+from leafkey.geometry.outline import centroid, extent, norm
 from leafkey.geometry.raster import pixel_outline
 from leafkey.segmentation.colour import YELLOW, leaf_hue, magnitude
 
-_MOST_OBJECTS = 500
+# Rounder than any leaf: a coin or a punched disc.
+_DISC = 0.96
+_MOST_OBJECTS = 5000
 # An object is dust if it is smaller than this share of the frame, or of the largest leaf.
 _DUST_OF_FRAME, _DUST_OF_LEAF = 1e-4, 0.012
 
@@ -35,6 +37,9 @@ class Found:
     """Share of the outline that runs along that rectangle."""
     slenderness: float
     off_centre: float
+    centre: Points
+    roundness: float
+    """Area over that of the smallest circle around it."""
 
     @property
     def mask(self) -> Mask:
@@ -51,11 +56,20 @@ class Found:
         return (self.boxiness > 0.9 and self.straightness > 0.75 and self.slenderness < 40) or self.foreign_colour > 0.25
 
     @property
+    def is_dot(self) -> bool:
+        """A printed scale mark or a punched hole."""
+        return self.roundness > 0.7 and self.area < 0.003 and self.chroma < 0.15
+
+    @property
+    def is_clutter(self) -> bool:
+        return self.is_frame or self.is_made or self.is_dot or self.roundness > _DISC
+
+    @property
     def prominence(self) -> float:
         """How likely this is the object that the picture is of."""
         score = np.sqrt(self.area) * min(self.contrast, 0.4) * (0.03 + min(self.chroma, 0.15))
         score *= np.exp(-6 * self.on_frame - 2.5 * self.off_centre**2 - 5 * self.foreign_colour)
-        return float(score * (0.1 if self.is_made or self.is_frame else 1))
+        return float(score * (0.1 if self.is_clutter else 1))
 
 
 def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]:
@@ -87,6 +101,8 @@ def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]
                 straightness=straightness,
                 slenderness=slenderness,
                 off_centre=float(norm(2 * centroid(outline) / size - 1)),
+                centre=np.argwhere(inside).mean(axis=0)[::-1] + np.array([left, top]),
+                roundness=count / (np.pi * (extent(outline) / 2 + 0.5) ** 2),
             )
         )
     return sorted(objects, key=lambda found: -found.prominence)
@@ -103,9 +119,15 @@ def _box_fit(outline: Floats, count: int) -> tuple[float, float, float]:
     return (filled if min(sides) > 6 else 0.0), float(along_box.mean()), max(sides) / max(min(sides), 1)
 
 
+def objects_among(objects: list[Found]) -> list[Found]:
+    """Everything that lies on the sheet, leaf or not, other than its edges and faint smudges."""
+    lying = [found for found in objects if not found.is_frame]
+    return [found for found in lying if found.contrast >= 0.3 * lying[0].contrast and found.area >= 2 * _DUST_OF_FRAME]
+
+
 def leaves_among(objects: list[Found]) -> list[Found]:
     """The objects that are leaves, judged beside the most prominent one."""
-    plausible = [found for found in objects if not (found.is_frame or found.is_made)]
+    plausible = [found for found in objects if not found.is_clutter]
     if not plausible:
         return []
     best = plausible[0]

@@ -1,0 +1,141 @@
+"""Write the weightless ONNX graphs in src/leafkey/networks/.
+
+Needs torch, transformers, onnx and onnxscript, which leafkey itself does not. Each weight is left as a
+named placeholder that `leafkey.networks.runtime` fills from the publisher's own file.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from huggingface_hub import hf_hub_download
+from onnx import TensorProto, helper, numpy_helper
+from safetensors.numpy import load_file
+from transformers import Sam2Model
+
+TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
+SAM = "facebook/sam2.1-hiera-tiny"
+WIDTH, HEADS, DEPTH = 384, 6, 12
+OUTPUT_DEPTHS = (6, 9, 12)
+
+
+def placeholder(name, shape, data_type=TensorProto.FLOAT):
+    tensor = TensorProto(name=name, dims=shape, data_type=data_type, data_location=TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value="bound-at-load-time")
+    return tensor
+
+
+def dinov2_blocks(int8=True):
+    """DINOv2's transformer blocks, over any number of tokens, so that background patches can be left out."""
+    nodes, weights = [], []
+
+    def node(kind, inputs, output, **attributes):
+        nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
+
+    def weight(name, *shape, data_type=TensorProto.FLOAT):
+        weights.append(placeholder(name, shape, data_type))
+        return name
+
+    def linear(x, name, inputs, outputs):
+        bias = weight(f"{name}.bias", outputs)
+        if not int8:
+            return node("Add", [node("MatMul", [x, weight(f"{name}.matrix", inputs, outputs)], name + ".p"), bias], name)
+        matrix = weight(f"{name}.matrix", inputs, outputs, data_type=TensorProto.INT8)
+        steps = weight(f"{name}.steps", outputs)
+        return node("DynamicQuantizeMatMul", [x, matrix, steps, "", bias], name, domain="com.microsoft")
+
+    def normalised(x, name):
+        parameters = [weight(f"{name}.{part}", WIDTH) for part in ("weight", "bias")]
+        return node("LayerNormalization", [x, *parameters], name, epsilon=1e-6)
+
+    x = "tokens"
+    for depth in range(DEPTH):
+        block = f"encoder.layer.{depth}"
+        h = normalised(x, f"{block}.norm1")
+        heads = [linear(h, f"{block}.attention.attention.{part}", WIDTH, WIDTH) for part in ("query", "key", "value")]
+        h = node("MultiHeadAttention", heads, f"{block}.attended", domain="com.microsoft", num_heads=HEADS)
+        h = linear(h, f"{block}.attention.output.dense", WIDTH, WIDTH)
+        h = node("Mul", [h, weight(f"{block}.layer_scale1.lambda1", WIDTH)], f"{block}.scaled1")
+        x = node("Add", [x, h], f"{block}.mixed")
+        h = linear(normalised(x, f"{block}.norm2"), f"{block}.mlp.fc1", WIDTH, 4 * WIDTH)
+        h = node("Gelu", [h], f"{block}.gelu", domain="com.microsoft")
+        h = linear(h, f"{block}.mlp.fc2", 4 * WIDTH, WIDTH)
+        h = node("Mul", [h, weight(f"{block}.layer_scale2.lambda1", WIDTH)], f"{block}.scaled2")
+        x = node("Add", [x, h], f"depth{depth + 1}")
+
+    def tokens(name):
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
+
+    graph = helper.make_graph(nodes, "dinov2", [tokens("tokens")], [tokens(f"depth{n}") for n in OUTPUT_DEPTHS], weights)
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+
+
+class SamPart(torch.nn.Module):
+    def __init__(self, sam):
+        super().__init__()
+        self.sam = sam
+
+
+class SamEncoder(SamPart):
+    def forward(self, pixels):
+        return tuple(self.sam.get_image_embeddings(pixels))
+
+
+class SamDecoder(SamPart):
+    def forward(self, fine, middle, coarse, point):
+        result = self.sam(image_embeddings=[fine, middle, coarse], input_points=point, multimask_output=True)
+        return result.pred_masks, result.iou_scores
+
+
+def without_weights(part, inputs, checkpoint):
+    names = list(inputs)
+    model = torch.onnx.export(part.eval(), tuple(inputs.values()), input_names=names, dynamo=True, optimize=False).model_proto
+    renamed = {}
+    for tensor in model.graph.initializer:
+        name = tensor.name.removeprefix("sam.")
+        if name in checkpoint:
+            assert np.array_equal(numpy_helper.to_array(tensor), checkpoint[name])
+            renamed[tensor.name] = name
+            tensor.CopyFrom(placeholder(name, list(tensor.dims)))
+        else:
+            print("kept in the graph:", tensor.name, list(tensor.dims))
+    used = set()
+    for node in model.graph.node:
+        node.input[:] = [renamed.get(name, name) for name in node.input]
+        used.update(node.input)
+        # Stack traces, with this machine's paths.
+        del node.metadata_props[:]
+    for holder in (model, model.graph, *model.graph.input, *model.graph.output):
+        del holder.metadata_props[:]
+    del model.graph.value_info[:]
+    for tensor in [tensor for tensor in model.graph.initializer if tensor.name not in used]:
+        model.graph.initializer.remove(tensor)
+    return model
+
+
+def save(model: onnx.ModelProto, name):
+    (TARGET / f"{name}.onnx").write_bytes(model.SerializeToString())
+    needed = [tensor.name for tensor in model.graph.initializer if tensor.data_location == TensorProto.EXTERNAL]
+    (TARGET / f"{name}.weights.txt").write_text("\n".join(needed) + "\n")
+
+
+def main():
+    save(dinov2_blocks(), "dinov2")
+    save(dinov2_blocks(False), "dinov2f")
+    sam = Sam2Model.from_pretrained(SAM, attn_implementation="eager").eval()
+    checkpoint = load_file(hf_hub_download(SAM, "model.safetensors"))
+    save(without_weights(SamEncoder(sam), {"pixels": torch.zeros(1, 3, 1024, 1024)}, checkpoint), "sam_encoder")
+    prompt = {
+        "fine": torch.zeros(1, 32, 256, 256),
+        "middle": torch.zeros(1, 64, 128, 128),
+        "coarse": torch.zeros(1, 256, 64, 64),
+        "point": torch.zeros(1, 1, 1, 2),
+    }
+    save(without_weights(SamDecoder(sam), prompt, checkpoint), "sam_decoder")
+
+
+if __name__ == "__main__":
+    main()

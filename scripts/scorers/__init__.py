@@ -1,0 +1,1 @@
+"""Training for the three small scorers in src/leafkey/data/."""

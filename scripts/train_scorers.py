@@ -1,0 +1,86 @@
+"""Train the small scorers that ship in src/leafkey/data/.
+
+    python -m scripts.train_scorers DATA [base] [leaf_type] [margin]
+
+Each builds on the ones before it. None sees `field-test.csv` or `students/`. The base scorer sees neither
+`swedish/`, `silva/` nor the leaves in `labels/axes.csv`, and the leaf-type scorer does not see `uci100/`,
+since those measure them.
+"""
+
+import random
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from leafkey.batch.workers import all_cores, run_locally, use_one_thread
+from leafkey.botany.description import Description
+from leafkey.botany.leaf import orient
+from leafkey.drawn.painting import lay_out, paint
+from leafkey.drawn.variety import random_form
+from leafkey.imaging.photo import read_photo
+from leafkey.learning.dataset import read_dataset
+from leafkey.segmentation.edges import refine
+from leafkey.segmentation.plain import survey
+from leafkey.tables import read_table
+from scripts.scorers import base, leaf_type, margin, perceptron
+
+
+def silhouette_of(source):
+    pixels = read_photo(source).pixels
+    scene = survey(pixels)
+    return refine(pixels, scene.small, scene.objects[0].mask) if scene.objects else None
+
+
+def drawn_leaf(seed):
+    rng = np.random.default_rng(seed)
+    form = random_form(rng)
+    leaf, shape = lay_out(form, rng.uniform(300, 560), rng.uniform(0, 360))
+    return orient(silhouette_of(paint([leaf], shape))), form
+
+
+def real_leaf(example):
+    silhouette = silhouette_of(example.path)
+    return silhouette and (orient(silhouette), example.species)
+
+
+def computed(work, items):
+    return [result for result in run_locally(work, items, all_cores()) if result]
+
+
+def allowed_examples(data):
+    return read_dataset(data / "splits/without-field.csv") + read_dataset(data / "splits/field-dev.csv")
+
+
+def at_most(count, examples):
+    groups = defaultdict(list)
+    for example in examples:
+        groups[example.species, example.source].append(example)
+    return [one for group in groups.values() for one in random.Random(0).sample(group, min(count, len(group)))]
+
+
+def margin_examples(data, drawn):
+    sharp = [one for one in allowed_examples(data) if one.source in ("uci100", "swedish", "silva", "imageclef", "leafsnap-field")]
+    labelled = [(Description(leaf), species) for leaf, species in computed(real_leaf, at_most(16, sharp))]
+    return margin.examples(labelled, [(Description(leaf), form) for leaf, form in drawn])
+
+
+def main(data, *names):
+    use_one_thread()
+    data, names = Path(data), names or ("base", "leaf_type", "margin")
+    examples = allowed_examples(data)
+    if "base" in names:
+        held_out = {(data / row["path"]).resolve() for row in read_table(data / "labels/axes.csv", ["path"])}
+        photos = [one.path for one in examples if one.source in ("leafsnap-lab", "imageclef", "leafsnap-field")]
+        scans = [path for path in sorted((data / "uci100").glob("*/*.png")) if path.resolve() not in held_out]
+        base.train(computed(silhouette_of, photos + 2 * scans))
+    drawn = computed(drawn_leaf, range(700)) if {"leaf_type", "margin"} & set(names) else []
+    if "leaf_type" in names:
+        leaf_type.train(computed(real_leaf, at_most(14, [one for one in examples if one.source != "uci100"])), drawn)
+    if "margin" in names:
+        perceptron.save(margin.fit(margin_examples(data, drawn)), "margin")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,100 @@
+"""Part leaves that touch where that is clear, and flag them where it is not."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from leafkey.arrays import Points
+from leafkey.botany.axis import lopsidedness
+from leafkey.botany.leaf import Leaf, even_outline, orient
+from leafkey.botany.petiole import find_stalks, thickness
+from leafkey.geometry.notches import find_notches
+from leafkey.geometry.outline import arc, area, centroid, contains, extent, nearest, norm, resample, solidity, turning
+from leafkey.segmentation.silhouette import Silhouette
+
+_POINTS = 768
+# Sound leaves are more symmetric than this.
+MAX_LOPSIDEDNESS = 0.03
+_MIN_PART_SHARE = 0.1
+_MOST_NECKS = 3
+
+
+def separate(silhouette: Silhouette) -> list[Leaf]:
+    """The leaves that one silhouette holds."""
+    parts = _split(silhouette, depth=3)
+    if parts is not None:
+        return [replace(leaf, flags=(*leaf.flags, "split_from_neighbour")) for leaf in parts]
+    leaf = orient(silhouette)
+    return [replace(leaf, flags=(*leaf.flags, "touching_leaves")) if _is_several(silhouette, leaf) else leaf]
+
+
+def _necks(outline: Points) -> list[tuple[float, int, int]]:
+    """Pairs of creases that face each other across two broad parts: (relative gap, index, index), narrowest first."""
+    if solidity(outline) > 0.96:
+        return []
+    start = int(norm(outline - centroid(outline)).argmax())
+    rolled = np.roll(outline, -start, axis=0)
+    far, size = int(norm(rolled - rolled[0]).argmax()), extent(outline)
+    halves = ((0, rolled[: far + 1]), (far, rolled[far:]))
+    notches = [(offset + notch.index + start) % _POINTS for offset, path in halves for notch in find_notches(path, 0.035 * size)]
+    turns = turning(outline, 4)
+    creases = [index for index in notches if turns[np.arange(index - 2, index + 3) % _POINTS].min() < -0.8]
+    if len(creases) > 24:
+        return []
+    whole = area(outline)
+    necks = []
+    for a, b in combinations(creases, 2):
+        smaller = min(area(arc(outline, a, b)), area(arc(outline, b, a)))
+        gap = float(norm(outline[a] - outline[b])) / np.sqrt(max(smaller, 1e-9))
+        if smaller > _MIN_PART_SHARE * whole and gap < 1.3 and contains(outline, (outline[a] + outline[b]) / 2):
+            necks.append((gap, a, b))
+    return sorted(necks)
+
+
+def _split(silhouette: Silhouette, depth: int) -> list[Leaf] | None:
+    coarse = resample(silhouette.outline, _POINTS)
+    for gap, a, b in _necks(coarse)[:_MOST_NECKS] if depth else []:
+        if gap > 0.6:
+            break
+        first, second = (nearest(silhouette.outline, coarse[index]) for index in (a, b))
+        pieces = [
+            replace(silhouette, outline=outline, holes=tuple(h for h in silhouette.holes if contains(outline, h[0])))
+            for outline in (arc(silhouette.outline, first, second), arc(silhouette.outline, second, first))
+        ]
+        # Leaflets and lobes narrow to where they join; leaves that merely touch meet on a flank.
+        if all(turning(resample(piece.outline, 200), 14)[0] > 1.2 for piece in pieces):
+            continue
+        leaves: list[Leaf] = []
+        for piece in pieces:
+            found = _split(piece, depth - 1) or _whole_leaf(piece, (coarse[a] + coarse[b]) / 2)
+            if not found:
+                break
+            leaves += found
+        else:
+            return leaves
+    return None
+
+
+def _whole_leaf(piece: Silhouette, contact: Points) -> list[Leaf]:
+    """The piece as a leaf, if it is symmetric and was not hanging from the rest by its base."""
+    leaf = orient(piece)
+    foot = leaf.petiole.outline if leaf.petiole else leaf.blade[:1]
+    hung_by_base = norm(foot - contact).min() < 0.15 * leaf.size
+    sound = lopsidedness(leaf.blade, leaf.apex_index) < MAX_LOPSIDEDNESS and solidity(leaf.blade) > 0.6
+    return [leaf] if sound and not hung_by_base else []
+
+
+def _is_several(silhouette: Silhouette, leaf: Leaf) -> bool:
+    outline = resample(even_outline(silhouette), _POINTS)
+    if solidity(outline) > 0.96:
+        return False
+    size, breadth = extent(outline), thickness(outline)
+    # Needles, sprays and most compound leaves are too slender to be mistaken for two blades.
+    if breadth < 0.17 * size:
+        return False
+    stalks = find_stalks(outline, breadth, silhouette.pixel)
+    if sum(stalk.is_unmistakable and stalk.length > 0.08 * size for stalk in stalks) > 1:
+        return True
+    gaps = [gap for gap, a, b in _necks(outline) if min(solidity(arc(outline, a, b)), solidity(arc(outline, b, a))) > 0.88]
+    return bool(gaps) and (gaps[0] < 1.1 or lopsidedness(leaf.blade, leaf.apex_index) > MAX_LOPSIDEDNESS)

@@ -1,0 +1,1 @@
+photo_embedding=silhouette_embedding=None

@@ -1,0 +1,62 @@
+"""Every descriptor, by name. Raise a version whenever its numbers change: caches and saved models follow it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafkey.arrays import Floats, Mask
+from leafkey.botany.end_curves import end_parameters
+from leafkey.descriptors.appearance import photo_embedding, silhouette_embedding
+from leafkey.descriptors.profile import half_outlines, trait_vector
+from leafkey.descriptors.quartile import hu_moments, quartile_ratios
+from leafkey.descriptors.specimen import Specimen
+
+SPECIMEN_VERSION = 1
+"""Raise this when segmentation, the axis or the portrait changes."""
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    version: int
+    compute: Callable[[Specimen], Floats]
+    needs_alignment: bool = False
+    needs_network: bool = False
+
+
+def _aligned(specimen: Specimen) -> Mask:
+    assert specimen.aligned is not None
+    return specimen.aligned
+
+
+def _polygon(specimen: Specimen) -> Floats:
+    """The number of pairs of lobes, then MP."""
+    model = specimen.description.polygon
+    return np.append(len(model.pairs), model.parameters)
+
+
+DESCRIPTORS = {
+    "quartile": Descriptor(1, lambda specimen: quartile_ratios(_aligned(specimen)), needs_alignment=True),
+    "hu": Descriptor(1, lambda specimen: hu_moments(_aligned(specimen)), needs_alignment=True),
+    "polygon": Descriptor(1, _polygon),
+    "ends": Descriptor(1, lambda specimen: end_parameters(specimen.description.end_curves)),
+    "margin": Descriptor(1, lambda specimen: specimen.description.structures.parameters),
+    "signature": Descriptor(1, lambda specimen: specimen.leaf.signature),
+    "teeth": Descriptor(1, lambda specimen: specimen.description.tooth_statistics),
+    "photo": Descriptor(1, photo_embedding, needs_network=True),
+    "silhouette": Descriptor(1, silhouette_embedding, needs_network=True),
+    "traits": Descriptor(1, lambda specimen: trait_vector(specimen.description)),
+    "halves": Descriptor(1, lambda specimen: half_outlines(specimen.description)),
+}
+
+
+def describe(specimen: Specimen, names: Iterable[str]) -> dict[str, Floats]:
+    return {name: DESCRIPTORS[name].compute(specimen).astype(np.float32) for name in names}
+
+
+def needs_alignment(names: Sequence[str]) -> bool:
+    return any(DESCRIPTORS[name].needs_alignment for name in names)
+
+
+def needs_network(names: Sequence[str]) -> bool:
+    return any(DESCRIPTORS[name].needs_network for name in names)

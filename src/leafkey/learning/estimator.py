@@ -1,0 +1,34 @@
+"""What leafkey's classifiers have in common: they are scikit-learn estimators whose state is plain arrays."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from leafkey.arrays import Floats, Indices
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    classes_: Indices
+
+    def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
+        raise NotImplementedError
+
+    def decision_function(self, X: Floats) -> Floats:
+        """One score for each of `classes_`; higher is likelier."""
+        raise NotImplementedError
+
+    def predict(self, X: Floats) -> Indices:
+        return np.asarray(self.classes_[self.decision_function(X).argmax(axis=1)])
+
+    def strangeness(self, X: Floats) -> Floats:
+        """How unlike every training leaf each row is; higher is stranger."""
+        return np.asarray(-self.decision_function(X).max(axis=1))
+
+    def state(self) -> dict[str, Floats]:
+        return {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
+
+    def restore(self, state: Mapping[str, Floats]) -> Self:
+        vars(self).update({name: value for name, value in state.items() if name.endswith("_") and name[0] != "_"})
+        return self

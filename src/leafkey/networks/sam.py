@@ -1,0 +1,35 @@
+"""Segment Anything 2.1, tiny: masks for a point on a picture."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from safetensors.numpy import load
+
+from leafkey.arrays import Floats, Pixels, Points
+from leafkey.geometry.raster import resize_like
+from leafkey.networks import weights
+from leafkey.networks.runtime import Network, standardise
+
+_SIDE_PX = 1024
+
+
+@cache
+def _networks() -> tuple[Network, Network]:
+    tensors = load(weights.read(weights.SAM))
+    return Network("sam_encoder", tensors), Network("sam_decoder", tensors)
+
+
+class PointSegmenter:
+    """Encodes one picture, which is slow, and then answers quickly for any number of points."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self._pixels = pixels
+        square = standardise(cv2.resize(pixels, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_LINEAR))
+        self._fine, self._middle, self._coarse = _networks()[0](pixels=square.transpose(2, 0, 1)[None])
+
+    def proposals(self, point: Points) -> list[tuple[Floats, float]]:
+        """Three readings of what the point is on: each a map, positive inside, and the network's own confidence."""
+        prompt = (point / self._pixels.shape[1::-1] * _SIDE_PX).astype(np.float32).reshape(1, 1, 1, 2)
+        maps, confidence = _networks()[1](fine=self._fine, middle=self._middle, coarse=self._coarse, point=prompt)
+        return [(resize_like(one, self._pixels), float(sure)) for one, sure in zip(maps[0, 0], confidence[0, 0], strict=True)]

@@ -1,0 +1,106 @@
+"""The botanical terms that leafkey uses, each with its definition and a drawn example."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafkey.arrays import Points
+from leafkey.drawn.shapes import LeafForm, construct
+from leafkey.geometry.outline import simplify
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    group: str
+    definition: str
+    example: LeafForm
+
+    def svg(self) -> str:
+        leaf = construct(self.example).placed(np.zeros(2), np.array([0.0, -200.0]))
+        points = np.concatenate([*leaf.blades, *leaf.stalks])
+        box = " ".join(f"{value:.0f}" for value in (*(points.min(axis=0) - 6), *(np.ptp(points, axis=0) + 12)))
+
+        def path(lines: list[Points], end: str) -> str:
+            return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) + end for line in lines)
+
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" height="120">'
+            f'<path fill="#7a6a3a" d="{path(list(leaf.stalks), "Z")}"/>'
+            f'<path fill="#4f8a55" d="{path([simplify(blade, 0.15) for blade in leaf.blades], "Z")}"/>'
+            f'<path fill="none" stroke="#a9cf9c" d="{path([vein[::19] for vein in leaf.veins], "")}"/></svg>\n'
+        )
+
+
+def _group(group: str, *terms: tuple[str, str, LeafForm]) -> tuple[Term, ...]:
+    return tuple(Term(name, group, definition, example) for name, definition, example in terms)
+
+
+_F = LeafForm
+_TOOTHED = _F(teeth=9, tooth_height=0.035)
+GLOSSARY = (
+    *_group(
+        "Parts",
+        ("blade", "The flat part of the leaf.", _F(petiole=0)),
+        ("petiole", "The stalk that joins the blade to the twig.", _F(petiole=0.7, petiole_width=0.035)),
+        ("midvein", "The main vein. The leaf's axis runs between its two ends.", _F(width=0.4)),
+        ("base", "Where the petiole meets the blade.", _F(base_angle=170, width=0.7)),
+        ("apex", "The tip of the midvein.", _F(apex_angle=25)),
+        ("margin", "The edge of the blade.", _F(teeth=16)),
+        ("tooth", "A small projection of the margin with a sinus on at least one side. Spines count; the apex, lobe tips and bites do not.", _TOOTHED),
+        ("sinus", "The notch between two teeth or two lobes.", _F(pinnate_lobes=3, width=0.7)),
+        ("lobe", "A projection cut more than a quarter of the way to the midvein. Palmate lobes spread from the base; pinnate lobes line the sides.", _F(palmate_lobes=3)),
+        ("leaflet", "One of the separate blades of a compound leaf.", _F(leaflets=5, width=0.45)),
+    ),
+    *_group(
+        "Leaf type",
+        ("simple", "One blade, which may have lobes along its sides.", _F()),
+        ("palmately_lobed", "One blade, with lobes that spread from the base like fingers.", _F(palmate_lobes=5)),
+        ("trifoliate", "Three leaflets.", _F(leaflets=3, leaflets_radiate=True, width=0.5)),
+        ("palmately_compound", "Leaflets that spread from one point.", _F(leaflets=7, leaflets_radiate=True, width=0.32, widest_at=0.62, base_angle=30)),
+        ("pinnately_compound", "Leaflets along both sides of a stalk.", _F(leaflets=9, width=0.4)),
+        ("needle", "Long, narrow and stiff, as on a pine or a fir.", _F(width=0.04, petiole=0)),
+        ("scale", "Tiny leaves that overlap along a shoot, as on a cypress.", _F(width=0.13, pinnate_lobes=12, lobe_depth=0.55, petiole=0.05)),
+    ),
+    *_group(
+        "Margin",
+        ("entire", "Smooth, without teeth.", _F()),
+        ("denticulate", "With very small teeth.", _F(teeth=30, tooth_form="dentate", tooth_height=0.009)),
+        ("undulate", "Gently wavy.", _F(pinnate_lobes=7, lobe_depth=0.06)),
+        ("crenate", "With rounded teeth.", _F(teeth=10, tooth_form="crenate", tooth_height=0.03)),
+        ("serrate", "With sharp teeth that point toward the apex, like a saw.", _F(teeth=14, tooth_height=0.028)),
+        ("dentate", "With sharp teeth that point outward.", _F(teeth=9, tooth_form="dentate", tooth_height=0.04)),
+        ("doubly_serrate", "With saw teeth that carry smaller teeth.", _F(teeth=8, tooth_form="doubly_serrate", tooth_height=0.04)),
+        ("sinuate", "With broad, shallow bays.", _F(pinnate_lobes=4, lobe_depth=0.18)),
+        ("spiny", "With teeth that end in spines.", _F(teeth=5, tooth_form="spiny", tooth_height=0.09)),
+        ("angular", "With a few broad corners.", _F(teeth=2, tooth_form="dentate", tooth_height=0.09, width=0.7)),
+        ("lobate", "Cut into rounded lobes, up to about halfway to the midvein.", _F(pinnate_lobes=4, lobe_depth=0.38, width=0.62)),
+        ("pinnatifid", "Cut into lobes more than halfway to the midvein.", _F(pinnate_lobes=4, lobe_depth=0.75, width=0.7)),
+    ),
+    *_group(
+        "Blade shape",
+        ("linear", "At least 9 times as long as wide.", _F(width=0.09, widest_at=0.5)),
+        ("lanceolate", "At least 3 times as long as wide, and widest below 0.45 of its length.", _F(width=0.24, widest_at=0.3, base_angle=70, apex_angle=20)),
+        ("oblanceolate", "At least 3 times as long as wide, and widest above 0.57 of its length.", _F(width=0.26, widest_at=0.7, base_angle=20, apex_angle=80)),
+        ("ovate", "Egg-shaped: widest below 0.45 of its length.", _F(width=0.62, widest_at=0.33, base_angle=160)),
+        ("obovate", "An egg on its point: widest above 0.57 of its length.", _F(width=0.6, widest_at=0.68, base_angle=55, apex_angle=150)),
+        ("elliptic", "Widest near the middle.", _F(width=0.5, widest_at=0.5, base_angle=85, apex_angle=85)),
+        ("oblong", "With parallel sides: within a tenth of its full width for about half its length.", _F(width=0.3, widest_at=0.5, base_angle=180, apex_angle=180)),
+        ("orbicular", "Nearly round: under 1.2 times as long as wide, and widest near the middle.", _F(width=0.98, widest_at=0.5, base_angle=175, apex_angle=165)),
+    ),
+    *_group(
+        "Base",
+        ("cordate", "Heart-shaped: the blade reaches below the base by more than 2.5% of its length.", _F(width=0.9, widest_at=0.3, base_angle=270)),
+        ("truncate", "Cut straight across: the base angle is above 160 degrees.", _F(width=0.9, widest_at=0.16, base_angle=180)),
+        ("rounded", "A smooth curve: above 125 degrees close to the base, or 135 close to the apex.", _F(width=0.6, widest_at=0.48, base_angle=170, apex_angle=175)),
+        ("cuneate", "Wedge-shaped, with nearly straight sides.", _F(widest_at=0.55, base_angle=70)),
+        ("attenuate", "Tapering along the petiole, with hollow sides.", _F(widest_at=0.62, base_angle=10, apex_angle=120)),
+    ),
+    *_group(
+        "Apex",
+        ("acuminate", "Drawn out: close to the tip, the angle is under 0.9 of the apex angle.", _F(width=0.65, widest_at=0.38, apex_angle=10)),
+        ("acute", "Pointed: the apex angle is under 90 degrees.", _F(width=0.45, apex_angle=70)),
+        ("obtuse", "Blunt: the apex angle is 90 degrees or more.", _F(width=0.7, widest_at=0.52, apex_angle=125)),
+        ("emarginate", "Notched at the tip.", _F(width=0.75, widest_at=0.62, base_angle=90, apex_angle=240)),
+    ),
+)

@@ -1,0 +1,1 @@
+"""The field guide in the browser, and its JSON API."""
