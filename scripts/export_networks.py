@@ -17,16 +17,16 @@ from transformers import Sam2Model
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
 WIDTH, HEADS, DEPTH = 384, 6, 12
-OUTPUT_DEPTHS = (6, 9, 12)
+OUTPUT_DEPTHS = (9, 12)
 
 
-def placeholder(name, shape, data_type=TensorProto.FLOAT):
-    tensor = TensorProto(name=name, dims=shape, data_type=data_type, data_location=TensorProto.EXTERNAL)
+def placeholder(name, shape):
+    tensor = TensorProto(name=name, dims=shape, data_type=TensorProto.FLOAT, data_location=TensorProto.EXTERNAL)
     tensor.external_data.add(key="location", value="bound-at-load-time")
     return tensor
 
 
-def dinov2_blocks(int8=True):
+def dinov2_blocks():
     """DINOv2's transformer blocks, over any number of tokens, so that background patches can be left out."""
     nodes, weights = [], []
 
@@ -34,17 +34,13 @@ def dinov2_blocks(int8=True):
         nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
 
-    def weight(name, *shape, data_type=TensorProto.FLOAT):
-        weights.append(placeholder(name, shape, data_type))
+    def weight(name, *shape):
+        weights.append(placeholder(name, shape))
         return name
 
     def linear(x, name, inputs, outputs):
-        bias = weight(f"{name}.bias", outputs)
-        if not int8:
-            return node("Add", [node("MatMul", [x, weight(f"{name}.matrix", inputs, outputs)], name + ".p"), bias], name)
-        matrix = weight(f"{name}.matrix", inputs, outputs, data_type=TensorProto.INT8)
-        steps = weight(f"{name}.steps", outputs)
-        return node("DynamicQuantizeMatMul", [x, matrix, steps, "", bias], name, domain="com.microsoft")
+        matrix = node("Transpose", [weight(f"{name}.weight", outputs, inputs)], f"{name}.matrix")
+        return node("Add", [node("MatMul", [x, matrix], f"{name}.product"), weight(f"{name}.bias", outputs)], name)
 
     def normalised(x, name):
         parameters = [weight(f"{name}.{part}", WIDTH) for part in ("weight", "bias")]
@@ -124,7 +120,6 @@ def save(model: onnx.ModelProto, name):
 
 def main():
     save(dinov2_blocks(), "dinov2")
-    save(dinov2_blocks(False), "dinov2f")
     sam = Sam2Model.from_pretrained(SAM, attn_implementation="eager").eval()
     checkpoint = load_file(hf_hub_download(SAM, "model.safetensors"))
     save(without_weights(SamEncoder(sam), {"pixels": torch.zeros(1, 3, 1024, 1024)}, checkpoint), "sam_encoder")

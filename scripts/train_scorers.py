@@ -24,7 +24,7 @@ from leafkey.learning.dataset import read_dataset
 from leafkey.segmentation.edges import refine
 from leafkey.segmentation.plain import survey
 from leafkey.tables import read_table
-from scripts.scorers import base, leaf_type, margin, perceptron
+from scripts.scorers import base, leaf_type, margin, save
 
 
 def silhouette_of(source):
@@ -79,7 +79,7 @@ def main(data, *names):
     if "leaf_type" in names:
         leaf_type.train(computed(real_leaf, at_most(14, [one for one in examples if one.source != "uci100"])), drawn)
     if "margin" in names:
-        perceptron.save(margin.fit(margin_examples(data, drawn)), "margin")
+        save(margin.fit(margin_examples(data, drawn)), "margin")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from leafkey.botany.petiole import find_stalks, thickness
 from leafkey.drawn.shapes import construct
 from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import arc, centroid, clockwise, extent, nearest, resample, smooth, to_frame, turning
-from scripts.scorers import perceptron
+from leafkey.learning.perceptron import fit_net
+from scripts.scorers import save
 
 
 def trimmed_copies(silhouette, rng):
@@ -94,4 +95,4 @@ def train(silhouettes):
     rows = [examples(outline, rng) for outline in outlines]
     is_base = np.tile(np.arange(len(rows[0])) < 2, len(rows))
     print(f"base: {len(outlines)} outlines")
-    perceptron.save(perceptron.fit(np.concatenate(rows), is_base, (128, 48), epochs=12, alpha=0.05), "base")
+    save(fit_net(np.concatenate(rows), is_base, (128, 48), epochs=12, alpha=0.05), "base")

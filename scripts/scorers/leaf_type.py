@@ -7,7 +7,8 @@ import numpy as np
 from leafkey.botany.description import COMPOUND_TYPES, type_features
 from leafkey.botany.species import lookup
 from leafkey.geometry.outline import solidity
-from scripts.scorers import perceptron
+from leafkey.learning.perceptron import fit_net
+from scripts.scorers import save
 
 
 def drawn_type(form):
@@ -30,5 +31,5 @@ def train(labelled, drawn):
     sizes = Counter(groups)
     weights = np.array([sizes[group] ** -0.5 for group in groups])
     features = np.array([type_features(leaf) for leaf in leaves])
-    net = perceptron.fit(features, np.array(types), (96,), epochs=25, alpha=0.3, weights=weights / weights.mean())
-    perceptron.save(net, "leaf_type")
+    net = fit_net(features, np.array(types), (96,), epochs=25, alpha=0.3, weights=weights / weights.mean())
+    save(net, "leaf_type")

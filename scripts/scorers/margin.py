@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from leafkey.botany.species import MARGIN_TERMS, lookup
-from scripts.scorers import perceptron
+from leafkey.learning.perceptron import PartialLabelPerceptron
 
 MIN_SIZE_PX = 280
 
@@ -35,6 +35,4 @@ def fit(rows):
     weights = np.array([1 / (sizes[group] + 8) for group in groups])
     allowed = np.array([[term in own for term in MARGIN_TERMS] for own in terms], float)
     features = np.array([one.margin_features for one in described])
-    return perceptron.fit_partial_labels(
-        features, allowed, MARGIN_TERMS, weights / weights.mean(), hidden=(64,), epochs=15, alpha=1.0
-    )
+    return PartialLabelPerceptron(MARGIN_TERMS).fit(features, allowed, weights=weights).net

@@ -1,1 +1,46 @@
-"""leafkey."""
+"""Name a tree from a leaf, say why, and measure the leaf down to its teeth.
+
+>>> leafkey.identify("leaf.jpg").candidates[0].species
+>>> leafkey.measure("scan.tif")[0]["blade_area_cm2"]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from leafkey.errors import LeafkeyError
+
+if TYPE_CHECKING:
+    from leafkey.identifying import Candidate, Identification, identify, identify_tree
+    from leafkey.learning.dataset import Example, read_dataset
+    from leafkey.learning.evaluation import Protocol, evaluate
+    from leafkey.learning.methods import pipeline
+    from leafkey.learning.model import Model, train
+    from leafkey.learning.model_file import load_model, save_model
+    from leafkey.measuring import measure, to_dataframe
+    from leafkey.traits.measurement import Measurement
+
+__version__ = "0.1.0"
+__all__ = [
+    "Candidate", "Example", "Identification", "LeafkeyError", "Measurement", "Model", "Protocol", "evaluate",
+    "identify", "identify_tree", "load_model", "measure", "pipeline", "read_dataset", "save_model", "to_dataframe", "train",
+]  # fmt: skip
+
+# Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
+_HOMES = {
+    "identifying": ("Candidate", "Identification", "identify", "identify_tree"),
+    "learning.dataset": ("Example", "read_dataset"),
+    "learning.evaluation": ("Protocol", "evaluate"),
+    "learning.methods": ("pipeline",),
+    "learning.model": ("Model", "train"),
+    "learning.model_file": ("load_model", "save_model"),
+    "measuring": ("measure", "to_dataframe"),
+    "traits.measurement": ("Measurement",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"leafkey.{module}"), name)
+        raise AttributeError(f"module 'leafkey' has no attribute '{name}'")

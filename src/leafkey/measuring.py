@@ -12,10 +12,10 @@ from leafkey.botany.description import Description
 from leafkey.botany.finding import all_leaves, main_leaf
 from leafkey.botany.leaf import Leaf
 from leafkey.errors import NoLeafError, ScaleError
-from leafkey.geometry.outline import centroid, contains
+from leafkey.geometry.outline import contains
+from leafkey.imaging.dots import square_of_dots
 from leafkey.imaging.photo import ImageSource, Photo, read_pages
-from leafkey.imaging.scale import CM_PER_INCH, Scale, scale_from_dots, square_of_dots
-from leafkey.segmentation.edges import refine
+from leafkey.imaging.scale import CM_PER_INCH, Scale, scale_from_dots
 from leafkey.segmentation.plain import Scene, survey
 from leafkey.traits.catalogue import COLUMNS
 from leafkey.traits.measurement import Measurement, mean_colour
@@ -72,20 +72,27 @@ def measure_page(photo: Photo, settings: MeasureSettings, first_number: int = 1)
         scale: Scale | None
         scene, scale = _within_dots(photo.pixels, scene, settings.dots_cm)
     else:
-        scale = stated_scale(photo, scene, settings)
+        scale = _stated_scale(photo, scene, settings)
     if settings.point:
         leaves = [main_leaf(photo.pixels, scene, np.array(settings.point))]
     else:
         leaves = all_leaves(photo.pixels, scene, settings.all_objects)
-    return [measure_leaf(photo, leaf, scale, number) for number, leaf in enumerate(leaves, first_number)]
+    return [_measure_leaf(photo, leaf, scale, number) for number, leaf in enumerate(leaves, first_number)]
 
 
-def measure_leaf(photo: Photo, leaf: Leaf, scale: Scale | None, number: int = 1) -> Measurement:
+def measure_main_leaf(photo: Photo, point: tuple[float, float] | None = None) -> Measurement:
+    """The one leaf that `identify` reports."""
+    scene = survey(photo.pixels)
+    leaf = main_leaf(photo.pixels, scene, None if point is None else np.array(point))
+    return _measure_leaf(photo, leaf, _stated_scale(photo, scene, MeasureSettings()))
+
+
+def _measure_leaf(photo: Photo, leaf: Leaf, scale: Scale | None, number: int = 1) -> Measurement:
     flat = leaf.moved(scale.flatten) if scale and scale.homography is not None else leaf
     return Measurement(Description(flat), scale, mean_colour(photo.pixels, leaf), number, photo.page)
 
 
-def stated_scale(photo: Photo, scene: Scene, settings: MeasureSettings) -> Scale | None:
+def _stated_scale(photo: Photo, scene: Scene, settings: MeasureSettings) -> Scale | None:
     if settings.px_per_cm:
         return Scale(settings.px_per_cm, "px_per_cm")
     if settings.dpi:
@@ -96,12 +103,10 @@ def stated_scale(photo: Photo, scene: Scene, settings: MeasureSettings) -> Scale
 
 def _within_dots(pixels: Pixels, scene: Scene, side_cm: float) -> tuple[Scene, Scale]:
     """The scale that four dots give, and the scene without them and whatever lies outside their square."""
-    dots = [found for found in scene.objects if found.roundness > 0.6 and found.area < 0.01 and not found.on_frame]
-    dots = sorted(dots, key=lambda dot: -dot.area * dot.contrast)
-    rough = square_of_dots(np.array([dot.centre for dot in dots]), np.array([dot.area for dot in dots]))
-    four = [next(dot for dot in dots if (dot.centre == corner).all()) for corner in rough]
-    corners = np.array([centroid(refine(pixels, scene.small, dot.mask).outline) for dot in four])
-    inside = [found for found in scene.objects if contains(rough, found.centre) and not any(found is dot for dot in four)]
+    corners = square_of_dots(pixels)
+    # Drawn in a little, to leave out the dots themselves.
+    square = (corners + 0.03 * (corners.mean(axis=0) - corners)) * scene.small.shape[1] / pixels.shape[1]
+    inside = [found for found in scene.objects if contains(square, found.centre)]
     return replace(scene, objects=inside, is_plain=True), scale_from_dots(corners, side_cm)
 
 

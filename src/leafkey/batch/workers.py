@@ -41,7 +41,17 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def _start_worker() -> None:
+_work: Callable[[Any], Any]
+"""In a worker, its function: sent once, since it may hold a whole model."""
+
+
+def _do(item: Any) -> Any:
+    return _work(item)
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()
 
@@ -54,9 +64,9 @@ def _start_worker() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def _pool(jobs: int) -> ProcessPoolExecutor:
+def _pool(work: Callable[[Any], Any], jobs: int) -> ProcessPoolExecutor:
     # A forked worker can hang in OpenCV's thread pool.
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), initializer=_start_worker)
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (work,))
 
 
 def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result | Lost]:
@@ -66,11 +76,11 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
         return
     waiting = iter(items)
     running: deque[tuple[Item, Future[Result] | None]] = deque()
-    pool = _pool(jobs)
+    pool = _pool(work, jobs)
     try:
         while True:
             for item in islice(waiting, _AHEAD * jobs - len(running)):
-                running.append((item, _submit(pool, work, item)))
+                running.append((item, _submit(pool, item)))
             if not running:
                 return
             if _survived(running[0][1]):
@@ -78,25 +88,25 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
                 continue
             # A death fails everything under way. Each of those is run alone, to find which was to blame.
             pool.shutdown()
-            pool = _pool(1)
+            pool = _pool(work, 1)
             while running:
                 item, future = running.popleft()
                 if not _survived(future):
-                    future = _submit(pool, work, item)
+                    future = _submit(pool, item)
                 if _survived(future):
                     yield _result(future)
                 else:
-                    pool = _pool(1)
+                    pool = _pool(work, 1)
                     yield Lost()
             pool.shutdown()
-            pool = _pool(jobs)
+            pool = _pool(work, jobs)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _submit(pool: ProcessPoolExecutor, work: Callable[[Item], Result], item: Item) -> Future[Result] | None:
+def _submit(pool: ProcessPoolExecutor, item: object) -> Future[Any] | None:
     try:
-        return pool.submit(work, item)
+        return pool.submit(_do, item)
     except BrokenProcessPool:
         return None
 

@@ -127,7 +127,7 @@ class Description:
         height = float(np.median([tooth.height for tooth in teeth])) if teeth else 0.0
         if height < 0.012 * self.leaf.size and beliefs["entire"] + beliefs["undulate"] > 0.7:
             teeth, height = [], 0.0
-        terms = rank_terms(beliefs, bool(teeth), bool(self.lobes))
+        terms = rank_terms(beliefs, len(teeth), bool(self.lobes) and not self.is_palmate)
         if size_px < MIN_PX_FOR_TEETH or (size_px < MIN_PX_FOR_ENTIRE and height < _MIN_TOOTH_HEIGHT_PX * self.leaf.pixel):
             return None, terms[:1] if terms[0] in LOBED_TERMS else []
         return (teeth if teeth or terms[0] in UNTOOTHED_TERMS else None), terms

@@ -10,7 +10,7 @@ import numpy as np
 from leafkey.arrays import Floats, Points
 from leafkey.botany.axis import find_apex, find_base
 from leafkey.botany.petiole import Stalk, find_stalks, stalk_at, thickness
-from leafkey.geometry.outline import arc, area, centroid, unit, contains, extent, nearest, norm, perimeter, resample, smooth, to_frame
+from leafkey.geometry.outline import arc, area, centroid, unit, contains, extent, nearest, norm, perimeter, resample, smooth, solidity, to_frame
 from leafkey.geometry.signature import axial_signature, bulk_signature, curvature_signature
 from leafkey.segmentation.silhouette import Silhouette
 
@@ -114,9 +114,16 @@ def unoriented(silhouette: Silhouette) -> Leaf:
 
 def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None]:
     leaf_thickness = thickness(outline)
-    stalks = find_stalks(outline, leaf_thickness, pixel)
+    stalks = find_stalks(outline, leaf_thickness, pixel, most=4 if solidity(outline) > 0.8 else 10)
     if stalks and stalks[0].is_unmistakable and stalks[0].length > 0.15 * extent(outline):
         return outline[stalks[0].tip], stalks[0]
+    size = extent(outline)
+    if leaf_thickness < 0.25 * size and solidity(outline) < 0.8:
+        # Among leaflets, any thin, even projection is the petiole, and nothing broader is.
+        thin = [stalk for stalk in stalks if stalk.width < 0.035 * size]
+        if thin and thin[0].parallel > 0.75 and thin[0].length > max(3 * thin[0].width, 0.05 * size):
+            return outline[thin[0].tip], thin[0]
+        leaf_thickness, stalks = min(leaf_thickness, 0.1 * size), thin
     base = find_base(outline)
     index = nearest(outline, base)
     count = len(outline)

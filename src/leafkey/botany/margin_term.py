@@ -11,6 +11,7 @@ from leafkey.geometry.outline import perimeter
 
 LOBED_TERMS = frozenset({"lobate", "pinnatifid"})
 UNTOOTHED_TERMS = frozenset({"entire", "undulate", "sinuate", "angular"}) | LOBED_TERMS
+_MANY_TEETH = 40
 
 
 def tooth_statistics(leaf: Leaf, teeth: list[Tooth], lobes: list[Lobe], is_palmate: bool) -> Floats:
@@ -31,16 +32,18 @@ def tooth_statistics(leaf: Leaf, teeth: list[Tooth], lobes: list[Lobe], is_palma
     return np.concatenate([counts, sizes])
 
 
-def rank_terms(beliefs: dict[str, float], has_teeth: bool, has_lobes: bool) -> list[str]:
+def rank_terms(beliefs: dict[str, float], tooth_count: int, has_lobes: bool) -> list[str]:
     """The terms in order of belief, less those that the measured teeth and lobes rule out."""
 
     def fits(term: str) -> bool:
         if term == "pinnatifid":
             return has_lobes
         if term == "entire":
-            return not has_teeth
+            return not tooth_count
+        if term in UNTOOTHED_TERMS and tooth_count > _MANY_TEETH and not (term == "lobate" and has_lobes):
+            return False
         # Denticulate teeth may be too fine to count, yet roughen the outline enough to be recognised.
-        return has_teeth or term in UNTOOTHED_TERMS or (term == "denticulate" and beliefs[term] > 0.5)
+        return tooth_count > 0 or term in UNTOOTHED_TERMS or (term == "denticulate" and beliefs[term] > 0.5)
 
     return sorted(filter(fits, beliefs), key=lambda term: -beliefs[term])
 

@@ -48,10 +48,15 @@ def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> 
     step = perimeter(outline) / count
     offsets = np.arange(1, int(0.4 * count))
     one, other = (outline[(tip + sign * offsets) % count].astype(np.float32) for sign in (1, -1))
+    too_wide = min(0.55 * leaf_thickness, 0.1 * extent(outline))
+    # Well past where the sides have parted, there is nothing more to compare.
+    parted = np.flatnonzero(norm(one - other) > 2.5 * too_wide)
+    if len(parted):
+        offsets, one, other = (along[: int(1.3 * parted[0]) + 8] for along in (offsets, one, other))
     gaps = norm(one[:, None] - other)
     gaps[(offsets < 0.7 * offsets[:, None]) | (offsets > 1.4 * offsets[:, None] + 8)] = np.inf
     widths, opposite = gaps.min(axis=1), gaps.argmin(axis=1)
-    wide = np.flatnonzero(widths > min(0.55 * leaf_thickness, 0.1 * extent(outline)))
+    wide = np.flatnonzero(widths > too_wide)
     if not len(wide) or wide[0] < 3:
         return None
     narrow = widths[: wide[0]]

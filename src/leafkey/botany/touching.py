@@ -8,7 +8,7 @@ import numpy as np
 from leafkey.arrays import Points
 from leafkey.botany.axis import lopsidedness
 from leafkey.botany.leaf import Leaf, even_outline, orient
-from leafkey.botany.petiole import find_stalks, thickness
+from leafkey.botany.petiole import Stalk, find_stalks, thickness
 from leafkey.geometry.notches import find_notches
 from leafkey.geometry.outline import arc, area, centroid, contains, extent, nearest, norm, resample, solidity, turning
 from leafkey.segmentation.silhouette import Silhouette
@@ -62,8 +62,7 @@ def _split(silhouette: Silhouette, depth: int) -> list[Leaf] | None:
             replace(silhouette, outline=outline, holes=tuple(h for h in silhouette.holes if contains(outline, h[0])))
             for outline in (arc(silhouette.outline, first, second), arc(silhouette.outline, second, first))
         ]
-        # Leaflets and lobes narrow to where they join; leaves that merely touch meet on a flank.
-        if all(turning(resample(piece.outline, 200), 14)[0] > 1.2 for piece in pieces):
+        if all(_joins_by_its_point(piece.outline) for piece in pieces):
             continue
         leaves: list[Leaf] = []
         for piece in pieces:
@@ -91,10 +90,32 @@ def _is_several(silhouette: Silhouette, leaf: Leaf) -> bool:
         return False
     size, breadth = extent(outline), thickness(outline)
     # Needles, sprays and most compound leaves are too slender to be mistaken for two blades.
-    if breadth < 0.17 * size:
+    if breadth < 0.14 * size:
         return False
-    stalks = find_stalks(outline, breadth, silhouette.pixel)
-    if sum(stalk.is_unmistakable and stalk.length > 0.08 * size for stalk in stalks) > 1:
+    stalks = find_stalks(outline, breadth, silhouette.pixel, most=6)
+    if sum(stalk.parallel > 0.85 and stalk.length > max(5 * stalk.width, 0.05 * size) for stalk in _apart(stalks)) > 1:
         return True
-    gaps = [gap for gap, a, b in _necks(outline) if min(solidity(arc(outline, a, b)), solidity(arc(outline, b, a))) > 0.88]
-    return bool(gaps) and (gaps[0] < 1.1 or lopsidedness(leaf.blade, leaf.apex_index) > MAX_LOPSIDEDNESS)
+    if leaf.petiole and lopsidedness(leaf.blade, leaf.apex_index) < 0.7 * MAX_LOPSIDEDNESS:
+        return False
+    return any(_are_two_blades(outline, a, b) for _, a, b in _necks(outline)[:_MOST_NECKS])
+
+
+def _apart(stalks: list[Stalk]) -> list[Stalk]:
+    """Without second readings of one stalk."""
+    return [one for n, one in enumerate(stalks) if all((one.tip - other.before) % _POINTS > (other.after - other.before) % _POINTS for other in stalks[:n])]
+
+
+def _are_two_blades(outline: Points, a: int, b: int) -> bool:
+    """Whether the neck from `a` to `b` joins two broad, smooth shapes that meet at deep creases."""
+    parts = sorted((arc(outline, a, b), arc(outline, b, a)), key=area)
+    if turning(outline, 20)[[a, b]].max() > -0.8 or _joins_by_its_point(parts[0]):
+        return False
+    neck = norm(outline[a] - outline[b]) / min(map(thickness, parts))
+    compact = min(map(solidity, parts))
+    return bool((compact > 0.93 and neck < 1.3) or (compact > 0.8 and neck < 0.9) or (compact > 0.6 and neck < 0.5 and area(parts[0]) > 0.3 * area(outline)))
+
+
+def _joins_by_its_point(part: Points) -> bool:
+    """Leaflets and lobes narrow to where they join; leaves that merely touch meet on a flank."""
+    cut = np.concatenate([(part[:1] + part[-1:]) / 2, part])
+    return bool(turning(resample(cut, 200), 14)[0] > 1.2)

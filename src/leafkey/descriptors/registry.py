@@ -7,7 +7,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Mask
 from leafkey.botany.end_curves import end_parameters
-from leafkey.descriptors.appearance import photo_embedding, silhouette_embedding
+from leafkey.descriptors.appearance import sharp_embedding, soft_embedding, texture
 from leafkey.descriptors.profile import half_outlines, trait_vector
 from leafkey.descriptors.quartile import hu_moments, quartile_ratios
 from leafkey.descriptors.specimen import Specimen
@@ -43,8 +43,9 @@ DESCRIPTORS = {
     "margin": Descriptor(1, lambda specimen: specimen.description.structures.parameters),
     "signature": Descriptor(1, lambda specimen: specimen.leaf.signature),
     "teeth": Descriptor(1, lambda specimen: specimen.description.tooth_statistics),
-    "photo": Descriptor(1, photo_embedding, needs_network=True),
-    "silhouette": Descriptor(1, silhouette_embedding, needs_network=True),
+    "soft_view": Descriptor(1, soft_embedding, needs_network=True),
+    "sharp_view": Descriptor(1, sharp_embedding, needs_network=True),
+    "texture": Descriptor(1, texture),
     "traits": Descriptor(1, lambda specimen: trait_vector(specimen.description)),
     "halves": Descriptor(1, lambda specimen: half_outlines(specimen.description)),
 }

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -10,7 +9,6 @@ from PIL import Image
 from leafkey.arrays import Floats, Mask, Pixels, Points
 from leafkey.botany.description import Description
 from leafkey.botany.leaf import Leaf, Petiole
-from leafkey.descriptors.portrait import portrait
 
 # Outlines are stored as steps on a grid this much finer than the pixels, which compress well.
 _STEPS_PER_PX = 64
@@ -18,18 +16,14 @@ _STEPS_PER_PX = 64
 
 @dataclass(frozen=True)
 class Specimen:
-    leaf: Leaf
+    description: Description
     portrait: Pixels
     aligned: Mask | None = None
     """Hamid and Al-Haddad's own aligned mask, for their methods."""
 
-    @classmethod
-    def of(cls, pixels: Pixels, leaf: Leaf) -> "Specimen":
-        return cls(leaf, portrait(pixels, leaf))
-
-    @cached_property
-    def description(self) -> Description:
-        return Description(self.leaf)
+    @property
+    def leaf(self) -> Leaf:
+        return self.description.leaf
 
     def to_bytes(self) -> bytes:
         leaf, picture, archive = self.leaf, io.BytesIO(), io.BytesIO()
@@ -61,7 +55,7 @@ class Specimen:
             flags=tuple(saved["flags"].tolist()),
         )
         picture = Image.open(io.BytesIO(saved["portrait"].tobytes()), formats=["JPEG"])
-        return cls(leaf, np.asarray(picture), saved.get("aligned"))
+        return cls(Description(leaf), np.asarray(picture), saved.get("aligned"))
 
 
 def _pack(points: Points) -> Floats:

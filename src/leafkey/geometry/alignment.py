@@ -24,8 +24,7 @@ class Alignment:
 def binarise(pixels: Pixels) -> Mask:
     """Grey, Otsu's threshold, noise removed and holes filled. The background is whichever tone lines the frame."""
     _, light = cv2.threshold(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)
-    frame = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
-    leaf = (light != round(frame.mean())).view(np.uint8)
+    leaf = (light != round(_frame(light).mean())).view(np.uint8)
     return np.asarray(binary_fill_holes(largest_region(cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool))))
 
 
@@ -36,6 +35,15 @@ def rotate(image: Pixels, degrees: float, background: tuple[float, ...] = (0,)) 
     size = np.ceil(np.abs(transform[:, :2]) @ [width, height] - 1e-6).astype(int)
     transform[:, 2] += (size - [width, height]) / 2
     return cv2.warpAffine(image, transform, (int(size[0]), int(size[1])), borderValue=background)
+
+
+def turned(pixels: Pixels, degrees: float) -> Pixels:
+    """The image turned anticlockwise, with the new corners in the colour of its frame."""
+    return rotate(pixels, degrees, tuple(np.median(_frame(pixels), axis=0).tolist())) if degrees % 360 else pixels
+
+
+def _frame(image: Pixels) -> Pixels:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def crop(mask: Mask) -> Mask:
@@ -49,6 +57,12 @@ def align_major_axis(mask: Mask) -> Alignment:
     moments = cv2.moments(mask, binaryImage=True)
     degrees = float(np.degrees(np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2))
     return Alignment(crop(rotate(mask * np.uint8(255), degrees) > 127), degrees)
+
+
+def aligned_picture(pixels: Pixels, mask: Mask, degrees: float) -> Pixels:
+    """The image turned by `degrees` and cropped to the leaf that `mask` marks."""
+    left, top, width, height = cv2.boundingRect((rotate(mask * np.uint8(255), degrees) > 127).view(np.uint8))
+    return turned(pixels, degrees)[top : top + height, left : left + width]
 
 
 def align(mask: Mask) -> Alignment:

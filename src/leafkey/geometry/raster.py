@@ -12,15 +12,20 @@ from leafkey.geometry.outline import area, clockwise
 _FIXED_POINT_BITS = 4
 
 
+def halved_to(image: Pixels, long_side: int) -> Pixels:
+    """The image halved until it fits, which is much quicker than averaging by an odd factor."""
+    while max(image.shape[:2]) > long_side and min(image.shape[:2]) >= 2:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    return image
+
+
 def shrink(image: Pixels, long_side: int) -> Pixels:
     """The image averaged down to at most `long_side` pixels."""
     height, width = image.shape[:2]
     factor = long_side / max(height, width)
     if factor >= 1:
         return image
-    # Halving has a much quicker path in OpenCV than averaging by an odd factor.
-    while max(image.shape[:2]) >= 2 * long_side and min(image.shape[:2]) >= 2:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    image = halved_to(image, 2 * long_side - 1)
     size = max(1, round(width * factor)), max(1, round(height * factor))
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 

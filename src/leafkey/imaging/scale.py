@@ -1,14 +1,12 @@
 """How many pixels make a centimetre, and how that is known."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.errors import ScaleError
-from leafkey.geometry.outline import area, clockwise, hull, norm
+from leafkey.geometry.outline import area
 
 CM_PER_INCH = 2.54
 
@@ -32,23 +30,6 @@ def _project(points: Points, homography: Floats) -> Points:
     if not points.size:
         return points
     return np.asarray(cv2.perspectiveTransform(points.reshape(-1, 1, 2).astype(float), homography)).reshape(points.shape)
-
-
-def square_of_dots(centres: Points, areas: Floats) -> Points:
-    """The four dots of like size that best form a square, clockwise."""
-    best, corners = 0.0, None
-    for four in map(list, combinations(range(min(len(centres), 14)), 4)):
-        quad = hull(centres[four])
-        if len(quad) < 4 or areas[four].max() > 3 * areas[four].min():
-            continue
-        sides = norm(quad - np.roll(quad, 1, axis=0))
-        squareness = area(quad) / sides.mean() ** 2
-        merit = area(quad) * squareness**4 * areas[four].min()
-        if sides.min() > 0.65 * sides.max() and squareness > 0.85 and merit > best:
-            best, corners = merit, clockwise(quad)
-    if corners is None:
-        raise ScaleError("four dots in a square were not found; keep all four in the frame and clear of the leaf")
-    return corners
 
 
 def scale_from_dots(corners: Points, side_cm: float) -> Scale:

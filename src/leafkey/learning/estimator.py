@@ -11,6 +11,7 @@ from leafkey.arrays import Floats, Indices
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_: Indices
+    n_features_in_: int
 
     def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
         raise NotImplementedError
@@ -21,10 +22,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Floats) -> Indices:
         return np.asarray(self.classes_[self.decision_function(X).argmax(axis=1)])
-
-    def strangeness(self, X: Floats) -> Floats:
-        """How unlike every training leaf each row is; higher is stranger."""
-        return np.asarray(-self.decision_function(X).max(axis=1))
 
     def state(self) -> dict[str, Floats]:
         return {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}

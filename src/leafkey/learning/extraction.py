@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,11 +15,12 @@ from platformdirs import user_cache_path
 from leafkey.arrays import Floats, Pixels
 from leafkey.batch.workers import Lost, run_locally
 from leafkey.botany.finding import main_leaf
-from leafkey.botany.leaf import Leaf
+from leafkey.botany.description import Description
+from leafkey.descriptors.portrait import portrait
 from leafkey.descriptors.registry import DESCRIPTORS, SPECIMEN_VERSION, describe, needs_alignment, needs_network
 from leafkey.descriptors.specimen import Specimen
 from leafkey.errors import explain
-from leafkey.geometry.alignment import align, binarise, rotate
+from leafkey.geometry.alignment import align, binarise, turned
 from leafkey.imaging.photo import read_photo
 from leafkey.networks import weights
 from leafkey.segmentation.plain import survey
@@ -46,15 +47,13 @@ class Extracted:
     error: str = ""
 
 
-def specimen_for(pixels: Pixels, leaf: Leaf, names: Sequence[str]) -> Specimen:
-    specimen = Specimen.of(pixels, leaf)
-    return replace(specimen, aligned=align(binarise(pixels)).mask) if needs_alignment(names) else specimen
+def specimen_for(pixels: Pixels, described: Description, names: Sequence[str]) -> Specimen:
+    aligned = align(binarise(pixels)).mask if needs_alignment(names) else None
+    return Specimen(described, portrait(pixels, described.leaf), aligned)
 
 
-def turned(pixels: Pixels, degrees: float) -> Pixels:
-    """The image turned anticlockwise, with the new corners in the colour of its frame."""
-    frame = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    return rotate(pixels, degrees, tuple(np.median(frame, axis=0).tolist())) if degrees % 360 else pixels
+def main_specimen(pixels: Pixels, names: Sequence[str]) -> Specimen:
+    return specimen_for(pixels, Description(main_leaf(pixels, survey(pixels))), names)
 
 
 def extract(
@@ -81,7 +80,7 @@ def _extract_one(path: Path, names: Sequence[str], degrees: float) -> Extracted:
         packed = store.get(image_key)
         if packed is None:
             pixels = turned(read_photo(path).pixels, degrees)
-            packed = store[image_key] = specimen_for(pixels, main_leaf(pixels, survey(pixels)), names).to_bytes()
+            packed = store[image_key] = main_specimen(pixels, names).to_bytes()
         keys = {name: f"{image_key} {name} {DESCRIPTORS[name].version}" for name in names}
         cached = {name: store.get(key) for name, key in keys.items()}
         if missing := [name for name in names if cached[name] is None]:

@@ -23,6 +23,7 @@ class NearestNeighbour(Classifier):
 
     def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
+        self.n_features_in_ = X.shape[1]
         order = labels.argsort(kind="stable")
         self.low_, self.range_ = X.min(axis=0), np.maximum(np.ptp(X, axis=0), 1e-12)
         self.examples_ = ((X - self.low_) / self.range_)[order]
@@ -45,6 +46,7 @@ class EllipsoidClassifier(Classifier):
 
     def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
+        self.n_features_in_ = X.shape[1]
         self.centre_, self.spread_ = X[:, 1:].mean(axis=0), np.maximum(X[:, 1:].std(axis=0), 1e-6)
         pairs, values = self._split(X)
         kinds = [

@@ -12,20 +12,12 @@ from leafkey.networks.runtime import Network, standardise
 
 PATCH_PX = 14
 WIDTH = 384
-# Seven bits: with eight, the 16-bit sums of x86 processors without VNNI overflow.
-_WEIGHT_STEPS = 63
 
 
 class Dinov2:
-    def __init__(self, int8: bool = True) -> None:
+    def __init__(self) -> None:
         tensors = load(weights.read(weights.DINOV2))
-        for name, matrix in list(tensors.items()):
-            if name.startswith("encoder") and matrix.ndim == 2:
-                layer = name.removesuffix(".weight")
-                steps = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / _WEIGHT_STEPS
-                tensors[f"{layer}.steps"] = steps
-                tensors[f"{layer}.matrix"] = np.round(matrix / steps[:, None]).astype(np.int8).T if int8 else matrix.T
-        self._blocks = Network("dinov2" if int8 else "dinov2f", tensors)
+        self._blocks = Network("dinov2", tensors)
         positions = tensors["embeddings.position_embeddings"][0]
         self._class_token = tensors["embeddings.cls_token"][0] + positions[0]
         self._positions = positions[1:].reshape(37, 37, WIDTH) + tensors["embeddings.patch_embeddings.projection.bias"]
@@ -33,7 +25,7 @@ class Dinov2:
         self._grids: dict[int, Floats] = {}
 
     def tokens(self, picture: Pixels, keep: Mask) -> list[Floats]:
-        """The class token and then the kept patches' tokens, after 6, 9 and 12 blocks, each normalised.
+        """The class token and then the kept patches' tokens, after 9 and 12 blocks, each normalised.
 
         `picture` is square, and `keep` has one entry for each of its patches.
         """

@@ -17,6 +17,7 @@ _RIM_PX = 5
 _SMOOTH_STEP = 0.035
 _SAME_COLOUR = 0.08
 _LEAF_HUE = 0.12
+_DARKEST_PAPER = LIGHTNESS_WEIGHT * np.log(80)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Backdrop:
     colours: Floats
     seen: Mask
     """Where the background shows; elsewhere `colours` is filled in from the nearest such place."""
+    gentle: Mask
+    """Where the image is nearly as smooth, light and colourless as paper."""
 
 
 def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
@@ -33,7 +36,8 @@ def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
     colours = opponent(shrink(pixels, _SIDE_PX))
     rim = np.ones(colours.shape[:2], bool)
     rim[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX] = False
-    patches = regions(steepness(colours) < _SMOOTH_STEP, min_area=6, connectivity=4)[:60]
+    steps = steepness(colours)
+    patches = regions(steps < _SMOOTH_STEP, min_area=6, connectivity=4)[:60]
     if not patches:
         return None
     tints = np.array([np.median(colours[patch], axis=0) for patch in patches])
@@ -50,12 +54,13 @@ def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
         return None
     rows, columns = distance_transform_edt(~seen, return_distances=False, return_indices=True)
     filled = colours[rows, columns]
-    return Backdrop(np.where(seen[..., None], colours, cv2.GaussianBlur(filled, (0, 0), 2)), seen)
+    gentle = (steps < 2.5 * _SMOOTH_STEP) & (leaf_hue(colours) < 0.06) & (colours[..., GREEN] < 0.08) & (colours[..., LIGHT] > _DARKEST_PAPER)
+    return Backdrop(np.where(seen[..., None], colours, cv2.GaussianBlur(filled, (0, 0), 2)), seen, gentle)
 
 
 def _is_another_sheet(patch: Mask, tint: Floats, main: Floats, rim_share: float, colours: Floats) -> bool:
     """Whether a patch is paper on a table, or a second background, and not a pale leaf."""
-    if leaf_hue(tint) > max(_LEAF_HUE, leaf_hue(main)) or tint[LIGHT] < LIGHTNESS_WEIGHT * np.log(80):
+    if leaf_hue(tint) > max(_LEAF_HUE, leaf_hue(main)) or tint[LIGHT] < _DARKEST_PAPER:
         return False
     if rim_share > 0.08 and magnitude(tint - main) < 0.25:
         return True

@@ -5,11 +5,11 @@ import numpy as np
 
 from leafkey.arrays import Floats, Mask, Pixels, Points
 from leafkey.geometry.outline import area, contains, extent, norm, resample, turning
-from leafkey.geometry.raster import dilate, erode, resize_like, shrink, trace
+from leafkey.geometry.raster import dilate, erode, halved_to, resize_like, trace
 from leafkey.segmentation.silhouette import Silhouette
 
 # The finest teeth are about 1/500 of a leaf's length; more pixels than this add only time.
-MAX_TRACED_PX = 1600
+MAX_TRACED_PX = 2200
 _MARGIN_PX = 8
 _MIN_HOLE_SHARE = 1e-4
 _MIN_HOLE_PX2 = 4
@@ -27,7 +27,7 @@ def refine(pixels: Pixels, small: Pixels, mask: Mask, reach: int = 2) -> Silhoue
     zoom = np.array(pixels.shape[1::-1]) / mask.shape[::-1]
     full_low, full_high = np.round(low * zoom).astype(int), np.round(high * zoom).astype(int)
     box = np.s_[low[1] : high[1], low[0] : high[0]]
-    crop = shrink(pixels[full_low[1] : full_high[1], full_low[0] : full_high[0]], MAX_TRACED_PX)
+    crop = halved_to(pixels[full_low[1] : full_high[1], full_low[0] : full_high[0]], MAX_TRACED_PX)
 
     outlines = trace(_keep_connected(_coverage(crop, small[box], mask[box], reach), mask[box]))
     coarse = mask[box].sum() * crop[..., 0].size / mask[box].size

@@ -6,7 +6,7 @@ from scipy.ndimage import median_filter
 
 from leafkey.arrays import Floats, Mask, Pixels
 from leafkey.geometry.raster import dilate, erode
-from leafkey.segmentation.colour import GREEN, leaf_hue, magnitude
+from leafkey.segmentation.colour import GREEN, LIGHT, LIGHTNESS_WEIGHT, leaf_hue, magnitude
 
 _MIN_CONTRAST = 0.045
 # Shares of an object's own contrast: above the first a pixel is surely object, below the second surely not.
@@ -17,7 +17,7 @@ _WIDEST_FRAME_STRIP = 0.06
 _OBJECT, _BACKGROUND = 2, 1
 
 
-def foreground(pixels: Pixels, difference: Floats, seen: Mask) -> Mask:
+def foreground(pixels: Pixels, colours: Floats, difference: Floats, seen: Mask) -> Mask:
     """Pixels that belong to some object, given their colour `difference` from the backdrop.
 
     What is surely object and surely background is settled by contrast. Between them, the sharpest edge
@@ -25,8 +25,9 @@ def foreground(pixels: Pixels, difference: Floats, seen: Mask) -> Mask:
     """
     contrast = magnitude(difference)
     floor = max(_MIN_CONTRAST, 4 * float(np.median(contrast[seen][::7])))
-    level = _object_contrast(contrast, floor)
     hue = leaf_hue(difference)
+    contrast[_bluish_surround(colours, difference, hue, contrast < floor)] = 0
+    level = _object_contrast(contrast, floor)
     sure = (contrast > _SURE * level) | ((hue > _SURE_LEAF_HUE) & (contrast > 0.4 * level))
     stalks = _thin_lines(contrast, difference, level, floor)
     markers = np.zeros(contrast.shape, np.int32)
@@ -54,11 +55,23 @@ def without_frame_strips(mask: Mask) -> Mask:
 
 def _gaps_in_stalks(found: Mask, stalks: Mask) -> Mask:
     """A stalk thinner than a pixel comes out dashed; these pixels join the dashes."""
-    reach = 2 if max(found.shape) < 300 else 1
+    reach = 3 if max(found.shape) < 260 else 1
     labels = cv2.connectedComponents(found.view(np.uint8))[1].astype(np.float32)
     window = np.ones((2 * reach + 1,) * 2, np.uint8)
     highest, lowest = cv2.dilate(labels, window), cv2.erode(np.where(found, labels, np.float32(np.inf)), window)
     return np.asarray((highest > lowest) & dilate(stalks & ~dilate(erode(found, 2), 2), reach))
+
+
+def _bluish_surround(colours: Floats, difference: Floats, hue: Floats, bare: Mask) -> Mask:
+    """Paper in shade, around a leaf that is plainly leaf-coloured. Glare within a blade is not in reach of it."""
+    own_hue = leaf_hue(colours)
+    bluish = (hue < 0.015) & (own_hue < 0.015) & (difference[..., LIGHT] > -0.85 * LIGHTNESS_WEIGHT) & (difference[..., LIGHT] < 0)
+    bluish &= (np.abs(colours[..., GREEN]) < 0.15) & (own_hue > -0.35) & ~bare
+    if bluish.mean() < 0.02 or ((hue > _SURE_LEAF_HUE) & (own_hue > _SURE_LEAF_HUE / 2)).sum() < 0.15 * bluish.sum():
+        return np.zeros_like(bare)
+    count, labels = cv2.connectedComponents((bluish | bare).view(np.uint8))
+    outside = np.bincount(labels[bare], minlength=count) > 0.01 * bare.size
+    return np.asarray(bluish & outside[labels])
 
 
 def _object_contrast(contrast: Floats, floor: float) -> Floats:
@@ -83,7 +96,7 @@ def _thin_lines(contrast: Floats, difference: Floats, level: Floats, floor: floa
     lines = (ridge > np.maximum(floor, 0.16 * level)) & (ridge > 0.5 * contrast)
     # A petiole's shadow is a line too, but soft and without a colour of its own.
     rows, columns = np.nonzero(lines)
-    lines[rows, columns] = magnitude(difference[rows, columns, GREEN:]) > 0.6 * contrast[rows, columns]
+    lines[rows, columns] = magnitude(difference[rows, columns, GREEN:]) > 0.38 * contrast[rows, columns]
     sharp = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
     lines |= (sharp > np.maximum(floor, 0.07 * level)) & (sharp > 0.6 * contrast)
     return np.asarray(crest & lines)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafkey.arrays import Mask, Pixels
+from leafkey.arrays import Pixels
 from leafkey.geometry.raster import dilate, resize_like, shrink
-from leafkey.segmentation.backdrop import estimate_backdrop
-from leafkey.segmentation.colour import difference_from, opponent
+from leafkey.segmentation.backdrop import Backdrop, estimate_backdrop
+from leafkey.segmentation.colour import GREEN, difference_from, opponent
 from leafkey.segmentation.foreground import foreground, without_frame_strips
 from leafkey.segmentation.objects import Found, find_objects
 
@@ -33,14 +33,18 @@ def survey(pixels: Pixels) -> Scene:
     colours = opponent(small)
     difference = difference_from(resize_like(backdrop.colours, small), colours)
     seen = resize_like(backdrop.seen.astype(np.float32), small) > 0.5
-    objects = find_objects(without_frame_strips(foreground(small, difference, seen)), colours, difference)
-    return Scene(small, objects, _is_plain(objects, backdrop.seen))
+    objects = find_objects(without_frame_strips(foreground(small, colours, difference, seen)), colours, difference)
+    return Scene(small, objects, _is_plain(objects, backdrop))
 
 
-def _is_plain(objects: list[Found], seen: Mask) -> bool:
+def _is_plain(objects: list[Found], backdrop: Backdrop) -> bool:
     """Whether bare background shows around the main object, or nearly everywhere if there is none."""
+    seen = backdrop.seen
     if not objects or seen.mean() > 0.5:
         return bool(seen.mean() > 0.5)
     main = resize_like(objects[0].mask.astype(np.float32), seen) > 0.3
+    if seen.mean() > 0.05 and backdrop.gentle[~dilate(main, 3)].sum() > 0.42 * (~dilate(main, 3)).sum():
+        return True
+    is_green = np.median(backdrop.colours[seen][:, GREEN]) > 0.15 and seen.mean() < 0.4
     around = dilate(main, 7) & ~dilate(main, 2)
-    return bool(around.any() and seen[around].mean() > 0.4 and objects[0].on_frame < 0.4)
+    return bool(around.any() and seen[around].mean() > 0.4 and seen.mean() > 0.08 and not is_green and objects[0].on_frame < 0.4)

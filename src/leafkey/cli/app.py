@@ -1,0 +1,217 @@
+"""The commands and their options. Each imports its work when called, so that `--help` is quick."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafkey import __version__
+from leafkey.errors import LeafkeyError
+
+app = typer.Typer(
+    help="Name a tree from a leaf, say why, and measure the leaf down to its teeth.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+class MethodName(StrEnum):
+    FUSED = "fused"
+    SHAPE = "shape"
+    BOTANICAL = "botanical"
+    BOTANICAL_NO_MARGIN = "botanical-no-margin"
+    QUARTILE = "quartile"
+    HU = "hu"
+    QUARTILE_HU = "quartile+hu"
+
+
+IdentifyFormat = StrEnum("IdentifyFormat", "text json csv")
+MeasureFormat = StrEnum("MeasureFormat", "text json csv dilp tps")
+EvaluateFormat = StrEnum("EvaluateFormat", "text json")
+Target = StrEnum("Target", "species margin")
+Region = StrEnum("Region", "africa asia europe north_america oceania south_america")
+ExampleName = StrEnum("ExampleName", "birch oak sweetgum lime")
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders to search.", readable=False)]
+Data = Annotated[Path, typer.Argument(exists=True, help="A folder with one subfolder for each species, or a CSV with path and species.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here; the extension picks the format.")]
+Destination = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The file to write.")]
+Report = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE.html", help="Also write a self-contained report.")]
+Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Worker processes.", show_default="all cores")]
+Point = Annotated[str | None, typer.Option(metavar="X,Y", help="Take the leaf at this pixel.")]
+ModelFile = Annotated[Path | None, typer.Option(dir_okay=False, help="A model from `leafkey train`.", show_default="built in")]
+Method = Annotated[MethodName, typer.Option(case_sensitive=False, help="Descriptors and classifier.")]
+
+
+def _folder(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(file_okay=False, metavar="DIR", help=text)
+    return option
+
+
+def _point(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        x, y = map(float, text.strip("()[] ").split(","))
+    except ValueError:
+        raise typer.BadParameter("give two numbers, such as 640,480", param_hint="--point") from None
+    return x, y
+
+
+@app.callback(invoke_without_command=True)
+def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.command()
+def identify(
+    paths: Paths,
+    model: ModelFile = None,
+    top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = 5,
+    point: Point = None,
+    only: Annotated[Path | None, typer.Option(dir_okay=False, help="Answer only from this checklist of names.")] = None,
+    region: Annotated[Region | None, typer.Option(case_sensitive=False, help="Favour species native here.")] = None,
+    same_tree: Annotated[bool, typer.Option("--same-tree", help="Join all the leaves into one answer.")] = False,
+    format: Annotated[IdentifyFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
+    output: Output = None,
+    report: Report = None,
+    jobs: Jobs = None,
+) -> None:
+    """Name the tree that the main leaf of each image is from."""
+    from leafkey.cli.identify import run
+
+    raise typer.Exit(run(paths, model, top, _point(point), only, region, same_tree, format, output, report, jobs))
+
+
+@app.command()
+def measure(
+    paths: Paths,
+    dpi: Annotated[float | None, typer.Option(help="The scale, as dots per inch.")] = None,
+    px_per_cm: Annotated[float | None, typer.Option(help="The scale, as pixels per cm.")] = None,
+    dots_cm: Annotated[float | None, typer.Option(help="The scale, from four dots in a square of this side.")] = None,
+    point: Point = None,
+    all_objects: Annotated[bool, typer.Option("--all-objects", help="Keep discs, pieces and test targets too.")] = False,
+    format: Annotated[MeasureFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
+    output: Output = None,
+    site: Annotated[str | None, typer.Option(help="The site, for --format dilp.", show_default="the folder's name")] = None,
+    overlays: Annotated[Path | None, _folder("Draw what was measured on each image.")] = None,
+    masks: Annotated[Path | None, _folder("Write a mask of each image's leaves.")] = None,
+    scale_space: Annotated[Path | None, _folder("Draw each leaf's curvature scale space and its chains.")] = None,
+    report: Report = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> None:
+    """Measure every leaf. With -o, the same command resumes a run that was stopped."""
+    from leafkey.cli.measure import run
+    from leafkey.jobs.measure import MeasureJob
+    from leafkey.measuring import MeasureSettings
+
+    settings = MeasureSettings(dpi, px_per_cm, dots_cm, _point(point), all_objects)
+    folders = (folder and folder.absolute() for folder in (overlays, masks, scale_space))
+    job = MeasureJob(settings, Path.cwd(), report is not None, *folders)
+    raise typer.Exit(run(paths, job, format, output, site, report, jobs, scheduler))
+
+
+@app.command()
+def align(image: Annotated[Path, typer.Argument(dir_okay=False)], output: Destination) -> None:
+    """Lay a leaf level by Hamid and Al-Haddad's method."""
+    from leafkey.cli.pictures import write_aligned
+
+    raise typer.Exit(write_aligned(image, output))
+
+
+@app.command()
+def train(data: Data, output: Destination, method: Method = MethodName.FUSED, jobs: Jobs = None) -> None:
+    """Make a model of your own species. DATA may also be an earlier model, to fit again."""
+    from leafkey.cli.learning import run_training
+
+    raise typer.Exit(run_training(data, output, method.value, jobs))
+
+
+@app.command()
+def evaluate(
+    data: Data,
+    method: Method = MethodName.FUSED,
+    folds: Annotated[int, typer.Option(min=2)] = 10,
+    runs: Annotated[int, typer.Option(min=1, max=1000, help="Repeat the folds with new seeds.")] = 1,
+    test: Annotated[Path | None, typer.Option(exists=True, help="Train on DATA and test on this.")] = None,
+    rotate: Annotated[float, typer.Option(min=-360, max=360, metavar="DEGREES", help="Turn the test images.")] = 0,
+    leave_source_out: Annotated[bool, typer.Option("--leave-source-out", help="Test on each source in turn.")] = False,
+    target: Annotated[Target, typer.Option(case_sensitive=False)] = Target.species,
+    terms: Annotated[Path | None, typer.Option(dir_okay=False, help="Your own table of species and margins.")] = None,
+    format: Annotated[EvaluateFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
+    output: Output = None,
+    report: Report = None,
+    jobs: Jobs = None,
+) -> None:
+    """Measure how often a method is right on leaves it was not trained on."""
+    if test and leave_source_out:
+        raise typer.BadParameter("use --test or --leave-source-out, not both")
+    from leafkey.botany.species import margin_table
+    from leafkey.cli.learning import run_evaluation
+    from leafkey.learning.evaluation import Protocol
+
+    protocol = Protocol(method.value, folds, runs, rotate, leave_source_out, target.value, margin_table(terms))
+    raise typer.Exit(run_evaluation(data, test, terms, protocol, format, output, report, jobs))
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
+    model: ModelFile = None,
+    share: Annotated[bool, typer.Option("--share", help="Open the page to this network, behind a token.")] = False,
+) -> None:
+    """Run the field guide in your browser."""
+    from leafkey.cli.serve import run
+
+    run(port, model, share)
+
+
+@app.command()
+def species(model: ModelFile = None) -> None:
+    """List the species that a model knows."""
+    from leafkey.cli.learning import list_species
+
+    list_species(model)
+
+
+@app.command()
+def fetch() -> None:
+    """Download both networks now, for use without a connection. LEAFKEY_WEIGHTS names the folder."""
+    from leafkey.networks import weights
+
+    for one in (weights.DINOV2, weights.SAM):
+        weights.read(one)
+        print(one.path)
+
+
+@app.command()
+def example(output: Destination, name: Annotated[ExampleName, typer.Argument()] = ExampleName.sweetgum) -> None:
+    """Draw a leaf to try the other commands on."""
+    from leafkey.cli.pictures import write_example
+
+    write_example(name.value, output)
+
+
+@app.command()
+def sheet(output: Destination, dots_cm: Annotated[float, typer.Option(help="The side of the square.")] = 17) -> None:
+    """Write a PDF with four dots, to print and photograph leaves on."""
+    from leafkey.cli.pictures import write_dot_sheet
+
+    write_dot_sheet(dots_cm, output)
+
+
+def main() -> None:
+    # The matrices are small, so BLAS's threads would only spin while they wait.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
+    try:
+        app()
+    except (LeafkeyError, OSError) as error:
+        print(f"leafkey: {error}", file=sys.stderr)
+        sys.exit(2)

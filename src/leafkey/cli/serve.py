@@ -1,0 +1,43 @@
+"""`leafkey serve`."""
+
+import secrets
+import socket
+import sys
+from pathlib import Path
+
+import ifaddr
+import segno
+import uvicorn
+
+from leafkey.cli.terminal import progress, warn
+from leafkey.errors import LeafkeyError
+from leafkey.learning.corpus import Reporter
+from leafkey.learning.model_file import load_model
+from leafkey.web.app import create_app
+from leafkey.web.guard import LOOPBACK_NAMES, Access
+
+
+def run(port: int, model_file: Path | None, share: bool) -> None:
+    model = load_model(model_file, Reporter(progress, warn)) if model_file else None
+    addresses = network_addresses() if share else []
+    if share and not addresses:
+        raise LeafkeyError("this computer is on no network to share the page with")
+    access = Access((*LOOPBACK_NAMES, *addresses), secrets.token_urlsafe(16)) if share else Access()
+    app = create_app(model, access)
+    try:
+        listener = socket.create_server(("" if share else "127.0.0.1", port))
+    except OSError as error:
+        raise LeafkeyError(f"cannot listen on port {port} ({error.strerror}); choose another with --port") from error
+    tail = f":{listener.getsockname()[1]}/" + (f"?token={access.token}" if share else "")
+    warn(f"leafkey is at http://127.0.0.1{tail}  (Ctrl-C stops it)")
+    for address in addresses:
+        warn(f"On a phone on the same network, scan this, or open http://{address}{tail}")
+        segno.make_qr(f"http://{address}{tail}").terminal(sys.stderr, compact=True)
+    # The access log would record the token.
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False)).run([listener])
+
+
+def network_addresses() -> list[str]:
+    """This computer's IPv4 addresses that another device could reach."""
+    addresses = (ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips if isinstance(ip.ip, str))
+    return [address for address in addresses if not address.startswith(("127.", "169.254."))]

@@ -1,0 +1,133 @@
+"""Turn scores into probabilities and verdicts that hold on leaves the classifier has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from leafkey.arrays import Floats, Indices
+from leafkey.botany.species import genus_of
+
+Verdict = Literal["species", "genus", "unknown"]
+# Above the 85% that is promised, since the next unseen source will differ from these.
+TARGET_PRECISION = 0.87
+MAX_STRANGER_NAMED = 0.15
+_BAG = 3
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores for leaves that were not trained on. A class that their fold lacked scores minus infinity."""
+
+    scores: Floats
+    truth: Indices
+    cell: Indices
+    """Leaves of one species from one source share a cell, and every cell counts equally."""
+    basis: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    temperature: float
+    species_above: float
+    genus_above: float
+    species_score: float
+    """A leaf that scores less than this on every species is too unlike them to be given one's name."""
+    familiar_score: float
+    """And below this, too unlike them to be given a genus."""
+    pooling: float
+    """Averaged scores of n leaves from one tree are multiplied by n to this power."""
+    basis: str
+
+    def probabilities(self, scores: Floats, leaves: int = 1) -> Floats:
+        return np.asarray(softmax(scores * min(leaves, 2 * _BAG) ** self.pooling / self.temperature, axis=-1))
+
+    def verdict(self, probabilities: Floats, best_score: float, species: Sequence[str]) -> tuple[Verdict, str | None, float]:
+        """The verdict, the name it stands behind, and that name's probability."""
+        best = int(probabilities.argmax())
+        if probabilities[best] >= self.species_above and best_score >= self.species_score:
+            return "species", species[best], float(probabilities[best])
+        genera, members = _genera(species)
+        by_genus = probabilities @ members
+        # Where a genus is one species, naming it claims as much as naming that species.
+        enough = self.familiar_score if members[:, by_genus.argmax()].sum() > 1 else self.species_score
+        if by_genus.max() >= self.genus_above and best_score >= enough:
+            return "genus", str(genera[by_genus.argmax()]), float(by_genus.max())
+        return "unknown", None, float(probabilities[best])
+
+
+def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
+    genera, index = np.unique([genus_of(name) for name in species], return_inverse=True)
+    return genera, np.eye(len(genera))[index]
+
+
+def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
+    scores, truth = held_out.scores, held_out.truth
+    weights = np.bincount(held_out.cell)[held_out.cell].clip(8) ** -1.0
+    weights /= weights.sum()
+    temperature = _temperature(scores, truth, weights)
+    probabilities = softmax(scores / temperature, axis=1)
+    members = _genera(species)[1]
+    true_genus = members.argmax(axis=1)[truth]
+    best_score = scores.max(axis=1)
+
+    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights)
+    low, middle = np.percentile(best_score, [1, 50])
+    familiar_score = float(low - 0.25 * (middle - low))
+    # What a leaf would score if its whole genus were missing from the model.
+    strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
+    strangers = strangers[np.isfinite(strangers).any(axis=1)]
+    named = np.sort(strangers.max(axis=1)[softmax(strangers / temperature, axis=1).max(axis=1) >= species_above])[::-1]
+    allowed = int(MAX_STRANGER_NAMED * len(strangers))
+    cap = max(familiar_score, float(np.percentile(best_score, 15)))
+    species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score
+
+    rest = (probabilities.max(axis=1) < species_above) | (best_score < species_score)
+    by_genus = (probabilities @ members)[rest]
+    genus_above = _threshold(by_genus.max(axis=1), by_genus.argmax(axis=1) == true_genus[rest], weights[rest])
+    pooling = _pooling(held_out, temperature)
+    return Calibration(temperature, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis)
+
+
+def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
+    """The temperature at which the first candidate's probability best predicts that it is right."""
+    right = scores.argmax(axis=1) == truth
+    # One imagined mistake keeps a small, flawless sample from promising certainty.
+    target = np.where(right, 1 - 1 / (len(truth) + 2), 0)
+    gaps = scores.max(axis=1, keepdims=True) - scores
+    unit = max(float(np.median(gaps[np.isfinite(gaps) & (gaps > 0)])), 1e-6) if (gaps > 0).any() else 1.0
+
+    def loss(log_temperature: float) -> float:
+        top = np.exp(log_softmax(-gaps / (unit * np.exp(log_temperature)), axis=1).max(axis=1)).clip(1e-9, 1 - 1e-9)
+        return float(-weights @ (target * np.log(top) + (1 - target) * np.log1p(-top)))
+
+    return float(unit * np.exp(minimize_scalar(loss, bounds=(-7, 2), method="bounded", options={"xatol": 0.01}).x))
+
+
+def _threshold(confidence: Floats, right: Floats, weights: Floats) -> float:
+    """The lowest confidence above which answers are right often enough; never under one half."""
+    if len(confidence) < 30:
+        return TARGET_PRECISION
+    order = np.argsort(-confidence)
+    precision = np.cumsum((right * weights)[order]) / np.cumsum(weights[order])
+    good = np.flatnonzero(precision >= TARGET_PRECISION)
+    return max(float(confidence[order[good[-1]]]), 0.5) if len(good) else 0.99
+
+
+def _pooling(held_out: HeldOut, temperature: float) -> float:
+    rng = np.random.default_rng(0)
+    cells = [np.flatnonzero(held_out.cell == cell) for cell in np.unique(held_out.cell)]
+    bags = np.array([rng.choice(cell, _BAG, replace=False) for cell in cells if len(cell) >= _BAG for _ in range(4)])
+    if len(bags) < 30:
+        return 0.0
+    pooled = _temperature(held_out.scores[bags].mean(axis=1), held_out.truth[bags[:, 0]], np.full(len(bags), 1 / len(bags)))
+    return float(np.clip(np.log(temperature / pooled) / np.log(_BAG), 0, 1))
+
+
+def calibration_error(confidence: Floats, right: Floats, bins: int = 10) -> float:
+    """Expected calibration error of the first candidate, over bins of equal width."""
+    index = (confidence * bins).astype(int).clip(max=bins - 1)
+    return float(np.abs(np.bincount(index, confidence - right)).sum() / len(confidence))
