@@ -64,7 +64,9 @@ def dinov2_blocks():
     def tokens(name):
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
 
-    graph = helper.make_graph(nodes, "dinov2", [tokens("tokens")], [tokens(f"depth{n}") for n in OUTPUT_DEPTHS], weights)
+    graph = helper.make_graph(
+        nodes, "dinov2", [tokens("tokens")], [tokens(f"depth{n}") for n in OUTPUT_DEPTHS], weights
+    )
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
@@ -88,7 +90,9 @@ class SamDecoder(SamPart):
 
 def without_weights(part, inputs, checkpoint):
     names = list(inputs)
-    model = torch.onnx.export(part.eval(), tuple(inputs.values()), input_names=names, dynamo=True, optimize=False).model_proto
+    model = torch.onnx.export(
+        part.eval(), tuple(inputs.values()), input_names=names, dynamo=True, optimize=False
+    ).model_proto
     renamed = {}
     for tensor in model.graph.initializer:
         name = tensor.name.removeprefix("sam.")

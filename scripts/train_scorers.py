@@ -61,7 +61,11 @@ def at_most(count, examples):
 
 
 def margin_examples(data, drawn):
-    sharp = [one for one in allowed_examples(data) if one.source in ("uci100", "swedish", "silva", "imageclef", "leafsnap-field")]
+    sharp = [
+        one
+        for one in allowed_examples(data)
+        if one.source in ("uci100", "swedish", "silva", "imageclef", "leafsnap-field")
+    ]
     labelled = [(Description(leaf), species) for leaf, species in computed(real_leaf, at_most(16, sharp))]
     return margin.examples(labelled, [(Description(leaf), form) for leaf, form in drawn])
 
@@ -74,7 +78,7 @@ def main(data, *names):
         held_out = {(data / row["path"]).resolve() for row in read_table(data / "labels/axes.csv", ["path"])}
         photos = [one.path for one in examples if one.source in ("leafsnap-lab", "imageclef", "leafsnap-field")]
         scans = [path for path in sorted((data / "uci100").glob("*/*.png")) if path.resolve() not in held_out]
-        base.train(computed(silhouette_of, photos + 2 * scans))
+        base.train(computed(silhouette_of, photos + 4 * scans))
     drawn = computed(drawn_leaf, range(700)) if {"leaf_type", "margin"} & set(names) else []
     if "leaf_type" in names:
         leaf_type.train(computed(real_leaf, at_most(14, [one for one in examples if one.source != "uci100"])), drawn)

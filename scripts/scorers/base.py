@@ -26,12 +26,18 @@ def trimmed_copies(silhouette, rng):
         return []
     stalk = stalks[0]
     rival = len(stalks) > 1 and stalks[1].length > 0.5 * stalk.length
-    if rival or stalk.parallel < 0.75 or stalk.length < max(2.5 * stalk.width, 0.05 * extent(outline)):
+    if (
+        rival
+        or stalk.parallel < 0.75
+        or stalk.length < max(2 * stalk.width, (0.025 if extent(outline) > 400 else 0.05) * extent(outline))
+    ):
         return []
     before, after = (stalk.tip - stalk.before) % 768, (stalk.after - stalk.tip) % 768
     copies = []
-    for kept in (rng.uniform(0, before), rng.uniform(0, min(before, 8)), rng.uniform(-2, 2)):
-        rest = arc(outline, (stalk.after - min(int(kept), after - 1)) % 768, (stalk.before + min(int(kept), before - 1)) % 768)
+    for kept in (rng.uniform(0, before), rng.uniform(0, min(before, 8)), rng.uniform(-4, 2)):
+        rest = arc(
+            outline, (stalk.after - min(int(kept), after - 1)) % 768, (stalk.before + min(int(kept), before - 1)) % 768
+        )
         copies.append(np.concatenate([(rest[:1] + rest[-1:]) / 2, rest]))
     return copies
 
@@ -41,13 +47,21 @@ def drawn_blades(count, rng):
     blades = []
     while len(blades) < count:
         form, choice = random_form(rng), rng.random()
-        if choice < 0.3:
-            spoon = {"widest_at": rng.uniform(0.5, 0.68), "base_angle": rng.uniform(10, 100), "apex_angle": rng.uniform(100, 200)}
+        if choice < 0.2:
+            spoon = {
+                "widest_at": rng.uniform(0.54, 0.7),
+                "base_angle": rng.uniform(8, 60),
+                "apex_angle": rng.uniform(150, 215),
+            }
             form = replace(form, width=rng.uniform(0.12, 0.8), teeth=form.teeth * (rng.random() < 0.3), **spoon)
-        elif choice < 0.42:
+        elif choice < 0.3:
             form = replace(form, palmate_lobes=int(rng.choice([7, 9])), lobe_depth=rng.uniform(0.05, 0.5))
-        elif choice < 0.52:
-            kidney = {"width": rng.uniform(1, 1.7), "widest_at": rng.uniform(0.15, 0.35), "base_angle": rng.uniform(270, 335)}
+        elif choice < 0.38:
+            kidney = {
+                "width": rng.uniform(1, 1.7),
+                "widest_at": rng.uniform(0.15, 0.35),
+                "base_angle": rng.uniform(270, 335),
+            }
             form = replace(form, apex_angle=rng.uniform(60, 180), **kidney)
         if form.leaflets == 1:
             blade = construct(form).blades[0]
@@ -56,7 +70,7 @@ def drawn_blades(count, rng):
             blade = smooth(blade + ripple, rng.uniform(0.3, 6 if form.palmate_lobes > 1 else 2))
             from_base = np.minimum(np.arange(768), 768 - np.arange(768))
             stub = rng.uniform(0, 0.04) * np.exp(-((from_base / rng.uniform(4, 14)) ** 2))
-            blades.append(blade - np.outer(stub * (rng.random() < 0.6), [1, 0]))
+            blades.append(blade - np.outer(stub * (choice < 0.2 or rng.random() < 0.3), [1, 0]))
     return blades
 
 
@@ -64,7 +78,7 @@ def warped(outline, rng):
     """The same leaf made narrower or wider, bent, and with its widest part moved."""
     centre = centroid(outline)
     x, y = to_frame(outline, outline[0], 2 * centre - outline[0]).T
-    y = y * np.exp(rng.normal(-0.08, 0.22) + rng.normal(0.25, 0.4) * (x.clip(0, 1) - 0.5))
+    y = y * np.exp(rng.normal(-0.08, 0.22) + rng.normal(0.1, 0.35) * (x.clip(0, 1) - 0.5))
     return np.column_stack([x + rng.normal(0, 0.06) * y, y + rng.normal(0, 0.1) * (x - 0.5) ** 2])
 
 
@@ -73,7 +87,7 @@ def examples(outline, rng):
     outline = warped(outline, rng) * [rng.choice([-1, 1]), 1]
     points = resample(np.concatenate([outline[:1], clockwise(outline[1:])]), SCORED_POINTS)
     points = smooth(points, rng.uniform(0.2, 1.6) ** 2)
-    if rng.random() < 0.45:
+    if rng.random() < 0.3:
         # Most of these trees have pointed leaves, but blunt and worn tips are common elsewhere.
         tip = 180 + int(np.hypot(*(points - points[0])[180:332].T).argmax())
         blend = np.exp(-(((np.arange(SCORED_POINTS) - tip) / 80) ** 4))[:, None]
@@ -84,7 +98,9 @@ def examples(outline, rng):
     wrong = rng.choice(SCORED_POINTS, 8, replace=False, p=corner / corner.sum())
     near_miss = rng.integers(6, 30) * rng.choice([-1, 1]) % SCORED_POINTS
     far_end = 200 + int(turning(points, 12)[200:312].argmax())
-    candidates = np.array([0, rng.integers(-2, 3) % SCORED_POINTS, near_miss, far_end, far_end + rng.integers(-4, 5), *wrong])
+    candidates = np.array(
+        [0, rng.integers(-2, 3) % SCORED_POINTS, near_miss, far_end, far_end + rng.integers(-4, 5), *wrong]
+    )
     return base_features(points, candidates).astype(np.float32)
 
 
@@ -95,4 +111,4 @@ def train(silhouettes):
     rows = [examples(outline, rng) for outline in outlines]
     is_base = np.tile(np.arange(len(rows[0])) < 2, len(rows))
     print(f"base: {len(outlines)} outlines")
-    save(fit_net(np.concatenate(rows), is_base, (128, 48), epochs=12, alpha=0.05), "base")
+    save(fit_net(np.concatenate(rows), is_base, (160, 48), epochs=10, alpha=0.05), "base")

@@ -21,7 +21,7 @@ def drawn_terms(form):
 def examples(labelled, drawn):
     """(description, allowed terms, species) for every blade that is large enough to show its margin."""
     real = [(described, lookup(species).margins, species) for described, species in labelled]
-    made = [(described, drawn_terms(form), f"drawn {number % 15}") for number, (described, form) in enumerate(drawn)]
+    made = [(described, drawn_terms(form), f"drawn {number % 40}") for number, (described, form) in enumerate(drawn)]
     return [
         (described, terms, group)
         for described, terms, group in real + made

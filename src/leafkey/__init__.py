@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Candidate", "Example", "Identification", "LeafkeyError", "Measurement", "Model", "Protocol", "evaluate",
-    "identify", "identify_tree", "load_model", "measure", "pipeline", "read_dataset", "save_model", "to_dataframe", "train",
+    "identify", "identify_tree", "load_model", "measure", "pipeline", "read_dataset", "save_model",
+    "to_dataframe", "train",
 ]  # fmt: skip
 
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.

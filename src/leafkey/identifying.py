@@ -104,13 +104,21 @@ def identify(
 
 
 def identify_tree(
-    images: Sequence[ImageSource], *, model: Model | None = None, top: int = 5, only: Collection[str] | None = None, region: str | None = None
+    images: Sequence[ImageSource],
+    *,
+    model: Model | None = None,
+    top: int = 5,
+    only: Collection[str] | None = None,
+    region: str | None = None,
 ) -> list[Identification]:
     """One answer from several leaves of one tree, given beside each leaf's own traits."""
     model, notes = (model, ()) if model else default_model()
     examined = [examine(read_photo(image), model) for image in images]
     answers = conclude([evidence for _, evidence in examined], model, top, only, region, notes)
-    return [Identification(**vars(answer), measurement=measured) for answer, (measured, _) in zip(answers, examined, strict=True)]
+    return [
+        Identification(**vars(answer), measurement=measured)
+        for answer, (measured, _) in zip(answers, examined, strict=True)
+    ]
 
 
 def examine(photo: Photo, model: Model, point: tuple[float, float] | None = None) -> tuple[Measurement, Evidence]:
@@ -151,7 +159,12 @@ def conclude(
             name,
             summary,
             [
-                Candidate(species[n], round(float(probabilities[n]), 4), lookup(species[n]).common_name or None, *compare(leaf.traits, model, n))
+                Candidate(
+                    species[n],
+                    round(float(probabilities[n]), 4),
+                    lookup(species[n]).common_name or None,
+                    *compare(leaf.traits, model, n),
+                )
                 for n in ranked[:top]
             ],
             tell_apart(model, *ranked[:2]) if len(ranked) > 1 else None,
@@ -177,8 +190,11 @@ def _summary(verdict: Verdict, name: str | None, probability: float, familiar: b
     if verdict == "species":
         return f"Probably {name}: {sure}, if the tree is one that the model knows."
     if verdict == "genus":
-        return f"Probably of the genus {name}: {sure}. The species is uncertain, and may be one that the model does not know."
-    doubt = "No candidate stands out enough to trust" if familiar else "This is unlike the leaves that the model has seen"
+        doubt = "The species is uncertain, and may be one that the model does not know."
+        return f"Probably of the genus {name}: {sure}. {doubt}"
+    doubt = (
+        "No candidate stands out enough to trust" if familiar else "This is unlike the leaves that the model has seen"
+    )
     return f"{doubt}. The tree may be one that the model does not know."
 
 

@@ -40,7 +40,7 @@ def find_table(path: Path, required: Collection[str]) -> list[dict[str, str]] | 
     for number, line in enumerate(lines[:100]):
         # Where a line reads as a header with several separators, the one that gives most columns is meant.
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-            header = [cell.strip(" \xa0\n\"#").lower() for cell in line.split(separator)]
+            header = [cell.strip(' \xa0\n"#').lower() for cell in line.split(separator)]
             if all(name in header for name in required):
                 if twice := {name for name in header if name and header.count(name) > 1}:
                     raise TableError(f"{path} has two columns named '{min(twice)}'; remove one")
@@ -49,13 +49,15 @@ def find_table(path: Path, required: Collection[str]) -> list[dict[str, str]] | 
 
 
 def _rows(path: Path, lines: list[str], start: int, header: list[str], separator: str) -> Iterator[dict[str, str]]:
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
             where = f"{path}, line {start + reader.line_num}"
             if any(cells[len(header) :]):
-                raise TableError(f"{where} has more cells than the header; put quotes around cells that hold '{separator}'")
+                raise TableError(
+                    f"{where} has more cells than the header; put quotes around cells that hold '{separator}'"
+                )
             if any(cells) and [cell.lower() for cell in cells] != header:
                 yield dict(zip(header, cells + [""] * len(header), strict=False)) | {"": where}
     except csv.Error as error:

@@ -8,7 +8,9 @@ from PIL import Image
 
 from leafkey.imaging.photo import FORMATS
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".heic", ".heif"})
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".heic", ".heif"}
+)
 MADE_FROM_KEY = "leafkey-made-from"
 """The PNG text field by which leafkey knows its own pictures."""
 
@@ -37,9 +39,13 @@ def made_from(path: Path) -> str | None:
 
 def _images_under(folder: Path) -> Iterator[Path]:
     visited, unreadable = set(), []
-    for root, folders, files in os.walk(folder, followlinks=True, onerror=lambda error: unreadable.append(Path(error.filename))):
+    for root, folders, files in os.walk(
+        folder, followlinks=True, onerror=lambda error: unreadable.append(Path(error.filename))
+    ):
         visited.add(Path(root).resolve())
-        folders[:] = sorted(name for name in folders if not is_hidden(name) and Path(root, name).resolve() not in visited)
+        folders[:] = sorted(
+            name for name in folders if not is_hidden(name) and Path(root, name).resolve() not in visited
+        )
         for name in sorted(files):
             path = Path(root, name)
             if not is_hidden(name) and is_image(path) and made_from(path) is None:

@@ -32,10 +32,15 @@ def base_features(outline: Points, candidates: Floats) -> Floats:
     cues = []
     for sigma in (3, 12):
         wobble = np.angle(heading * np.conj(gaussian_filter1d(heading, sigma, mode="wrap"))).clip(-1, 1)
-        for cue in (np.cbrt(gaussian_filter1d(wobble**3, 16, mode="wrap")), gaussian_filter1d(np.abs(wobble), 16, mode="wrap")):
+        for cue in (
+            np.cbrt(gaussian_filter1d(wobble**3, 16, mode="wrap")),
+            gaussian_filter1d(np.abs(wobble), 16, mode="wrap"),
+        ):
             cues.append(cue[(candidates[:, None] + np.arange(32, SCORED_POINTS, 64)) % SCORED_POINTS])
     parts = [whole, after, before]
-    return np.hstack([*(p.real for p in parts), *(p.imag for p in parts), np.abs(after - before), np.abs(here), lopsided, *cues])
+    return np.hstack(
+        [*(p.real for p in parts), *(p.imag for p in parts), np.abs(after - before), np.abs(here), lopsided, *cues]
+    )
 
 
 def find_base(outline: Points) -> Points:
@@ -87,7 +92,11 @@ def _asymmetry(points: Points, candidates: Floats, size: float) -> Floats:
     axes = z[candidates] - z[0]
     mirrored = z[0] + np.conj(z[::4] - z[0]) * (axes**2 / np.maximum(np.abs(axes) ** 2, 1e-9))[:, None]
     gaps = cv2.remap(
-        distance, mirrored.real.astype(np.float32), mirrored.imag.astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        distance,
+        mirrored.real.astype(np.float32),
+        mirrored.imag.astype(np.float32),
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_REPLICATE,
     )
     return np.asarray(gaps.mean(axis=1) / (grid / 2))
 

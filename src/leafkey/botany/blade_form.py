@@ -40,8 +40,8 @@ def blade_form(framed: Points) -> BladeForm:
     # The middle of the widest stretch moves less than its single widest point.
     widest_at = float(np.flatnonzero(widths >= 0.97 * widths.max()).mean() / (_STATIONS - 1))
     base_near, base_angle = (_opening(left, right, reach * length) for reach in (0.08, 0.25))
-    from_apex = [(side[::-1] - [1, 0]) * [-1, 1] for side in (left, right)]
-    apex_tip, apex_near, apex_angle = (_opening(*from_apex, reach * length) for reach in (0.04, 0.09, 0.25))
+    down_left, down_right = ((side[::-1] - [1, 0]) * [-1, 1] for side in (left, right))
+    apex_tip, apex_near, apex_angle = (_opening(down_left, down_right, reach * length) for reach in (0.04, 0.09, 0.25))
     taper = min(apex_tip, apex_near) / max(apex_angle, 1e-6)
     halves = area(left), area(right)
     return BladeForm(
@@ -67,20 +67,23 @@ def _widths(corners: Points, stations: Floats) -> Floats:
 
 def _opening(left: Points, right: Points, reach: float) -> float:
     """The angle in degrees, through the blade, between the points where two sides are `reach` from (0, 0)."""
-    ends = [side[min(int(np.searchsorted(np.maximum.accumulate(norm(side)), reach)), len(side) - 1)] for side in (left, right)]
+    ends = [
+        side[min(int(np.searchsorted(np.maximum.accumulate(norm(side)), reach)), len(side) - 1)]
+        for side in (left, right)
+    ]
     return abs(float(np.degrees(np.arctan2(ends[1][1], ends[1][0]) - np.arctan2(ends[0][1], ends[0][0]))))
 
 
 def _shape_term(ratio: float, widest_at: float, parallel_share: float) -> str:
     if ratio >= 9:
         return "linear"
+    if parallel_share > 0.48 and ratio > 1.5:
+        return "oblong"
     if widest_at > 0.57:
         return "oblanceolate" if ratio >= 3 else "obovate"
     if widest_at < 0.45:
         return "lanceolate" if ratio >= 3 else "ovate"
-    if ratio < 1.2:
-        return "orbicular"
-    return "oblong" if parallel_share > 0.48 else "elliptic"
+    return "orbicular" if ratio < 1.2 else "elliptic"
 
 
 def _base_term(angle: float, near: float, notch: float) -> str:

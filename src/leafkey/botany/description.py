@@ -17,7 +17,7 @@ from leafkey.botany.polygon import PolygonModel, fit_polygon
 from leafkey.botany.sides import Side, sides_of
 from leafkey.botany.small_net import small_net
 from leafkey.botany.teeth import Bite, Tooth, find_teeth, without_teeth
-from leafkey.geometry.outline import area, solidity
+from leafkey.geometry.outline import area, hull, perimeter, solidity
 from leafkey.geometry.signature import COARSE_FEATURES, CURVATURE_FEATURES
 
 BLADE_TYPES = ("simple", "palmately_lobed")
@@ -30,6 +30,17 @@ _MIN_TOOTH_HEIGHT_PX = 1.6
 def type_features(leaf: Leaf) -> Floats:
     gaps = sum(map(area, leaf.holes)) / max(area(leaf.blade), 1e-9)
     return np.append(leaf.signature[COARSE_FEATURES], np.log(gaps + 0.02))
+
+
+def _possible_types(leaf: Leaf) -> tuple[str, ...]:
+    """Whatever it resembles, a smooth, undivided outline is one blade or one needle."""
+    length, width = np.ptp(leaf.framed, axis=0)
+    if length > 22 * width:
+        return ("needle",)
+    if solidity(leaf.blade[::4]) < 0.9 or leaf.holes:
+        return (*BLADE_TYPES, *COMPOUND_TYPES, "needle", "scale")
+    smooth = perimeter(leaf.blade) < 1.1 * perimeter(hull(leaf.blade[::4]))
+    return BLADE_TYPES if smooth and length < 5 * width else (*BLADE_TYPES, "needle", "scale")
 
 
 @dataclass(frozen=True)
@@ -47,9 +58,7 @@ class Description:
         if "not_leaf_like" in self.leaf.flags:
             return None, [[], []]
         beliefs = small_net("leaf_type").probabilities(type_features(self.leaf))
-        # Whatever it resembles, an undivided outline is not a compound leaf.
-        divided = solidity(self.leaf.blade[::4]) < 0.9 or bool(self.leaf.holes)
-        leaf_type = max((name for name in beliefs if divided or name not in COMPOUND_TYPES), key=beliefs.__getitem__)
+        leaf_type = max(_possible_types(self.leaf), key=beliefs.__getitem__)
         if leaf_type not in BLADE_TYPES:
             return leaf_type, [[], []]
         size = self.leaf.size / self.leaf.midvein_length
@@ -92,7 +101,11 @@ class Description:
 
     @cached_property
     def leaflet_count(self) -> int | None:
-        return count_leaflets(self.leaf) if self.leaf_type in COMPOUND_TYPES else None
+        return (
+            count_leaflets(self.leaf, self.leaf_type != "pinnately_compound")
+            if self.leaf_type in COMPOUND_TYPES
+            else None
+        )
 
     @cached_property
     def _projections(self) -> tuple[list[Tooth], list[Bite]]:
@@ -128,7 +141,9 @@ class Description:
         if height < 0.012 * self.leaf.size and beliefs["entire"] + beliefs["undulate"] > 0.7:
             teeth, height = [], 0.0
         terms = rank_terms(beliefs, len(teeth), bool(self.lobes) and not self.is_palmate)
-        if size_px < MIN_PX_FOR_TEETH or (size_px < MIN_PX_FOR_ENTIRE and height < _MIN_TOOTH_HEIGHT_PX * self.leaf.pixel):
+        if size_px < MIN_PX_FOR_TEETH or (
+            size_px < MIN_PX_FOR_ENTIRE and height < _MIN_TOOTH_HEIGHT_PX * self.leaf.pixel
+        ):
             return None, terms[:1] if terms[0] in LOBED_TERMS else []
         return (teeth if teeth or terms[0] in UNTOOTHED_TERMS else None), terms
 
@@ -168,5 +183,8 @@ class Description:
 
     @property
     def flags(self) -> tuple[str, ...]:
-        cautions = {"too_small_for_teeth": self.has_blade_terms and self.teeth is None, "damaged_margin": bool(self.bites)}
+        cautions = {
+            "too_small_for_teeth": self.has_blade_terms and self.teeth is None,
+            "damaged_margin": bool(self.bites),
+        }
         return (*self.leaf.flags, *(flag for flag, applies in cautions.items() if applies))

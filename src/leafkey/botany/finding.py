@@ -26,7 +26,9 @@ def main_leaf(pixels: Pixels, scene: Scene, point: Points | None = None) -> Leaf
         return _leaf_in_scene(pixels, point)
     if not scene.objects:
         raise NoLeafError(_NO_LEAF)
-    found = scene.objects[0] if point is None else _object_at(scene, (point + 0.5) * scene.small.shape[1] / size[0] - 0.5)
+    found = (
+        scene.objects[0] if point is None else _object_at(scene, (point + 0.5) * scene.small.shape[1] / size[0] - 0.5)
+    )
     leaves = separate(refine(pixels, scene.small, found.mask))
     if point is None:
         leaf = max(leaves, key=lambda leaf: area(leaf.blade))
@@ -37,7 +39,7 @@ def main_leaf(pixels: Pixels, scene: Scene, point: Points | None = None) -> Leaf
 
 def all_leaves(pixels: Pixels, scene: Scene, all_objects: bool = False) -> list[Leaf]:
     """Every leaf in reading order; on a natural background, the most prominent one."""
-    if not scene.is_plain:
+    if not (scene.is_plain or all_objects):
         return [_leaf_in_scene(pixels, None)]
     leaves = []
     for found in objects_among(scene.objects) if all_objects else leaves_among(scene.objects):

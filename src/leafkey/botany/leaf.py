@@ -10,7 +10,21 @@ import numpy as np
 from leafkey.arrays import Floats, Points
 from leafkey.botany.axis import find_apex, find_base
 from leafkey.botany.petiole import Stalk, find_stalks, stalk_at, thickness
-from leafkey.geometry.outline import arc, area, centroid, unit, contains, extent, nearest, norm, perimeter, resample, smooth, solidity, to_frame
+from leafkey.geometry.outline import (
+    arc,
+    area,
+    centroid,
+    contains,
+    extent,
+    nearest,
+    norm,
+    perimeter,
+    resample,
+    smooth,
+    solidity,
+    to_frame,
+    unit,
+)
 from leafkey.geometry.signature import axial_signature, bulk_signature, curvature_signature
 from leafkey.segmentation.silhouette import Silhouette
 
@@ -91,7 +105,9 @@ def orient(silhouette: Silhouette) -> Leaf:
     if stalk is None:
         blade, petiole = np.roll(outline, -nearest(outline, base), axis=0), None
     else:
-        before, after = (round(index * len(outline) / len(coarse)) % len(outline) for index in (stalk.before, stalk.after))
+        before, after = (
+            round(index * len(outline) / len(coarse)) % len(outline) for index in (stalk.before, stalk.after)
+        )
         cut = np.linspace(outline[before], outline[after], 9)
         blade = np.concatenate([cut[4:-1], arc(outline, after, before), cut[1:4]])
         blade = resample(blade, max(_COARSE_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
@@ -109,7 +125,9 @@ def unoriented(silhouette: Silhouette) -> Leaf:
     alignment = unit(offsets) @ np.array([np.cos(heading), np.sin(heading)])
     base, apex = int(alignment.argmin()), int(alignment.argmax())
     flags = (*silhouette.flags, "not_leaf_like")
-    return Leaf(np.roll(outline, -base, axis=0), (apex - base) % len(outline), None, silhouette.holes, silhouette.pixel, flags)
+    return Leaf(
+        np.roll(outline, -base, axis=0), (apex - base) % len(outline), None, silhouette.holes, silhouette.pixel, flags
+    )
 
 
 def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None]:

@@ -37,7 +37,8 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
         [
             notch
             for notch in find_notches(side.path, _MIN_SINUS_DEPTH * size)
-            if _cut(notch, side.to_midvein(notch.index)) > LOBE_CUT and _opening(side.path, notch) < _WIDEST_SINUS
+            if _cut(notch, side.to_midvein(notch.index)) > LOBE_CUT
+            and _opening(side.path, notch) < _WIDEST_SINUS
             and norm(side.path[notch.index]) > 0.08 * size
         ]
         for side in sides
@@ -45,11 +46,21 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     # Lobes come on both sides; cuts on one side only are bites or tears.
     if not all(cuts):
         return [[], []]
+    # Where the blade narrows to its tip, even plain teeth are cut a quarter of the way.
+    if all(
+        side.path[n.index, 0] > 0.7 and n.depth < 0.06 * size
+        for side, own in zip(sides, cuts, strict=True)
+        for n in own
+    ):
+        return [[], []]
     if all(len(notches) == 1 for notches in cuts):
         (left,), (right,) = cuts
         opposite = abs(sides[0].path[left.index, 0] - sides[1].path[right.index, 0]) < 0.15
         narrow = _opening(sides[0].path, left) + _opening(sides[1].path, right) < 2 * _WIDEST_LONE_SINUS
-        pointed = all(turning(side.path, len(side.path) // 30)[notch.left] > 0.9 for side, (notch,) in zip(sides, cuts, strict=True))
+        pointed = all(
+            turning(side.path, len(side.path) // 30)[notch.left] > 0.9
+            for side, (notch,) in zip(sides, cuts, strict=True)
+        )
         deep = left.depth + right.depth > 0.11 * size
         if not (opposite and deep and (narrow or pointed)):
             return [[], []]
@@ -67,7 +78,10 @@ def palmate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     found = [_radiating(side.path, size) for side in sides]
     counts = sorted(map(len, found))
     pairs = counts[0] or min(counts[1], 1)
-    return [sorted(sorted(lobes, key=lambda lobe: -norm(side.path[lobe.tip]))[:pairs], key=lambda lobe: lobe.tip) for side, lobes in zip(sides, found, strict=True)]
+    return [
+        sorted(sorted(lobes, key=lambda lobe: -norm(side.path[lobe.tip]))[:pairs], key=lambda lobe: lobe.tip)
+        for side, lobes in zip(sides, found, strict=True)
+    ]
 
 
 def _radiating(path: Points, size: float) -> list[Lobe]:

@@ -28,7 +28,9 @@ class MarginStructures:
     @property
     def parameters(self) -> Floats:
         """Mean plus and minus deviation of S and K, for convex then concave points; w0; two spacing ratios."""
-        vertex, scale, curvature = (x[self.matched] for x in (self.space.vertex, self.space.scale, self.space.mean_curvature))
+        vertex, scale, curvature = (
+            x[self.matched] for x in (self.space.vertex, self.space.scale, self.space.mean_curvature)
+        )
         side = self.parts[vertex]
         spreads, ratios = [], []
         for own in (curvature > 0, curvature < 0):

@@ -22,7 +22,13 @@ def tooth_statistics(leaf: Leaf, teeth: list[Tooth], lobes: list[Lobe], is_palma
     if teeth:
         table = np.array(
             [
-                (np.log(max(t.height / leaf.size, 5e-4)), np.log(max(t.width / leaf.size, 1e-3)), t.turn, t.lean, t.area / max(t.height * t.width, 1e-9))
+                (
+                    np.log(max(t.height / leaf.size, 5e-4)),
+                    np.log(max(t.width / leaf.size, 1e-3)),
+                    t.turn,
+                    t.lean,
+                    t.area / max(t.height * t.width, 1e-9),
+                )
                 for t in teeth
             ]
         ).clip(-10, 3)

@@ -52,7 +52,8 @@ def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> 
     # Well past where the sides have parted, there is nothing more to compare.
     parted = np.flatnonzero(norm(one - other) > 2.5 * too_wide)
     if len(parted):
-        offsets, one, other = (along[: int(1.3 * parted[0]) + 8] for along in (offsets, one, other))
+        reach = int(1.3 * parted[0]) + 8
+        offsets, one, other = offsets[:reach], one[:reach], other[:reach]
     gaps = norm(one[:, None] - other)
     gaps[(offsets < 0.7 * offsets[:, None]) | (offsets > 1.4 * offsets[:, None] + 8)] = np.inf
     widths, opposite = gaps.min(axis=1), gaps.argmin(axis=1)
@@ -62,7 +63,7 @@ def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> 
     narrow = widths[: wide[0]]
     usual = float(np.percentile(narrow, 40))
     end = int(np.flatnonzero(narrow <= _FLARE * usual + 0.3 * pixel)[-1])
-    if end < 2 or end >= wide[0] - 1 and usual > 0.3 * leaf_thickness:
+    if end < 2 or (end >= wide[0] - 1 and usual > 0.3 * leaf_thickness):
         return None
     width = float(np.median(narrow[: end + 1]))
     if np.percentile(narrow[: end + 1], 85) > 2.2 * width + pixel:

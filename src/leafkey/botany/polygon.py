@@ -36,7 +36,9 @@ class PolygonModel:
         """The paper's MP, with zeros for absent lobes."""
         pairs = np.zeros((MOST_PAIRS, 2))
         pairs[: len(self.pairs)] = np.reshape(self.pairs, (-1, 2))[:MOST_PAIRS]
-        return np.array([np.log(self.width), self.widest_at, self.base_angle, self.apex_angle, self.base, self.apex, *pairs.ravel()])
+        return np.array(
+            [np.log(self.width), self.widest_at, self.base_angle, self.apex_angle, self.base, self.apex, *pairs.ravel()]
+        )
 
     @property
     def polygons(self) -> list[Points]:
@@ -60,7 +62,7 @@ def fit_polygon(framed: Points, lobe_tips: Points) -> PolygonModel:
     low = np.array([-0.15, 0.8, 0.005, 0.1, 0.02, 0.02, *[0.15, 0.15] * len(tips)])
     high = np.array([0.15, 1.25, 3, 0.9, 4.6, 3.3, *[1.6, 3] * len(tips)])
     # A weak pull toward the start settles what the outline leaves open, such as the base angle of a hidden lobe.
-    pull = 0.03 * np.array([12, 12, 1, 1, 0.3, 0.3, *[3, 3] * len(tips)]) * min(1, 2 * width)
+    pull = 0.03 * np.array([30, 30, 1, 1, 0.3, 0.3, *[8, 8] * len(tips)]) * min(1, 2 * width)
 
     def residuals(batch: Floats) -> Floats:
         return np.hstack([_distances(batch, folded), (batch - start) * pull])
@@ -73,7 +75,9 @@ def fit_polygon(framed: Points, lobe_tips: Points) -> PolygonModel:
         trials = (best - np.array([0, 0.1, 0.3, 0.6, 1])[:, None] * step).clip(low, high)
         best = trials[(residuals(trials) ** 2).sum(axis=1).argmin()]
     base, apex, width, widest_at, base_angle, apex_angle = best[:6].tolist()
-    return PolygonModel(base, apex, width, widest_at, base_angle, apex_angle, tuple(map(tuple, best[6:].reshape(-1, 2).tolist())))
+    return PolygonModel(
+        base, apex, width, widest_at, base_angle, apex_angle, tuple(map(tuple, best[6:].reshape(-1, 2).tolist()))
+    )
 
 
 def _half_polygon(shapes: Floats) -> Floats:

@@ -47,10 +47,8 @@ class Tooth:
 
 @dataclass(frozen=True)
 class Bite:
-    """A piece missing from the margin, between two indices into the blade's outline."""
+    """A piece missing from the margin."""
 
-    start: int
-    end: int
     area: float
 
 
@@ -59,7 +57,10 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
     floor = max(MIN_SINUS_DEPTH_PX * leaf.pixel / leaf.midvein_length, MIN_SINUS_DEPTH * size)
 
     def sinuses(depth: float) -> list[list[Notch]]:
-        return [[n for n in find_notches(side.path, depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size] for side in sides]
+        return [
+            [n for n in find_notches(side.path, depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size]
+            for side in sides
+        ]
 
     notches = sinuses(floor)
     bitten = [_bitten(sides, notches, number, lobes[number], size) for number in (0, 1)]
@@ -77,13 +78,14 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
         depth = roughness
         teeth = read(sinuses(depth))
     bites = [
-        Bite(*sorted(int(side.blade_indices[i]) for i in (notch.left, notch.right)), area(side.path[notch.left : notch.right + 1]) * leaf.midvein_length**2)
+        Bite(area(side.path[notch.left : notch.right + 1]) * leaf.midvein_length**2)
         for side, hollows in zip(sides, bitten, strict=True)
         for notch in hollows
     ]
     if not _is_toothed(teeth, floor * leaf.midvein_length, leaf):
         return [], bites
-    return sorted(_ranked(teeth, leaf.blade), key=lambda tooth: tooth.tip), bites
+    ranked = (tooth for side in (0, 1) for tooth in _ranked([one for one in teeth if one.side == side], leaf.blade))
+    return sorted(ranked, key=lambda tooth: tooth.tip), bites
 
 
 def without_teeth(blade: Points, teeth: list[Tooth]) -> Points:
@@ -95,14 +97,16 @@ def without_teeth(blade: Points, teeth: list[Tooth]) -> Points:
     return blade[keep]
 
 
-def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lobes: list[Lobe], bites: list[Notch]) -> list[Tooth]:
+def _teeth_of_side(
+    leaf: Leaf, side: Side, number: int, notches: list[Notch], lobes: list[Lobe], bites: list[Notch]
+) -> list[Tooth]:
     path = side.path
     last = len(path) - 1
     step = float(norm(np.diff(path, axis=0)).mean())
     longest_reach = max(3, round(_TURN_REACH * leaf.size / leaf.midvein_length / step))
     teeth = []
     for start, end in pairwise([0, *(notch.index for notch in notches), last]):
-        if start == 0 and end == last or any(start < lobe.tip < end for lobe in lobes):
+        if (start == 0 and end == last) or any(start < lobe.tip < end for lobe in lobes):
             continue
         # Next to the base or the apex there is no sinus, and the tooth is as long as its one clear flank allows.
         at_base, at_apex = start == 0, end == last
@@ -115,7 +119,9 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
         tip, turn = _tip(path, start, end, longest_reach)
         height = rise(path, start, end)
         lip = 0.6 * longest_reach
-        if turn < _MIN_TURN * (2.2 if at_apex else 1.5 if at_base else 1) or any(bite.left - lip <= tip <= bite.right + lip for bite in bites):
+        if turn < _MIN_TURN * (2.2 if at_apex else 1.5 if at_base else 1) or any(
+            bite.left - lip <= tip <= bite.right + lip for bite in bites
+        ):
             continue
         if (at_base or at_apex) and not _is_corner(path, tip, min(tip - start, end - tip, longest_reach)):
             continue
@@ -146,17 +152,26 @@ def _tip(path: Points, start: int, end: int, longest_reach: int) -> tuple[int, f
     """The point of a projection that is both high and sharp, and the margin's turn there."""
     inner = np.arange(start + 1, end)
     height = rise(path, start, end)[1:-1].clip(0)
-    tip = int(inner[(_turns(path, inner, min(longest_reach, max(2, (end - start) // 4)), start, end).clip(0) * height).argmax()])
+    tip = int(
+        inner[
+            (_turns(path, inner, min(longest_reach, max(2, (end - start) // 4)), start, end).clip(0) * height).argmax()
+        ]
+    )
     return tip, float(_turns(path, np.array([tip]), longest_reach, start, end)[0])
 
 
 def _is_corner(path: Points, at: int, reach: int) -> bool:
     """A corner keeps its angle as one looks closer, where a smooth shoulder flattens."""
-    near, far = (float(_turns(path, np.array([at]), r, 0, len(path) - 1)[0]) for r in (max(reach // 2, 2), 2 * max(reach // 2, 2)))
+    near, far = (
+        float(_turns(path, np.array([at]), r, 0, len(path) - 1)[0])
+        for r in (max(reach // 2, 2), 2 * max(reach // 2, 2))
+    )
     return near > max(0.66 * far, _MIN_TURN)
 
 
-def _bitten(sides: tuple[Side, Side], notches: list[list[Notch]], number: int, lobes: list[Lobe], size: float) -> list[Notch]:
+def _bitten(
+    sides: tuple[Side, Side], notches: list[list[Notch]], number: int, lobes: list[Lobe], size: float
+) -> list[Notch]:
     """Steep hollows that are far deeper than the leaf's other sinuses and have no counterpart opposite."""
     path, opposite = sides[number].path, sides[1 - number].path
     depths = [notch.depth for side in notches for notch in side]
@@ -203,7 +218,9 @@ def _is_toothed(teeth: list[Tooth], floor: float, leaf: Leaf) -> bool:
     """Teeth come in numbers and on both sides; a few bumps on an entire margin do not."""
     clear = [tooth for tooth in teeth if tooth.height > 1.7 * floor and tooth.turn > np.radians(24)]
     large = [tooth for tooth in clear if tooth.height > 0.012 * leaf.size and tooth.turn > np.radians(40)]
-    return len(teeth) >= 24 or any(len(some) >= least and len({tooth.side for tooth in some}) == 2 for some, least in ((clear, 6), (large, 2)))
+    return len(teeth) >= 24 or any(
+        len(some) >= least and len({tooth.side for tooth in some}) == 2 for some, least in ((clear, 6), (large, 2))
+    )
 
 
 def _ranked(teeth: list[Tooth], blade: Points) -> list[Tooth]:

@@ -37,7 +37,11 @@ def _necks(outline: Points) -> list[tuple[float, int, int]]:
     rolled = np.roll(outline, -start, axis=0)
     far, size = int(norm(rolled - rolled[0]).argmax()), extent(outline)
     halves = ((0, rolled[: far + 1]), (far, rolled[far:]))
-    notches = [(offset + notch.index + start) % _POINTS for offset, path in halves for notch in find_notches(path, 0.035 * size)]
+    notches = [
+        (offset + notch.index + start) % _POINTS
+        for offset, path in halves
+        for notch in find_notches(path, 0.035 * size)
+    ]
     turns = turning(outline, 4)
     creases = [index for index in notches if turns[np.arange(index - 2, index + 3) % _POINTS].min() < -0.8]
     if len(creases) > 24:
@@ -102,7 +106,11 @@ def _is_several(silhouette: Silhouette, leaf: Leaf) -> bool:
 
 def _apart(stalks: list[Stalk]) -> list[Stalk]:
     """Without second readings of one stalk."""
-    return [one for n, one in enumerate(stalks) if all((one.tip - other.before) % _POINTS > (other.after - other.before) % _POINTS for other in stalks[:n])]
+    return [
+        one
+        for n, one in enumerate(stalks)
+        if all((one.tip - other.before) % _POINTS > (other.after - other.before) % _POINTS for other in stalks[:n])
+    ]
 
 
 def _are_two_blades(outline: Points, a: int, b: int) -> bool:
@@ -112,7 +120,11 @@ def _are_two_blades(outline: Points, a: int, b: int) -> bool:
         return False
     neck = norm(outline[a] - outline[b]) / min(map(thickness, parts))
     compact = min(map(solidity, parts))
-    return bool((compact > 0.93 and neck < 1.3) or (compact > 0.8 and neck < 0.9) or (compact > 0.6 and neck < 0.5 and area(parts[0]) > 0.3 * area(outline)))
+    return bool(
+        (compact > 0.93 and neck < 1.3)
+        or (compact > 0.8 and neck < 0.9)
+        or (compact > 0.6 and neck < 0.5 and area(parts[0]) > 0.3 * area(outline))
+    )
 
 
 def _joins_by_its_point(part: Points) -> bool:

@@ -37,13 +37,22 @@ Region = StrEnum("Region", "africa asia europe north_america oceania south_ameri
 ExampleName = StrEnum("ExampleName", "birch oak sweetgum lime")
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders to search.", readable=False)]
-Data = Annotated[Path, typer.Argument(exists=True, help="A folder with one subfolder for each species, or a CSV with path and species.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here; the extension picks the format.")]
+Data = Annotated[
+    Path,
+    typer.Argument(exists=True, help="A folder with one subfolder for each species, or a CSV with path and species."),
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here; the extension picks the format.")
+]
 Destination = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The file to write.")]
-Report = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE.html", help="Also write a self-contained report.")]
+Report = Annotated[
+    Path | None, typer.Option(dir_okay=False, metavar="FILE.html", help="Also write a self-contained report.")
+]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Worker processes.", show_default="all cores")]
 Point = Annotated[str | None, typer.Option(metavar="X,Y", help="Take the leaf at this pixel.")]
-ModelFile = Annotated[Path | None, typer.Option(dir_okay=False, help="A model from `leafkey train`.", show_default="built in")]
+ModelFile = Annotated[
+    Path | None, typer.Option(dir_okay=False, help="A model from `leafkey train`.", show_default="built in")
+]
 Method = Annotated[MethodName, typer.Option(case_sensitive=False, help="Descriptors and classifier.")]
 
 
@@ -96,10 +105,14 @@ def measure(
     px_per_cm: Annotated[float | None, typer.Option(help="The scale, as pixels per cm.")] = None,
     dots_cm: Annotated[float | None, typer.Option(help="The scale, from four dots in a square of this side.")] = None,
     point: Point = None,
-    all_objects: Annotated[bool, typer.Option("--all-objects", help="Keep discs, pieces and test targets too.")] = False,
+    all_objects: Annotated[
+        bool, typer.Option("--all-objects", help="Keep discs, pieces and test targets too.")
+    ] = False,
     format: Annotated[MeasureFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
     output: Output = None,
-    site: Annotated[str | None, typer.Option(help="The site, for --format dilp.", show_default="the folder's name")] = None,
+    site: Annotated[
+        str | None, typer.Option(help="The site, for --format dilp.", show_default="the folder's name")
+    ] = None,
     overlays: Annotated[Path | None, _folder("Draw what was measured on each image.")] = None,
     masks: Annotated[Path | None, _folder("Write a mask of each image's leaves.")] = None,
     scale_space: Annotated[Path | None, _folder("Draw each leaf's curvature scale space and its chains.")] = None,

@@ -60,7 +60,9 @@ def run(
     results = run_locally(job, images, (jobs or all_cores()) if len(images) >= _FEWEST_FOR_WORKERS else 1)
     examined = (
         Examined(failure(str(path), result.reason)) if isinstance(result, Lost) else result
-        for result, path in zip(progress(results, len(images), shown=bool(output) or not sys.stdout.isatty()), images, strict=True)
+        for result, path in zip(
+            progress(results, len(images), shown=bool(output) or not sys.stdout.isatty()), images, strict=True
+        )
     )
     writers: dict[str, Callable[[TextIO], Writer]] = {
         "text": identification_writer,

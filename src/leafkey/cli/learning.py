@@ -42,7 +42,14 @@ def run_training(data: Path, output: Path, method: str, jobs: int | None) -> int
 
 
 def run_evaluation(
-    data: Path, test: Path | None, terms: Path | None, protocol: Protocol, format: str | None, output: Path | None, report: Path | None, jobs: int | None
+    data: Path,
+    test: Path | None,
+    terms: Path | None,
+    protocol: Protocol,
+    format: str | None,
+    output: Path | None,
+    report: Path | None,
+    jobs: int | None,
 ) -> int:
     format = chosen_format(format, output, ("text", "json"))
     protect([data, test, terms], output, report)

@@ -24,7 +24,14 @@ _FEWEST_FOR_WORKERS = 3
 
 
 def run(
-    paths: list[Path], job: MeasureJob, format: str | None, output: Path | None, site: str | None, report: Path | None, jobs: int | None, scheduler: str | None
+    paths: list[Path],
+    job: MeasureJob,
+    format: str | None,
+    output: Path | None,
+    site: str | None,
+    report: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> int:
     writers: dict[str, Callable[[TextIO], Writer]] = {
         "text": measurement_writer,
@@ -50,17 +57,27 @@ def run(
 
     tasks = list(zip(images, unique_stems(images), strict=True))
     if output and (output.is_file() or not output.exists()):
-        results = resumable(journal_for(output), tasks, lambda task: f"{__version__} {job} {task} {stamp(task[0])}", compute)
+        results = resumable(
+            journal_for(output), tasks, lambda task: f"{__version__} {job} {task} {stamp(task[0])}", compute
+        )
     else:
         results = compute(tasks)
 
     def records() -> Iterator[tuple[Record, str | None]]:
         unscaled = 0
-        for result, path in zip(progress(results, len(images), shown=bool(output) or not sys.stdout.isatty()), images, strict=True):
-            found, thumbnails = ([failure(str(path), result.reason)], {}) if isinstance(result, Lost) else result
+        for result, path in zip(
+            progress(results, len(images), shown=bool(output) or not sys.stdout.isatty()), images, strict=True
+        ):
+            if isinstance(result, Lost):
+                yield failure(str(path), result.reason), None
+                continue
+            found, thumbnails = result
             unscaled += any("error" not in record and record["px_per_cm"] is None for record in found)
             yield from ((record, thumbnails.get(str(record["leaf"]))) for record in found)
         if unscaled and format != "text":
-            warn(f"{unscaled} of {len(images)} files have no scale, so no sizes in cm; give --dpi, --px-per-cm or --dots-cm.")
+            warn(
+                f"{unscaled} of {len(images)} files have no scale, so no sizes in cm; "
+                "give --dpi, --px-per-cm or --dots-cm."
+            )
 
     return deliver(records(), writers[format], output, report, "Measured leaves")

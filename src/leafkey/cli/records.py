@@ -11,7 +11,11 @@ from leafkey.traits.measurement import Record
 
 
 def deliver(
-    results: Iterable[tuple[Record, str | None]], writer: Callable[[TextIO], Writer], output: Path | None, report: Path | None, title: str
+    results: Iterable[tuple[Record, str | None]],
+    writer: Callable[[TextIO], Writer],
+    output: Path | None,
+    report: Path | None,
+    title: str,
 ) -> int:
     """Write each record and its thumbnail. Returns the exit status."""
     failed = False

@@ -44,7 +44,9 @@ def chosen_format(given: str | None, output: Path | None, allowed: Sequence[str]
     by_suffix = _FORMAT_OF_SUFFIX.get(output.suffix.lower())
     if by_suffix not in allowed:
         suffixes = ", ".join(suffix for suffix, name in _FORMAT_OF_SUFFIX.items() if name in allowed)
-        raise OutputError(f"cannot tell the format from '{output.name}'; end it with one of {suffixes}, or give --format")
+        raise OutputError(
+            f"cannot tell the format from '{output.name}'; end it with one of {suffixes}, or give --format"
+        )
     return str(by_suffix)
 
 

@@ -37,10 +37,24 @@ def _leaf_writer(stream: TextIO, body: Any) -> Writer:
 def measurement_writer(stream: TextIO) -> Writer:
     def body(record: Record) -> list[Table | str]:
         unit = "cm" if record["px_per_cm"] else "px"
-        columns = {"Leaf area": f"leaf_area_{unit}2", "Length": f"blade_length_{unit}", "Width": f"blade_width_{unit}", "Perimeter": f"perimeter_{unit}", "Petiole": f"petiole_length_{unit}"}
+        columns = {
+            "Leaf area": f"leaf_area_{unit}2",
+            "Length": f"blade_length_{unit}",
+            "Width": f"blade_width_{unit}",
+            "Perimeter": f"perimeter_{unit}",
+            "Petiole": f"petiole_length_{unit}",
+        }
         table = _table(*columns, "Scale")
-        sizes = ["-" if record[field] is None else f"{record[field]:,.2f} {field.split('_')[-1].replace('2', '²')}" for field in columns.values()]
-        table.add_row(*sizes, f"{record['px_per_cm']:.2f} px/cm, from {record['scale_source']}" if record["px_per_cm"] else "none; give --dpi")
+        sizes = [
+            "-" if record[field] is None else f"{record[field]:,.2f} {field.split('_')[-1].replace('2', '²')}"
+            for field in columns.values()
+        ]
+        table.add_row(
+            *sizes,
+            f"{record['px_per_cm']:.2f} px/cm, from {record['scale_source']}"
+            if record["px_per_cm"]
+            else "none; give --dpi",
+        )
         return [table]
 
     return _leaf_writer(stream, body)
@@ -52,7 +66,11 @@ def identification_writer(stream: TextIO) -> Writer:
         for one in record["candidates"]:
             table.add_row(printable(one["species"]), one["common_name"], f"{one['probability']:.0%}")
         first = record["candidates"][0]
-        lines = [f"{title} {first['species']}: {'; '.join(first[key])}." for key, title in (("agrees", "Like"), ("differs", "Unlike")) if first[key]]
+        lines = [
+            f"{title} {first['species']}: {'; '.join(first[key])}."
+            for key, title in (("agrees", "Like"), ("differs", "Unlike"))
+            if first[key]
+        ]
         lines += [record["tell_apart"], " ".join(record["advice"])]
         return ["", printable(record["summary"]), table, *(printable(line) for line in lines if line), ""]
 
@@ -62,7 +80,13 @@ def identification_writer(stream: TextIO) -> Writer:
 def print_evaluation(stream: TextIO, summary: dict[str, Any]) -> None:
     out = console(stream)
     out.print(f"{summary['method']}, {summary['design']}: {summary['images']} images, {summary['failed']} failed")
-    names = {"top1": "Top 1", "top2": "Top 2", "top5": "Top 5", "genus": "Genus", "commonest_term_top1": f"Always '{summary.get('commonest_term')}'"}
+    names = {
+        "top1": "Top 1",
+        "top2": "Top 2",
+        "top5": "Top 5",
+        "genus": "Genus",
+        "commonest_term_top1": f"Always '{summary.get('commonest_term')}'",
+    }
     figures = _table(*(title for key, title in names.items() if key in summary))
     figures.add_row(*(f"{summary[key]:.1%}" for key in names if key in summary))
     out.print(figures)

@@ -58,12 +58,16 @@ def _repainted(portrait: Pixels, inside: Floats) -> Pixels:
     """The leaf's local contrast, at a standard strength, in green on white."""
     lightness, core = _lightness(portrait), _core(inside, 2)
     weight = core.astype(np.float32)
-    around = (cv2.GaussianBlur(lightness * weight, (0, 0), 12) + 1e-4 * lightness[core].mean()) / (cv2.GaussianBlur(weight, (0, 0), 12) + 1e-4)
+    around = (cv2.GaussianBlur(lightness * weight, (0, 0), 12) + 1e-4 * lightness[core].mean()) / (
+        cv2.GaussianBlur(weight, (0, 0), 12) + 1e-4
+    )
     detail = lightness - around
     detail *= 0.13 / (detail[core].std() + 0.05)
     # At the very edge, brightness is background showing through.
     detail = np.where(core, detail, np.minimum(detail, 0.1)).clip(-0.8, 0.6)
-    return np.asarray((255 + (np.exp(detail)[..., None] * _GREEN - 255) * inside[..., None]).clip(0, 255).astype(np.uint8))
+    return np.asarray(
+        (255 + (np.exp(detail)[..., None] * _GREEN - 255) * inside[..., None]).clip(0, 255).astype(np.uint8)
+    )
 
 
 def _embed(picture: Pixels, inside: Floats) -> Floats:

@@ -37,6 +37,8 @@ def portrait(pixels: Pixels, leaf: Leaf) -> Pixels:
     corners = np.array([[0, 0], [100, 0], [0, 100]], np.float32)
     in_image = (corners + 0.5) * (np.array(crop.shape[1::-1]) / reduced.shape[1::-1]) - 0.5 + low
     transform = cv2.getAffineTransform(corners, upright(leaf, in_image).astype(np.float32))
-    warped = cv2.warpAffine(reduced, transform, (SIDE_PX, SIDE_PX), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    warped = cv2.warpAffine(
+        reduced, transform, (SIDE_PX, SIDE_PX), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
     inside = cv2.dilate((coverage(leaf) > 0).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     return np.where(inside[..., None], warped, np.uint8(255))

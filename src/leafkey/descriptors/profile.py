@@ -8,7 +8,16 @@ from leafkey.botany.species import MARGIN_TERMS
 from leafkey.geometry.outline import resample_path
 from leafkey.traits.catalogue import TRAITS
 
-NUMBERS = ("lobe_count", "pinnate_lobe_count", "leaflet_count", "length_to_width", "widest_at", "base_angle", "apex_angle", "tooth_count")
+NUMBERS = (
+    "lobe_count",
+    "pinnate_lobe_count",
+    "leaflet_count",
+    "length_to_width",
+    "widest_at",
+    "base_angle",
+    "apex_angle",
+    "tooth_count",
+)
 TERMS = {"leaf_type": (*BLADE_TYPES, *COMPOUND_TYPES, "needle", "scale"), "margin": MARGIN_TERMS}
 SIDE_POINTS = 80
 _TRAITS = {trait.name: trait for trait in TRAITS}
@@ -18,7 +27,9 @@ def trait_vector(described: Description) -> Floats:
     """`NUMBERS`, then the index of each of `TERMS`; NaN where unknown."""
     numbers = [_TRAITS[name].value(described) for name in NUMBERS]
     terms = [_TRAITS[name].value(described) for name in TERMS]
-    indices = [None if term is None else options.index(term) for term, options in zip(terms, TERMS.values(), strict=True)]
+    indices = [
+        None if term is None else options.index(term) for term, options in zip(terms, TERMS.values(), strict=True)
+    ]
     return np.array([*numbers, *indices], float)
 
 

@@ -37,7 +37,10 @@ class Specimen:
             **{f"hole{number}": _pack(hole) for number, hole in enumerate(leaf.holes)},
         }
         if leaf.petiole:
-            arrays |= {"petiole": _pack(leaf.petiole.outline), "petiole_size": np.array([leaf.petiole.length, leaf.petiole.width])}
+            arrays |= {
+                "petiole": _pack(leaf.petiole.outline),
+                "petiole_size": np.array([leaf.petiole.length, leaf.petiole.width]),
+            }
         if self.aligned is not None:
             arrays["aligned"] = self.aligned
         np.savez_compressed(archive, allow_pickle=False, **arrays)

@@ -15,10 +15,22 @@ LEAF_GREEN: Colour = (62, 112, 48)
 PAPER: Colour = (246, 245, 240)
 
 EXAMPLES = {
-    "birch": LeafForm(width=0.72, widest_at=0.3, base_angle=150, apex_angle=28, teeth=11, tooth_form="doubly_serrate", tooth_height=0.026, petiole=0.35, petiole_width=0.014),
+    "birch": LeafForm(
+        width=0.72,
+        widest_at=0.3,
+        base_angle=150,
+        apex_angle=28,
+        teeth=11,
+        tooth_form="doubly_serrate",
+        tooth_height=0.026,
+        petiole=0.35,
+        petiole_width=0.014,
+    ),
     "oak": LeafForm(width=0.62, widest_at=0.62, base_angle=80, apex_angle=150, pinnate_lobes=4, petiole=0.07),
     "sweetgum": LeafForm(palmate_lobes=5, lobe_depth=0.42, teeth=8, tooth_height=0.009, petiole=0.6),
-    "lime": LeafForm(width=0.92, widest_at=0.3, base_angle=250, apex_angle=24, teeth=30, tooth_height=0.014, petiole=0.45),
+    "lime": LeafForm(
+        width=0.92, widest_at=0.3, base_angle=250, apex_angle=24, teeth=30, tooth_height=0.014, petiole=0.45
+    ),
 }
 
 
@@ -53,7 +65,7 @@ def paint(
         offset = round(0.015 * size)
         cast = cv2.GaussianBlur(np.roll(tissue, (offset, offset), axis=(0, 1)), (0, 0), 0.015 * size)
         sheet *= ((1 - shadow * cast) * np.linspace(1, 1 - shadow, shape[1], dtype=np.float32))[..., None]
-    blade = np.float32(colour) * _texture(leaves, shape, size)[..., None]
+    blade = np.array(colour, np.float32) * _texture(leaves, shape, size)[..., None]
     return np.asarray((sheet + (blade - sheet) * tissue[..., None] + 0.5).clip(0, 255).astype(np.uint8))
 
 

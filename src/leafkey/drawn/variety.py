@@ -18,9 +18,9 @@ def random_form(rng: np.random.Generator) -> LeafForm:
     leaflets = int(rng.choice([3, 5, 7, 9, 11])) if kind == "compound" else 1
     return LeafForm(
         width=width,
-        widest_at=rng.uniform(0.3, 0.55 if kind == "simple" else 0.62),
-        base_angle=min(260, width * rng.uniform(170, 310)),
-        apex_angle=min(150, width * rng.uniform(40, 160)),
+        widest_at=rng.uniform(0.3, 0.52) if kind == "simple" else rng.uniform(0.45, 0.65),
+        base_angle=rng.uniform(50, 130) if kind == "pinnate" else min(260, width * rng.uniform(170, 310)),
+        apex_angle=rng.uniform(80, 170) if kind == "pinnate" else min(150, width * rng.uniform(30, 160)),
         teeth=teeth,
         tooth_form=tooth_form,
         tooth_height=min(pitch * rng.uniform(0.22, 0.45), 0.035, 0.06 * width),

@@ -25,7 +25,9 @@ def binarise(pixels: Pixels) -> Mask:
     """Grey, Otsu's threshold, noise removed and holes filled. The background is whichever tone lines the frame."""
     _, light = cv2.threshold(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)
     leaf = (light != round(_frame(light).mean())).view(np.uint8)
-    return np.asarray(binary_fill_holes(largest_region(cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool))))
+    return np.asarray(
+        binary_fill_holes(largest_region(cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool)))
+    )
 
 
 def rotate(image: Pixels, degrees: float, background: tuple[float, ...] = (0,)) -> Pixels:

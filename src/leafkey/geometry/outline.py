@@ -86,7 +86,8 @@ def turning(outline: Points, reach: int) -> Floats:
 
 
 def hull(points: Points) -> Points:
-    return points[cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False).ravel()]
+    corners = cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False)
+    return np.asarray(points[corners.ravel()])
 
 
 def solidity(outline: Points) -> float:

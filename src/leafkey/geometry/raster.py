@@ -80,7 +80,9 @@ def fill(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Poi
     return canvas.view(bool)
 
 
-def cover(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = (), fineness: int = 4) -> Floats:
+def cover(
+    outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = (), fineness: int = 4
+) -> Floats:
     """The share of each pixel that is inside, from a grid `fineness` times finer."""
 
     def magnified(polygons: Sequence[Points]) -> list[Points]:

@@ -26,7 +26,7 @@ class ScaleSpace:
     vertex: Indices
     scale: Indices
     mean_curvature: Floats
-    """With `vertex` and `scale`, the (u, S, K) of each chain's terminal point."""
+    """With `vertex` and `scale`, the (u, S, K) of each chain. Smoothing makes points drift, so u is its foot."""
 
 
 def curvature_at_scales(outline: Points) -> Floats:
@@ -46,21 +46,23 @@ def scale_space(outline: Points) -> ScaleSpace:
     dominant: list[Indices] = []
     parents: list[Indices] = []
     totals: list[Floats] = []
+    roots: list[Indices] = []
     for level, (scale, row) in enumerate(zip(SCALES, curvature, strict=True)):
         points = _local_optima(row, int(scale))
         parent = np.zeros(len(points), int)
-        total = row[points]
+        total, root = row[points], points
         if level and len(points) and len(dominant[-1]):
             gaps = _apart(points[:, None], dominant[-1], count).astype(float)
             gaps[(row[points] > 0)[:, None] != (curvature[level - 1, dominant[-1]] > 0)] = np.inf
             traced = gaps.min(axis=1) <= scale / 2
             points, parent = points[traced], gaps.argmin(axis=1)[traced]
-            total = row[points] + totals[-1][parent]
+            total, root = row[points] + totals[-1][parent], roots[-1][parent]
         elif level:
-            points, parent, total = points[:0], parent[:0], total[:0]
+            points, parent, total, root = points[:0], parent[:0], total[:0], root[:0]
         dominant.append(points)
         parents.append(parent)
         totals.append(total)
+        roots.append(root)
 
     taken = np.zeros((2, count), bool)
     continued = np.zeros(0, int)
@@ -71,8 +73,12 @@ def scale_space(outline: Points) -> ScaleSpace:
         ends_here = ~taken[convex, points]
         ends_here[continued] = False
         continued = parents[level] if level else continued
-        terminals.append((points[ends_here], np.full(ends_here.sum(), scale), totals[level][ends_here] / (level + 1)))
-        taken[convex[ends_here, None], (points[ends_here, None] + np.arange(-(scale // 2), scale // 2 + 1)) % count] = True
+        terminals.append(
+            (roots[level][ends_here], np.full(ends_here.sum(), scale), totals[level][ends_here] / (level + 1))
+        )
+        taken[convex[ends_here, None], (points[ends_here, None] + np.arange(-(scale // 2), scale // 2 + 1)) % count] = (
+            True
+        )
     vertex, scales, means = map(np.concatenate, zip(*terminals, strict=True))
     order = vertex.argsort(kind="stable")
     return ScaleSpace(curvature, tuple(dominant), vertex[order], scales[order], means[order])

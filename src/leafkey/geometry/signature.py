@@ -7,7 +7,18 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import area, centroid, extent, feret_diameters, hull, norm, perimeter, resample, resample_path, to_frame
+from leafkey.geometry.outline import (
+    area,
+    centroid,
+    extent,
+    feret_diameters,
+    hull,
+    norm,
+    perimeter,
+    resample,
+    resample_path,
+    to_frame,
+)
 
 POINTS = 1024
 _SIGMAS = np.array([1, 2, 4, 8, 16, 32, 64])

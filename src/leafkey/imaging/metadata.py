@@ -31,6 +31,9 @@ def circumstances(file: BinaryIO) -> Circumstances:
     with suppress(KeyError, ValueError, TypeError):
         when = datetime.strptime(exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal], "%Y:%m:%d %H:%M:%S")
     with suppress(KeyError, ValueError, TypeError, ZeroDivisionError):
-        latitude, longitude = degrees(_GPS.GPSLatitude, _GPS.GPSLatitudeRef, "S"), degrees(_GPS.GPSLongitude, _GPS.GPSLongitudeRef, "W")
+        latitude, longitude = (
+            degrees(_GPS.GPSLatitude, _GPS.GPSLatitudeRef, "S"),
+            degrees(_GPS.GPSLongitude, _GPS.GPSLongitudeRef, "W"),
+        )
         position = (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
     return Circumstances(when, position)

@@ -29,11 +29,17 @@ class Scale:
 def _project(points: Points, homography: Floats) -> Points:
     if not points.size:
         return points
-    return np.asarray(cv2.perspectiveTransform(points.reshape(-1, 1, 2).astype(float), homography)).reshape(points.shape)
+    return np.asarray(cv2.perspectiveTransform(points.reshape(-1, 1, 2).astype(float), homography)).reshape(
+        points.shape
+    )
 
 
 def scale_from_dots(corners: Points, side_cm: float) -> Scale:
     side_px = np.sqrt(area(corners))
     corners = np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)
     square = corners[0] + side_px * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    return Scale(float(side_px / side_cm), "dots", cv2.getPerspectiveTransform(corners.astype(np.float32), square.astype(np.float32)))
+    return Scale(
+        float(side_px / side_cm),
+        "dots",
+        cv2.getPerspectiveTransform(corners.astype(np.float32), square.astype(np.float32)),
+    )

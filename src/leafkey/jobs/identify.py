@@ -20,7 +20,9 @@ class Examined:
     thumbnail: str | None = None
 
 
-def examine_file(name: str, source: ImageSource, model: Model, point: tuple[float, float] | None, thumbnail: bool = False) -> Examined:
+def examine_file(
+    name: str, source: ImageSource, model: Model, point: tuple[float, float] | None, thumbnail: bool = False
+) -> Examined:
     try:
         photo = read_photo(source)
         measured, evidence = examine(photo, model, point)
@@ -41,7 +43,14 @@ class IdentifyJob:
 
 
 def answered(
-    files: Iterable[Examined], model: Model, *, same_tree: bool, top: int = 5, only: Collection[str] | None = None, region: str | None = None, notes: Sequence[str] = ()
+    files: Iterable[Examined],
+    model: Model,
+    *,
+    same_tree: bool,
+    top: int = 5,
+    only: Collection[str] | None = None,
+    region: str | None = None,
+    notes: Sequence[str] = (),
 ) -> Iterator[tuple[Record, str | None]]:
     """Each file's finished record and thumbnail, in order."""
     for tree in [list(files)] if same_tree else ([one] for one in files):

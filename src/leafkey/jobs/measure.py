@@ -16,7 +16,13 @@ THUMBNAIL_PX = 340
 
 
 def failure(name: str, error: Exception | str, page: int | None = None) -> Record:
-    return {"file": name, "leaf": None, "page": page, "error": error if isinstance(error, str) else explain(error), "flags": []}
+    return {
+        "file": name,
+        "leaf": None,
+        "page": page,
+        "error": error if isinstance(error, str) else explain(error),
+        "flags": [],
+    }
 
 
 def measure_records(

@@ -45,7 +45,9 @@ class Calibration:
     def probabilities(self, scores: Floats, leaves: int = 1) -> Floats:
         return np.asarray(softmax(scores * min(leaves, 2 * _BAG) ** self.pooling / self.temperature, axis=-1))
 
-    def verdict(self, probabilities: Floats, best_score: float, species: Sequence[str]) -> tuple[Verdict, str | None, float]:
+    def verdict(
+        self, probabilities: Floats, best_score: float, species: Sequence[str]
+    ) -> tuple[Verdict, str | None, float]:
         """The verdict, the name it stands behind, and that name's probability."""
         best = int(probabilities.argmax())
         if probabilities[best] >= self.species_above and best_score >= self.species_score:
@@ -123,7 +125,9 @@ def _pooling(held_out: HeldOut, temperature: float) -> float:
     bags = np.array([rng.choice(cell, _BAG, replace=False) for cell in cells if len(cell) >= _BAG for _ in range(4)])
     if len(bags) < 30:
         return 0.0
-    pooled = _temperature(held_out.scores[bags].mean(axis=1), held_out.truth[bags[:, 0]], np.full(len(bags), 1 / len(bags)))
+    pooled = _temperature(
+        held_out.scores[bags].mean(axis=1), held_out.truth[bags[:, 0]], np.full(len(bags), 1 / len(bags))
+    )
     return float(np.clip(np.log(temperature / pooled) / np.log(_BAG), 0, 1))
 
 

@@ -31,8 +31,17 @@ class Corpus:
     extracted: Sequence[Extracted]
 
     @classmethod
-    def read(cls, examples: Sequence[Example], names: Sequence[str], jobs: int, reporter: Reporter = SILENT, degrees: float = 0) -> "Corpus":
-        extracted = extract([one.path for one in examples], names, jobs=jobs, degrees=degrees, progress=reporter.progress)
+    def read(
+        cls,
+        examples: Sequence[Example],
+        names: Sequence[str],
+        jobs: int,
+        reporter: Reporter = SILENT,
+        degrees: float = 0,
+    ) -> "Corpus":
+        extracted = extract(
+            [one.path for one in examples], names, jobs=jobs, degrees=degrees, progress=reporter.progress
+        )
         for example, one in zip(examples, extracted, strict=True):
             if one.error:
                 reporter.warn(f"{example.path}: {one.error}")
@@ -56,7 +65,7 @@ class Corpus:
         return linked([one.group for one in self.examples], [one.digest for one in self.extracted])
 
     def select(self, rows: Mask) -> "Corpus":
-        chosen = np.flatnonzero(rows)
+        chosen = np.flatnonzero(rows).tolist()
         return Corpus([self.examples[row] for row in chosen], [self.extracted[row] for row in chosen])
 
     def without_rare_species(self, reporter: Reporter) -> "Corpus":

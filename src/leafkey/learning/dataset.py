@@ -20,7 +20,9 @@ class Example:
 def read_dataset(data: Path) -> list[Example]:
     examples = _from_folder(data) if data.is_dir() else _from_table(data)
     if not examples:
-        raise TableError(f"{data} has no labelled images; use one subfolder for each species, or a CSV with path and species")
+        raise TableError(
+            f"{data} has no labelled images; use one subfolder for each species, or a CSV with path and species"
+        )
     return with_one_spelling(examples)
 
 
@@ -32,7 +34,12 @@ def with_one_spelling(examples: list[Example]) -> list[Example]:
         return first.setdefault((column, name_key(name)), " ".join(name.split()))
 
     return [
-        replace(one, species=spelt("species", one.species), group=spelt("group", one.group), source=spelt("source", one.source))
+        replace(
+            one,
+            species=spelt("species", one.species),
+            group=spelt("group", one.group),
+            source=spelt("source", one.source),
+        )
         for one in examples
     ]
 

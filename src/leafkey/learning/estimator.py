@@ -27,5 +27,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
 
     def restore(self, state: Mapping[str, Floats]) -> Self:
-        vars(self).update({name: value for name, value in state.items() if name.endswith("_") and name[0] != "_"})
+        for name, value in state.items():
+            if name.endswith("_") and not name.startswith("_"):
+                setattr(self, name, value)
         return self

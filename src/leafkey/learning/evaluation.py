@@ -41,7 +41,11 @@ class Protocol:
 
 
 def evaluate(
-    examples: Sequence[Example], protocol: Protocol, test: Sequence[Example] = (), jobs: int = 1, reporter: Reporter = SILENT
+    examples: Sequence[Example],
+    protocol: Protocol,
+    test: Sequence[Example] = (),
+    jobs: int = 1,
+    reporter: Reporter = SILENT,
 ) -> Evaluation:
     """Cross-validate on `examples`, or train on them and test on `test`."""
     everything = with_one_spelling([*examples, *test])
@@ -51,7 +55,7 @@ def evaluate(
         listed = np.array([name_key(one.species) in terms for one in everything])
         for name in sorted({one.species for one, known in zip(everything, listed, strict=True) if not known}):
             reporter.warn(f"{name} is left out: the table of terms gives it no margin")
-        everything, in_test = [one for one, known in zip(everything, listed, strict=True) if known], in_test[listed]
+        everything, in_test = ([one for one, known in zip(everything, listed, strict=True) if known], in_test[listed])
         if not everything:
             raise TableError("none of these species is in the table of terms; give your own with --terms")
     if protocol.leave_source_out and len({one.source for one in everything} - {""}) < 2:
@@ -68,7 +72,9 @@ def evaluate(
     shown = corpus
     if protocol.rotate:
         tested = np.unique(np.concatenate([rows for plan in plans for _, rows in plan]))
-        turned = Corpus.read([corpus.examples[row] for row in tested], protocol.learner.descriptors, jobs, reporter, protocol.rotate)
+        turned = Corpus.read(
+            [corpus.examples[row] for row in tested], protocol.learner.descriptors, jobs, reporter, protocol.rotate
+        )
         replacements = dict(zip(tested.tolist(), turned.extracted, strict=True))
         shown = replace(corpus, extracted=[replacements.get(row, one) for row, one in enumerate(corpus.extracted)])
 
@@ -82,12 +88,16 @@ def evaluate(
     return Evaluation(protocol.method, protocol.target, design, corpus.examples, classes, allowed, trials)
 
 
-def _plan(corpus: Corpus, protocol: Protocol, in_test: Mask | None, reporter: Reporter) -> tuple[list[list[Split]], str]:
+def _plan(
+    corpus: Corpus, protocol: Protocol, in_test: Mask | None, reporter: Reporter
+) -> tuple[list[list[Split]], str]:
     """The splits of each run, and their description."""
     if in_test is not None:
         leaked = ~in_test & np.isin(corpus.groups, corpus.groups[in_test])
         if leaked.any():
-            reporter.warn(f"{leaked.sum()} training images are left out: they are in the test data, or share a group with it")
+            reporter.warn(
+                f"{leaked.sum()} training images are left out: they are in the test data, or share a group with it"
+            )
         train = ~in_test & ~leaked
         if protocol.target == "species":
             for name in np.setdiff1d(corpus.species[in_test], corpus.species[train & corpus.usable]):
@@ -97,7 +107,7 @@ def _plan(corpus: Corpus, protocol: Protocol, in_test: Mask | None, reporter: Re
         return [source_folds(corpus.species, corpus.sources, corpus.groups)], "each source left out in turn"
     labels, groups, detail = corpus.species, corpus.groups, ""
     if protocol.learner is _SHOWN_MARGIN:
-        groups, detail = linked(corpus.species.tolist(), [str(group) for group in groups]), " of whole species"
+        groups, detail = (linked(corpus.species.tolist(), [str(group) for group in groups]), " of whole species")
         labels = np.zeros(len(groups))
     elif protocol.target == "species":
         for name in np.unique(labels):
@@ -118,7 +128,9 @@ def _features(corpus: Corpus, learner: Method) -> Floats:
     return features
 
 
-def _run(splits: list[Split], corpus: Corpus, shown: Corpus, protocol: Protocol, classes: Indices, allowed: Mask) -> Trial:
+def _run(
+    splits: list[Split], corpus: Corpus, shown: Corpus, protocol: Protocol, classes: Indices, allowed: Mask
+) -> Trial:
     features = _features(corpus, protocol.learner)
     shown_features = features if shown is corpus else _features(shown, protocol.learner)
     column = {name: number for number, name in enumerate(classes.tolist())}
@@ -130,6 +142,8 @@ def _run(splits: list[Split], corpus: Corpus, shown: Corpus, protocol: Protocol,
             raise TableError("there are too few usable images to train on")
         if len(test):
             classifier = protocol.learner.classifier().fit(features[train], targets[train], corpus.sources[train])
-            scores[np.ix_(test, [column[name] for name in classifier.classes_])] = classifier.decision_function(shown_features[test])
+            scores[np.ix_(test, np.array([column[name] for name in classifier.classes_]))] = (
+                classifier.decision_function(shown_features[test])
+            )
     rows = np.sort(np.concatenate([test for _, test in splits]))
     return Trial.of(rows, scores[rows])

@@ -43,7 +43,9 @@ def _usual_terms(model: Model, label: int, name: str) -> list[str]:
     listed = list(entry.margins) if name == "margin" else [entry.leaf_type] * bool(entry.leaf_type)
     shares = getattr(model.profiles, name)[label]
     common = 2 * _COMMON_SHARE if listed else _COMMON_SHARE
-    return list(dict.fromkeys(listed + [term for term, share in zip(TERMS[name], shares, strict=True) if share >= common]))
+    return list(
+        dict.fromkeys(listed + [term for term, share in zip(TERMS[name], shares, strict=True) if share >= common])
+    )
 
 
 def compare(traits: Floats, model: Model, label: int) -> tuple[list[str], list[str]]:
@@ -59,7 +61,9 @@ def compare(traits: Floats, model: Model, label: int) -> tuple[list[str], list[s
                 agrees.append(said)
             else:
                 differs.append(f"{said} (usually {_spoken(usual)})")
-    for name, value, (low, _, high) in zip(NUMBERS, traits.tolist(), model.profiles.ranges[label].tolist(), strict=False):
+    for name, value, (low, _, high) in zip(
+        NUMBERS, traits.tolist(), model.profiles.ranges[label].tolist(), strict=False
+    ):
         if np.isfinite([value, low]).all() and not value == high == _ABSENT.get(name):
             slack = _WORDING[name][3](value)
             said = f"{_said(name, value, value)} (usually {_span(name, low, high)})"
@@ -76,9 +80,12 @@ def tell_apart(model: Model, first: int, second: int) -> str:
             return f"Look at {where}: {_spoken(one)} in {names[0]}, {_spoken(other)} in {names[1]}."
     ours, theirs = model.profiles.ranges[[first, second]]
     slack = np.array([_WORDING[name][3](value) for name, value in zip(NUMBERS, ours[:, 1], strict=True)])
-    separation = np.nan_to_num(np.abs(ours[:, 1] - theirs[:, 1]) / (np.ptp(ours, axis=1) + np.ptp(theirs, axis=1) + 2 * slack))
+    separation = np.nan_to_num(
+        np.abs(ours[:, 1] - theirs[:, 1]) / (np.ptp(ours, axis=1) + np.ptp(theirs, axis=1) + 2 * slack)
+    )
     best = int(separation.argmax())
     if separation[best] < 0.2:
-        return f"The leaves of {names[0]} and {names[1]} measure much the same; bark, buds or fruit would tell them apart."
+        return f"Leaves of {names[0]} and {names[1]} measure much the same; look at bark, buds or fruit."
     name = NUMBERS[best]
-    return f"Look at {_WORDING[name][0]}: {_said(name, *ours[best, ::2])} in {names[0]}, {_said(name, *theirs[best, ::2])} in {names[1]}."
+    usual = [_said(name, *ranges[best, ::2]) for ranges in (ours, theirs)]
+    return f"Look at {_WORDING[name][0]}: {usual[0]} in {names[0]}, {usual[1]} in {names[1]}."

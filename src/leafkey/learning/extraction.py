@@ -14,8 +14,8 @@ from platformdirs import user_cache_path
 
 from leafkey.arrays import Floats, Pixels
 from leafkey.batch.workers import Lost, run_locally
-from leafkey.botany.finding import main_leaf
 from leafkey.botany.description import Description
+from leafkey.botany.finding import main_leaf
 from leafkey.descriptors.portrait import portrait
 from leafkey.descriptors.registry import DESCRIPTORS, SPECIMEN_VERSION, describe, needs_alignment, needs_network
 from leafkey.descriptors.specimen import Specimen

@@ -14,6 +14,7 @@ from leafkey.imaging.photo import ImageSource, read_photo
 from leafkey.learning.discriminant import Discriminant
 from leafkey.learning.estimator import Classifier
 from leafkey.learning.extraction import main_specimen
+from leafkey.learning.fusion import FusedClassifier
 from leafkey.learning.paper_classifiers import EllipsoidClassifier, NearestNeighbour
 
 DEFAULT_METHOD = "fused"
@@ -35,8 +36,8 @@ METHODS = {
     "quartile+hu": Method(("quartile", "hu"), NearestNeighbour),
     "botanical": Method(("polygon", "ends", "margin"), lambda: EllipsoidClassifier((12, 14, 11))),
     "botanical-no-margin": Method(("polygon", "ends"), lambda: EllipsoidClassifier((12, 14))),
-    "shape": Method(("signature", "teeth"), lambda: Discriminant(0.03)),
-    "fused": Method(("signature", "teeth", "soft_view", "sharp_view", "texture"), lambda: Discriminant(1)),
+    "shape": Method(("signature", "teeth"), Discriminant),
+    "fused": Method(("signature", "teeth", "soft_view", "sharp_view", "texture"), FusedClassifier),
 }
 
 

@@ -10,6 +10,7 @@ from leafkey.errors import TableError
 from leafkey.learning.calibration import Calibration, HeldOut, calibrate
 from leafkey.learning.corpus import MIN_LEAVES, SILENT, Corpus, Reporter
 from leafkey.learning.dataset import Example
+from leafkey.learning.discriminant import cells_of
 from leafkey.learning.estimator import Classifier
 from leafkey.learning.methods import METHODS, Method
 from leafkey.learning.profiles import Profiles
@@ -61,8 +62,13 @@ def fit(corpus: Corpus, method: str, reporter: Reporter = SILENT, tuning: Corpus
         raise TableError(f"training needs at least two species with {MIN_LEAVES} usable images each")
     vectors = [one.vectors for one in corpus.extracted]
     classifier = METHODS[method].classifier().fit(METHODS[method].features(vectors), corpus.species, corpus.sources)
-    calibration = calibrate(hold_out(tuning.select(tuning.usable) if tuning else corpus, METHODS[method], species), species.tolist())
-    kept = [KeptLeaf(one.species, one.group, one.source, got.specimen) for one, got in zip(corpus.examples, corpus.extracted, strict=True)]
+    calibration = calibrate(
+        hold_out(tuning.select(tuning.usable) if tuning else corpus, METHODS[method], species), species.tolist()
+    )
+    kept = [
+        KeptLeaf(one.species, one.group, one.source, got.specimen)
+        for one, got in zip(corpus.examples, corpus.extracted, strict=True)
+    ]
     return Model(method, classifier, calibration, Profiles.of(vectors, labels), kept)
 
 
@@ -72,12 +78,15 @@ def hold_out(corpus: Corpus, method: Method, species: Floats) -> HeldOut:
     features = method.features(one.vectors for one in corpus.extracted)
     scores = np.full((len(features), len(species)), -np.inf)
     for train_rows, test_rows in splits:
-        classifier = method.classifier().fit(features[train_rows], corpus.species[train_rows], corpus.sources[train_rows])
-        scores[np.ix_(test_rows, np.searchsorted(species, classifier.classes_))] = classifier.decision_function(features[test_rows])
+        classifier = method.classifier().fit(
+            features[train_rows], corpus.species[train_rows], corpus.sources[train_rows]
+        )
+        scores[np.ix_(test_rows, np.searchsorted(species, classifier.classes_))] = classifier.decision_function(
+            features[test_rows]
+        )
     rows = np.concatenate([test_rows for _, test_rows in splits])
     truth = np.searchsorted(species, corpus.species[rows])
-    source_numbers = np.unique(corpus.sources[rows], return_inverse=True)[1]
-    return HeldOut(scores[rows], truth, truth + len(species) * source_numbers, basis)
+    return HeldOut(scores[rows], truth, cells_of(truth, corpus.sources[rows])[0], basis)
 
 
 def _hardest_splits(corpus: Corpus) -> tuple[list[Split], str]:

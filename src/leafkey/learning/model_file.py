@@ -82,7 +82,18 @@ def load_model(path: str | Path, reporter: Reporter = SILENT) -> Model:
             return _read(archive, Path(path), reporter)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise ModelError(f"cannot open the model {path}: {error.strerror}") from error
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, MemoryError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        MemoryError,
+    ) as error:
         raise ModelError(f"{path} is damaged or is not a leafkey model; copy it again, or train a new one") from error
 
 
@@ -105,7 +116,9 @@ def _read(archive: zipfile.ZipFile, path: Path, reporter: Reporter) -> Model:
     if manifest.descriptor_versions != _current_versions(manifest.method):
         if not kept:
             raise ModelError(f"{path} belongs to another release of leafkey and keeps no leaves to fit again")
-        reporter.warn(f"{path} is from another release and is being fitted again; `leafkey train {path} -o NEW` saves that")
+        reporter.warn(
+            f"{path} is from another release and is being fitted again; `leafkey train {path} -o NEW` saves that"
+        )
         return refit(kept, manifest.method, reporter)
 
     def arrays(folder: str) -> Mapping[str, Floats]:
@@ -123,16 +136,33 @@ def _check(model: Model, feature_count: int) -> None:
     count = len(model.species)
     scores = model.classifier.decision_function(np.zeros((1, feature_count), np.float32))
     shapes = [getattr(model.profiles, field.name).shape for field in fields(Profiles)]
-    expected = [(count, len(NUMBERS), 3), *((count, len(options)) for options in TERMS.values()), (count, 2 * SIDE_POINTS), (count,)]
+    expected = [
+        (count, len(NUMBERS), 3),
+        *((count, len(options)) for options in TERMS.values()),
+        (count, 2 * SIDE_POINTS),
+        (count,),
+    ]
     named = model.classifier.classes_.dtype.kind == "U"
-    if not (named and scores.shape == (1, count) and np.isfinite(scores).all() and shapes == expected and model.calibration.temperature > 0):
+    if not (
+        named
+        and scores.shape == (1, count)
+        and np.isfinite(scores).all()
+        and shapes == expected
+        and model.calibration.temperature > 0
+    ):
         raise ValueError("inconsistent arrays")
 
 
 def refit(kept: list[KeptLeaf], method: str, reporter: Reporter = SILENT) -> Model:
     names = descriptors_for(method)
     extracted = [
-        Extracted(describe(Specimen.from_bytes(leaf.specimen), names), leaf.specimen, hashlib.sha256(leaf.specimen).hexdigest())
+        Extracted(
+            describe(Specimen.from_bytes(leaf.specimen), names),
+            leaf.specimen,
+            hashlib.sha256(leaf.specimen).hexdigest(),
+        )
         for leaf in reporter.progress(kept, len(kept))
     ]
-    return fit(Corpus([Example(Path(), leaf.species, leaf.group, leaf.source) for leaf in kept], extracted), method, reporter)
+    return fit(
+        Corpus([Example(Path(), leaf.species, leaf.group, leaf.source) for leaf in kept], extracted), method, reporter
+    )

@@ -70,7 +70,10 @@ class Evaluation:
         trial = self.trials[0]
         answers = trial.ranking[:, 0]
         wrong = np.flatnonzero((answers != NO_ANSWER) & ~self.allowed[trial.rows, answers])
-        return [(self.examples[trial.rows[n]], str(self.classes[answers[n]])) for n in wrong[np.argsort(-trial.lead[wrong])][:count]]
+        return [
+            (self.examples[trial.rows[n]], str(self.classes[answers[n]]))
+            for n in wrong[np.argsort(-trial.lead[wrong])][:count]
+        ]
 
     def summary(self) -> dict[str, Any]:
         rows, answers, hits = self._pooled
@@ -87,22 +90,41 @@ class Evaluation:
         }
         if self.target == "species":
             genera = np.array([genus_of(name) for name in self.classes])
-            figures["genus"] = float(((genera[answers] == genera[self.allowed[rows].argmax(axis=1)]) & (answers != NO_ANSWER)).mean())
+            figures["genus"] = float(
+                ((genera[answers] == genera[self.allowed[rows].argmax(axis=1)]) & (answers != NO_ANSWER)).mean()
+            )
         else:
             shares = self.allowed[rows].mean(axis=0)
-            figures |= {"commonest_term": str(self.classes[shares.argmax()]), "commonest_term_top1": float(shares.max())}
+            figures |= {
+                "commonest_term": str(self.classes[shares.argmax()]),
+                "commonest_term_top1": float(shares.max()),
+            }
 
         def by(labels: Indices) -> dict[str, dict[str, float]]:
             return {
-                name: {"images": int((labels == name).sum() / len(self.trials)), "top1": float(hits[labels == name, 0].mean())}
+                name: {
+                    "images": int((labels == name).sum() / len(self.trials)),
+                    "top1": float(hits[labels == name, 0].mean()),
+                }
                 for name in np.unique(labels[labels != ""]).tolist()
             }
 
         mistaken = self.confusion * (1 - np.eye(len(self.classes)))
-        commonest = zip(*np.unravel_index(np.argsort(-mistaken, axis=None, kind="stable")[:10], mistaken.shape), strict=True)
+        commonest = zip(
+            *np.unravel_index(np.argsort(-mistaken, axis=None, kind="stable")[:10], mistaken.shape), strict=True
+        )
         confusions = [
-            {"truth": str(self.classes[truth]), "answer": str(self.classes[answer]), "count": round(float(mistaken[truth, answer]), 2)}
+            {
+                "truth": str(self.classes[truth]),
+                "answer": str(self.classes[answer]),
+                "count": round(float(mistaken[truth, answer]), 2),
+            }
             for truth, answer in commonest
             if mistaken[truth, answer] > 0
         ]
-        return figures | {"top_k": self.top_k, "per_source": by(sources), "per_species": by(species), "confusions": confusions}
+        return figures | {
+            "top_k": self.top_k,
+            "per_source": by(sources),
+            "per_species": by(species),
+            "confusions": confusions,
+        }

@@ -65,9 +65,13 @@ class EllipsoidClassifier(Classifier):
 
     def decision_function(self, X: Floats) -> Floats:
         pairs, values = self._split(X)
-        distances = np.column_stack([self._to_ellipsoid(values, kind) @ self.weights_ for kind in range(len(self.label_))])
+        distances = np.column_stack(
+            [self._to_ellipsoid(values, kind) @ self.weights_ for kind in range(len(self.label_))]
+        )
         distances += _OTHER_LOBE_COUNT * (pairs[:, None] != self.pairs_)
-        return np.asarray(-np.minimum.reduceat(distances, np.searchsorted(self.label_, np.arange(len(self.classes_))), axis=1))
+        return np.asarray(
+            -np.minimum.reduceat(distances, np.searchsorted(self.label_, np.arange(len(self.classes_))), axis=1)
+        )
 
     def _split(self, X: Floats) -> tuple[Indices, Floats]:
         return X[:, 0].astype(int).clip(max=MOST_PAIRS), (X[:, 1:] - self.centre_) / self.spread_
@@ -101,7 +105,9 @@ class FuzzyMarginClassifier(Classifier):
             previous, memberships = memberships, closeness / closeness.sum(axis=1, keepdims=True)
             if np.abs(memberships - previous).max() < 1e-4:
                 break
-        variances = np.einsum("nc,nck->ck", weights, (values[:, None] - self.means_) ** 2) / weights.sum(axis=0)[:, None]
+        variances = (
+            np.einsum("nc,nck->ck", weights, (values[:, None] - self.means_) ** 2) / weights.sum(axis=0)[:, None]
+        )
         self.sigmas_ = np.sqrt(variances).clip(_SIGMA_FLOOR)
         return self
 

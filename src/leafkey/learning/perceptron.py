@@ -15,10 +15,14 @@ from leafkey.learning.estimator import Classifier
 _LEARNING_RATE = 2e-3
 
 
-def fit_net(features: Floats, labels: Indices, hidden: tuple[int, ...], epochs: int, alpha: float, weights: Floats | None = None) -> SmallNet:
+def fit_net(
+    features: Floats, labels: Indices, hidden: tuple[int, ...], epochs: int, alpha: float, weights: Floats | None = None
+) -> SmallNet:
     """With two labels the net has one score, for the second."""
     scaler = StandardScaler().fit(features)
-    net = MLPClassifier(hidden, alpha=alpha, batch_size=min(256, len(labels)), learning_rate_init=_LEARNING_RATE, random_state=0)
+    net = MLPClassifier(
+        hidden, alpha=alpha, batch_size=min(256, len(labels)), learning_rate_init=_LEARNING_RATE, random_state=0
+    )
     scaled = scaler.transform(features).clip(-5, 5).astype(np.float32)
     for epoch in range(epochs):
         net.partial_fit(scaled, labels, sample_weight=weights, classes=np.unique(labels))
@@ -41,9 +45,13 @@ class PartialLabelPerceptron(Classifier):
         belief = np.ones(y.shape)
         for _ in range(2):
             shares = y * belief / (y * belief).sum(axis=1, keepdims=True)
-            self.net = fit_net(X[rows], np.array(self.terms)[columns], (64,), 20, 0.5, weights[rows] * shares[rows, columns])
+            self.net = fit_net(
+                X[rows], np.array(self.terms)[columns], (64,), 20, 0.5, weights[rows] * shares[rows, columns]
+            )
             self.classes_ = np.array(self.net.labels)
-            belief[:, [self.terms.index(term) for term in self.classes_]] = softmax(self.decision_function(X), axis=1) + 1e-3
+            belief[:, [self.terms.index(term) for term in self.classes_]] = (
+                softmax(self.decision_function(X), axis=1) + 1e-3
+            )
         return self
 
     def decision_function(self, X: Floats) -> Floats:

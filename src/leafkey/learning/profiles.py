@@ -43,7 +43,9 @@ class Profiles:
 
 def _range(values: Floats) -> Floats:
     known = values[np.isfinite(values)]
-    return np.percentile(known, [10, 50, 90]) if len(known) >= max(_MIN_KNOWN, 0.15 * len(values)) else np.full(3, np.nan)
+    return (
+        np.percentile(known, [10, 50, 90]) if len(known) >= max(_MIN_KNOWN, 0.15 * len(values)) else np.full(3, np.nan)
+    )
 
 
 def _shares(indices: Floats, options: int) -> Floats:

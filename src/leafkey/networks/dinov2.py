@@ -21,7 +21,9 @@ class Dinov2:
         positions = tensors["embeddings.position_embeddings"][0]
         self._class_token = tensors["embeddings.cls_token"][0] + positions[0]
         self._positions = positions[1:].reshape(37, 37, WIDTH) + tensors["embeddings.patch_embeddings.projection.bias"]
-        self._projection = tensors["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+        self._projection = (
+            tensors["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+        )
         self._grids: dict[int, Floats] = {}
 
     def tokens(self, picture: Pixels, keep: Mask) -> list[Floats]:
@@ -31,7 +33,9 @@ class Dinov2:
         """
         side = len(keep)
         if side not in self._grids:
-            planes = [cv2.resize(self._positions[..., n], (side, side), interpolation=cv2.INTER_CUBIC) for n in range(WIDTH)]
+            planes = [
+                cv2.resize(self._positions[..., n], (side, side), interpolation=cv2.INTER_CUBIC) for n in range(WIDTH)
+            ]
             self._grids[side] = np.stack(planes, axis=-1)
         patches = standardise(picture.reshape(side, PATCH_PX, side, PATCH_PX, 3).swapaxes(1, 2)[keep])
         embedded = patches.reshape(len(patches), -1) @ self._projection + self._grids[side][keep]

@@ -32,4 +32,7 @@ class PointSegmenter:
         """Three readings of what the point is on: each a map, positive inside, and the network's own confidence."""
         prompt = (point / self._pixels.shape[1::-1] * _SIDE_PX).astype(np.float32).reshape(1, 1, 1, 2)
         maps, confidence = _networks()[1](fine=self._fine, middle=self._middle, coarse=self._coarse, point=prompt)
-        return [(resize_like(one, self._pixels), float(sure)) for one, sure in zip(maps[0, 0], confidence[0, 0], strict=True)]
+        return [
+            (resize_like(one, self._pixels), float(sure))
+            for one, sure in zip(maps[0, 0], confidence[0, 0], strict=True)
+        ]

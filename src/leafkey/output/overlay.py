@@ -31,7 +31,11 @@ class Canvas:
         self.origin = np.zeros(2) if origin is None else origin
         self.zoom = long_side / max(pixels.shape[:2])
         enlarged = self.zoom > 1
-        self.pixels = cv2.resize(pixels, None, fx=self.zoom, fy=self.zoom, interpolation=cv2.INTER_CUBIC) if enlarged else shrink(pixels, long_side).copy()
+        self.pixels = (
+            cv2.resize(pixels, None, fx=self.zoom, fy=self.zoom, interpolation=cv2.INTER_CUBIC)
+            if enlarged
+            else shrink(pixels, long_side).copy()
+        )
         self.weight = max(1, round(long_side / 900))
 
     def _fixed(self, points: Points) -> Points:
@@ -49,10 +53,21 @@ class Canvas:
         self.dots(point, (20, 20, 20), 8 + 4 * len(text))
         size = 0.5 * self.weight
         (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, self.weight)
-        cv2.putText(self.pixels, text, (x - width // 2, y + height // 3), cv2.FONT_HERSHEY_SIMPLEX, size, AXIS, self.weight, cv2.LINE_AA)
+        cv2.putText(
+            self.pixels,
+            text,
+            (x - width // 2, y + height // 3),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            size,
+            AXIS,
+            self.weight,
+            cv2.LINE_AA,
+        )
 
 
-def overlay(pixels: Pixels, leaves: Sequence[Measurement], long_side: int | None = None, origin: Points | None = None) -> Pixels:
+def overlay(
+    pixels: Pixels, leaves: Sequence[Measurement], long_side: int | None = None, origin: Points | None = None
+) -> Pixels:
     """The image with each leaf's contour parts, petiole, holes, axis, teeth and sinuses.
 
     If `pixels` is a crop, `origin` is where it starts, and leaves are not numbered.

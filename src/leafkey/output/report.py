@@ -38,13 +38,18 @@ class LeafCards:
 
     def add(self, record: Record, thumbnail: str | None) -> None:
         flagged = bool("error" in record or record["flags"] or record.get("verdict") == "unknown")
-        self.piles[flagged].write(_TEMPLATES.get_template("card.html").render(leaf=record, thumbnail=thumbnail, meanings=FLAGS))
+        self.piles[flagged].write(
+            _TEMPLATES.get_template("card.html").render(leaf=record, thumbnail=thumbnail, meanings=FLAGS)
+        )
         self.counts[flagged] += 1
 
 
 @contextmanager
 def leaf_report(path: Path, title: str) -> Iterator[LeafCards]:
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as flagged, tempfile.TemporaryFile("w+", encoding="utf-8") as clear:
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8") as flagged,
+        tempfile.TemporaryFile("w+", encoding="utf-8") as clear,
+    ):
         cards = LeafCards(flagged, clear)
         yield cards
         flagged.seek(0)
@@ -59,7 +64,8 @@ def evaluation_report(path: Path, evaluation: "Evaluation") -> None:
     shown = sorted(sorted(present, key=lambda label: -errors[label])[:_MATRIX_CLASSES])
     shares = confusion / confusion.sum(axis=1, keepdims=True).clip(1e-9)
     mistakes = [
-        (example, answer, data_url(shrink(read_photo(example.path).pixels, 300), 65)) for example, answer in evaluation.worst_mistakes(24)
+        (example, answer, data_url(shrink(read_photo(example.path).pixels, 300), 65))
+        for example, answer in evaluation.worst_mistakes(24)
     ]
     _render(
         "evaluation.html",

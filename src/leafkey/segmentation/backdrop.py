@@ -36,7 +36,8 @@ def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
     colours = opponent(shrink(pixels, _SIDE_PX))
     rim = np.ones(colours.shape[:2], bool)
     rim[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX] = False
-    steps = steepness(colours)
+    # Near black, the same sensor noise is a larger step in log colour.
+    steps = steepness(colours) * np.clip(np.exp(colours[..., LIGHT] / LIGHTNESS_WEIGHT) / 55, 0.4, 1)
     patches = regions(steps < _SMOOTH_STEP, min_area=6, connectivity=4)[:60]
     if not patches:
         return None
@@ -54,7 +55,12 @@ def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
         return None
     rows, columns = distance_transform_edt(~seen, return_distances=False, return_indices=True)
     filled = colours[rows, columns]
-    gentle = (steps < 2.5 * _SMOOTH_STEP) & (leaf_hue(colours) < 0.06) & (colours[..., GREEN] < 0.08) & (colours[..., LIGHT] > _DARKEST_PAPER)
+    gentle = (
+        (steps < 2.5 * _SMOOTH_STEP)
+        & (leaf_hue(colours) < 0.06)
+        & (colours[..., GREEN] < 0.08)
+        & (colours[..., LIGHT] > _DARKEST_PAPER)
+    )
     return Backdrop(np.where(seen[..., None], colours, cv2.GaussianBlur(filled, (0, 0), 2)), seen, gentle)
 
 

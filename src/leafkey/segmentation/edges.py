@@ -48,7 +48,11 @@ def _frame_flags(outline: Points, shape: tuple[int, ...], pixel: float) -> tuple
     """A leaf that touches the frame meets it at a point or a tangent; one that is cut off, at two corners."""
     points = resample(outline, 1000)
     gaps = np.hstack([points + 0.5, np.array(shape[1::-1]) - 0.5 - points])
-    if gaps.min() > 1.5 * pixel and outline.min() > pixel and (outline.max(axis=0) < np.array(shape[1::-1]) - 1 - pixel).all():
+    if (
+        gaps.min() > 1.5 * pixel
+        and outline.min() > pixel
+        and (outline.max(axis=0) < np.array(shape[1::-1]) - 1 - pixel).all()
+    ):
         return ()
     size, turns = extent(points), turning(points, 8)
     for on_side in (gaps < pixel).T:
@@ -86,21 +90,23 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, reach: int) -> Floats:
 
 def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
     """Mend stalks too faint to reach half coverage, which would shed the petiole or the leaflets."""
-    covered = coverage > 0.5
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(covered.view(np.uint8), connectivity=4)
-    if count < 2:
-        return coverage
-    body = (labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()).view(np.uint8) * np.uint8(255)
-    body = cv2.resize(body, mask.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127
+    stalks = mask & ~dilate(erode(mask, 2), 2)
+    covered = cv2.resize(coverage, mask.shape[::-1], interpolation=cv2.INTER_LINEAR) > 0.6
+    _, pieces = cv2.connectedComponents(covered.view(np.uint8), connectivity=4)
+    body = pieces == 1 + np.bincount(pieces[covered], minlength=2)[1:].argmax()
     shed = mask & ~dilate(body, 3)
     if shed.sum() < 3:
         return coverage
-    thin = mask & dilate(shed, 5) & ~erode(dilate(erode(mask, 2), 2), 1) | (mask & dilate(shed, 3) & ~body)
-    depth = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
-    spine = thin & (depth >= 0.7 * cv2.dilate(depth, np.ones((3, 3), np.uint8))) | (thin & ~dilate(erode(mask, 2), 1))
-    # Diagonal neighbours touch only at a corner, which a little spill joins.
-    line = spine.astype(np.float32)
-    return np.asarray(np.maximum(coverage, resize_like(np.maximum(0.9 * line, cv2.blur(line, (3, 3))), coverage)))
+    weak = (
+        mask
+        & dilate(shed, 5)
+        & (dilate(stalks, 2) | ~dilate(covered, 1) | (dilate(body, 2) & dilate(covered & ~body, 2)))
+    )
+    # A stalk that steps diagonally touches itself only at corners.
+    joined = weak.copy()
+    joined[:-1, :-1] |= weak[1:, :-1] & weak[:-1, 1:]
+    joined[:-1, 1:] |= weak[:-1, :-1] & weak[1:, 1:]
+    return np.asarray(np.maximum(coverage, resize_like(0.85 * joined.astype(np.float32), coverage)))
 
 
 def _local_mean(colours: Floats, weights: Floats, sigma: float) -> Floats:

@@ -48,7 +48,14 @@ def _rate(logits: Floats, confidence: float, colours: Floats, chosen: bool) -> t
     crisp = (logits > 1).sum() / (logits > -1).sum()
     whole = mask.sum() / raw.sum() * mask.sum() / solid.sum()
     ragged = perimeter(outline) ** 2 / (4 * np.pi * max(area(outline), 1))
-    score = confidence**2 * crisp**2 * whole**3 * np.exp(-3 * on_frame) * min(1, solidity(outline) / 0.7) * min(1, 5 / ragged)
+    score = (
+        confidence**2
+        * crisp**2
+        * whole**3
+        * np.exp(-3 * on_frame)
+        * min(1, solidity(outline) / 0.7)
+        * min(1, 5 / ragged)
+    )
     if chosen:
         return float(score * mask.mean() ** 0.1), solid
     leafy = float((leaf_hue(colours[mask][::5]) > 0.03).mean())

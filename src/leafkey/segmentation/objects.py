@@ -7,7 +7,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Mask, Points
 from leafkey.geometry.outline import centroid, extent, norm
-from leafkey.geometry.raster import pixel_outline
+from leafkey.geometry.raster import dilate, pixel_outline
 from leafkey.segmentation.colour import YELLOW, leaf_hue, magnitude
 
 # Rounder than any leaf: a coin or a punched disc.
@@ -37,6 +37,8 @@ class Found:
     """Share of the outline that runs along that rectangle."""
     slenderness: float
     off_centre: float
+    clear_around: float
+    """Share of its surroundings that are of one colour, as a sheet is and the rest of a colour card is not."""
     centre: Points
     roundness: float
     """Area over that of the smallest circle around it."""
@@ -53,7 +55,9 @@ class Found:
     @property
     def is_made(self) -> bool:
         """Shaped or coloured like something manufactured."""
-        return (self.boxiness > 0.9 and self.straightness > 0.75 and self.slenderness < 40) or self.foreign_colour > 0.25
+        return (
+            self.boxiness > 0.9 and self.straightness > 0.75 and self.slenderness < 40
+        ) or self.foreign_colour > 0.25
 
     @property
     def is_dot(self) -> bool:
@@ -84,6 +88,8 @@ def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]
             break
         box = np.s_[top : top + height, left : left + width]
         inside = labels[box] == label
+        wider = np.s_[max(top - 4, 0) : top + height + 4, max(left - 4, 0) : left + width + 4]
+        around = labels[wider] == label
         stride = 1 + count // 3000
         own, against = colours[box][inside][::stride], difference[box][inside][::stride]
         outline = pixel_outline(inside) + np.array([left, top])
@@ -101,11 +107,16 @@ def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]
                 straightness=straightness,
                 slenderness=slenderness,
                 off_centre=float(norm(2 * centroid(outline) / size - 1)),
+                clear_around=_evenness(colours[wider][dilate(around, 4) & ~dilate(around, 2)]),
                 centre=np.argwhere(inside).mean(axis=0)[::-1] + np.array([left, top]),
                 roundness=count / (np.pi * (extent(outline) / 2 + 0.5) ** 2),
             )
         )
     return sorted(objects, key=lambda found: -found.prominence)
+
+
+def _evenness(colours: Floats) -> float:
+    return float((magnitude(colours - np.median(colours, axis=0)) < 0.12).mean()) if len(colours) else 1.0
 
 
 def _box_fit(outline: Floats, count: int) -> tuple[float, float, float]:
@@ -136,6 +147,8 @@ def leaves_among(objects: list[Found]) -> list[Found]:
         for found in plausible
         if found.area >= _DUST_OF_LEAF * best.area
         and found.contrast >= 0.3 * best.contrast
-        and found.chroma >= min(0.25 * best.chroma, 0.08)
-        and (found is best or found.on_frame < 0.15 or found.area > 0.3 * best.area)
+        and found.chroma >= min(0.35 * best.chroma, 0.12)
+        and found.clear_around >= min(0.8, 0.9 * best.clear_around)
+        and found.foreign_colour < best.foreign_colour + 0.08
+        and (found is best or found.on_frame < 0.03 or found.area > (0.1 if found.on_frame < 0.15 else 0.3) * best.area)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from leafkey.arrays import Pixels
 from leafkey.geometry.raster import dilate, resize_like, shrink
 from leafkey.segmentation.backdrop import Backdrop, estimate_backdrop
-from leafkey.segmentation.colour import GREEN, difference_from, opponent
+from leafkey.segmentation.colour import GREEN, difference_from, leaf_hue, opponent
 from leafkey.segmentation.foreground import foreground, without_frame_strips
 from leafkey.segmentation.objects import Found, find_objects
 
@@ -45,6 +45,9 @@ def _is_plain(objects: list[Found], backdrop: Backdrop) -> bool:
     main = resize_like(objects[0].mask.astype(np.float32), seen) > 0.3
     if seen.mean() > 0.05 and backdrop.gentle[~dilate(main, 3)].sum() > 0.42 * (~dilate(main, 3)).sum():
         return True
-    is_green = np.median(backdrop.colours[seen][:, GREEN]) > 0.15 and seen.mean() < 0.4
+    tint = np.median(backdrop.colours[seen], axis=0)
+    is_green = tint[GREEN] > 0.15 and leaf_hue(tint) > 0 and seen.mean() < 0.4
     around = dilate(main, 7) & ~dilate(main, 2)
-    return bool(around.any() and seen[around].mean() > 0.4 and seen.mean() > 0.08 and not is_green and objects[0].on_frame < 0.4)
+    return bool(
+        around.any() and seen[around].mean() > 0.4 and seen.mean() > 0.08 and not is_green and objects[0].on_frame < 0.4
+    )

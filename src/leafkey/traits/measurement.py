@@ -64,7 +64,8 @@ class Measurement:
             "apex": listed(leaf.apex),
             "lobe_tips": listed(self.description.lobe_tips),
             "tooth_tips": None if teeth is None else listed(leaf.blade[[tooth.tip for tooth in teeth]]),
-            "teeth": teeth and [
+            "teeth": teeth
+            and [
                 {
                     "tip": listed(leaf.blade[tooth.tip]),
                     "sinuses": listed(leaf.blade[[tooth.lower_sinus, tooth.upper_sinus]]),

@@ -83,7 +83,10 @@ def _add_guide(app: FastAPI, model: Model) -> None:
 
     @app.get("/api/glossary")
     def glossary() -> dict[str, Any]:
-        return {"terms": [{"name": term.name, "group": term.group, "definition": term.definition} for term in GLOSSARY], "flags": FLAGS}
+        return {
+            "terms": [{"name": term.name, "group": term.group, "definition": term.definition} for term in GLOSSARY],
+            "flags": FLAGS,
+        }
 
     @app.get("/api/glossary/{name}.svg")
     def drawing(name: str) -> Response:
@@ -106,7 +109,9 @@ def _add_analysis(app: FastAPI, own_model: Model | None) -> None:
     # One image at a time bounds memory, and each uses every core anyway.
     one_at_a_time = threading.Lock()
 
-    def identified(files: list[UploadFile], points: str, same_tree: bool, top: int = 5, pictures: bool = False) -> dict[str, Any]:
+    def identified(
+        files: list[UploadFile], points: str, same_tree: bool, top: int = 5, pictures: bool = False
+    ) -> dict[str, Any]:
         examined, views = [], []
         with one_at_a_time:
             model, notes = (own_model, ()) if own_model else default_model()
@@ -123,11 +128,24 @@ def _add_analysis(app: FastAPI, own_model: Model | None) -> None:
         return {"records": records} | ({"pictures": views} if pictures else {})
 
     @app.post("/api/identify")
-    def identify(files: Files, points: PointList = "", same_tree: Flag = False, top: Annotated[int, Form(ge=1)] = 5, pictures: Flag = False) -> Response:
+    def identify(
+        files: Files,
+        points: PointList = "",
+        same_tree: Flag = False,
+        top: Annotated[int, Form(ge=1)] = 5,
+        pictures: Flag = False,
+    ) -> Response:
         return JSONResponse(identified(files, points, same_tree, top, pictures))
 
     @app.post("/api/measure")
-    def measure(files: Files, dpi: Number = None, px_per_cm: Number = None, dots_cm: Number = None, all_objects: Flag = False, pictures: Flag = False) -> Response:
+    def measure(
+        files: Files,
+        dpi: Number = None,
+        px_per_cm: Number = None,
+        dots_cm: Number = None,
+        all_objects: Flag = False,
+        pictures: Flag = False,
+    ) -> Response:
         settings = MeasureSettings(dpi, px_per_cm, dots_cm, None, all_objects)
         views: list[dict[str, Any]] = []
 
@@ -135,7 +153,11 @@ def _add_analysis(app: FastAPI, own_model: Model | None) -> None:
             views.extend([_view(photo)] if pictures else [])
 
         with one_at_a_time:
-            records = [record for file in files for record in measure_records(file.filename or "", file.file, settings, keep_view)]
+            records = [
+                record
+                for file in files
+                for record in measure_records(file.filename or "", file.file, settings, keep_view)
+            ]
         return JSONResponse({"records": records} | ({"pictures": views} if pictures else {}))
 
     @app.post("/api/stages")
@@ -165,8 +187,10 @@ def _add_analysis(app: FastAPI, own_model: Model | None) -> None:
 
 
 def _points(text: str, count: int) -> list[tuple[float, float] | None]:
+    if not text:
+        return [None] * count
     try:
-        points = _POINTS.validate_json(text) if text else [None] * count
+        points = _POINTS.validate_json(text)
     except ValidationError:
         points = []
     if len(points) != count:

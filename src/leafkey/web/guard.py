@@ -63,18 +63,25 @@ class Guard:
 
     @property
     def _too_large(self) -> str:
-        return f"The upload is larger than {self.access.max_upload_mb} MB. Send fewer or smaller images, or use the command line."
+        return f"The upload is larger than {self.access.max_upload_mb} MB. Send fewer or smaller images."
 
     def _intercept(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
         # Another site can point its own name at this address, and can make a browser post here.
-        if not any(host == name or (host.startswith(f"{name}:") and host[len(name) + 1 :].isdigit()) for name in self.access.hosts):
+        if not any(
+            host == name or (host.startswith(f"{name}:") and host[len(name) + 1 :].isdigit())
+            for name in self.access.hosts
+        ):
             return _refusal(400, "This server answers only at the address that it printed.")
         if request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return _refusal(403, "Requests from other sites are refused.")
         if token := self.access.token:
             in_link = request.query_params.get("token", "")
-            offered = (in_link, request.cookies.get(_COOKIE, ""), request.headers.get("authorization", "").removeprefix("Bearer "))
+            offered = (
+                in_link,
+                request.cookies.get(_COOKIE, ""),
+                request.headers.get("authorization", "").removeprefix("Bearer "),
+            )
             if not any(secrets.compare_digest(one.encode(), token.encode()) for one in offered):
                 return _refusal(401, "Scan the QR code, or open the link, that leafkey printed.")
             if in_link and request.url.path == "/":

@@ -1,0 +1,187 @@
+"""How well real leaves are found and read: masks, axes, teeth, lobes, areas and boxes."""
+
+import sys
+import time
+import zlib
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+import leafkey
+from benchmarks.common import computed, contact_sheet, data_folder, images, print_table
+from leafkey.batch.workers import use_one_thread
+from leafkey.botany.description import Description
+from leafkey.botany.species import lookup
+from leafkey.geometry.alignment import turned
+from leafkey.geometry.outline import angle_between, norm
+from leafkey.geometry.raster import cover
+from leafkey.imaging.photo import read_photo
+from leafkey.measuring import measure_main_leaf
+from leafkey.output.overlay import leaf_mask, overlay
+from leafkey.tables import read_table
+
+
+def dice(task):
+    photo_path, mask_path, with_petiole = task
+    photo, truth = read_photo(photo_path), read_photo(mask_path).pixels[..., 0] > 127
+    measured = measure_main_leaf(photo)
+    leaf = measured.description.leaf
+    found = (
+        leaf_mask(truth.shape, [measured]) > 0 if with_petiole else cover([leaf.blade], truth.shape, leaf.holes) > 0.6
+    )
+    return 2 * (found & truth).sum() / (found.sum() + truth.sum())
+
+
+def dice_tasks(data, name, with_petiole):
+    masks = data / f"{name}-masks"
+    return [(data / name / mask.relative_to(masks).with_suffix(".jpg"), mask, with_petiole) for mask in images(masks)]
+
+
+def axis_error(task):
+    """Degrees between the true axis and the one found after a random turn, with the turn undone."""
+    path, truth = task
+    degrees = zlib.crc32(path.name.encode()) % 360
+    leaf = measure_main_leaf(read_photo(turned(read_photo(path).pixels, degrees))).description.leaf
+    return abs((np.degrees(angle_between(np.array(truth), leaf.apex - leaf.base)) + degrees + 180) % 360 - 180)
+
+
+def labelled_axes(data):
+    rows = read_table(data / "labels/axes.csv", ["path"])
+    return [(data / row["path"], [float(row[f"apex_{c}"]) - float(row[f"base_{c}"]) for c in "xy"]) for row in rows]
+
+
+def tooth_f1(data):
+    """F1 on the sure rows, and the teeth found on the untoothed leaves."""
+    matched = total = on_untoothed = 0
+    for row in read_table(data / "labels/teeth.csv", ["path"]):
+        if row["sure"] == "yes":
+            photo = read_photo(data / row["path"])
+            found = np.reshape(measure_main_leaf(photo)["tooth_tips"] or [], (-1, 2))
+            truth = np.array(row["tips"].replace("|", " ").split(), float).reshape(-1, 2)
+            apart = norm(found[:, None] - truth) > 0.02 * max(photo.pixels.shape)
+            matched += (~apart[linear_sum_assignment(apart)]).sum()
+            total += len(found) + len(truth)
+            on_untoothed += 0 if len(truth) else len(found)
+    return 2 * matched / total, on_untoothed
+
+
+def lobes_allowed(path):
+    return measure_main_leaf(read_photo(path))["lobe_count"] in lookup(path.parent.name).lobes
+
+
+def sheet_errors(data):
+    """Each leaf's relative difference from ImageJ's area."""
+    rows = read_table(data / "sheets/areas.csv", ["file"])
+    errors = []
+    for name in sorted({row["file"] for row in rows}):
+        truth = sorted(float(row["leaf_area_cm2"]) for row in rows if row["file"] == name)
+        found = sorted(leaf["leaf_area_cm2"] for leaf in leafkey.measure(data / "sheets" / name))
+        errors += [ours / theirs - 1 for ours, theirs in zip(found, truth, strict=True)]
+    return np.abs(errors)
+
+
+def dots_errors(data):
+    errors = []
+    for row in read_table(data / "four-dots/areas.csv", ["file"]):
+        leaves = leafkey.measure(data / "four-dots" / row["file"], dots_cm=17)
+        errors.append(
+            sum(leaf["blade_area_cm2"] + leaf["petiole_area_cm2"] for leaf in leaves) / float(row["total_area_cm2"]) - 1
+        )
+    return np.abs(errors)
+
+
+def box_overlap(task):
+    path, box = task
+    low, high = np.reshape(box, (2, 2))
+    blade = np.array(measure_main_leaf(read_photo(path), tuple((low + high) / 2))["outline"])
+    shared = np.prod((np.minimum(blade.max(axis=0), high) - np.maximum(blade.min(axis=0), low)).clip(0))
+    return shared / (np.prod(np.ptp(blade, axis=0)) + np.prod(high - low) - shared)
+
+
+def labelled_boxes(data):
+    rows = read_table(data / "field-boxes/boxes.csv", ["file"])
+    return [
+        (data / "field-boxes" / row["file"], [float(row[key]) for key in ("xmin", "ymin", "xmax", "ymax")])
+        for row in rows
+    ]
+
+
+def turning_spread(path):
+    """The largest change in area, length and perimeter as a real leaf is turned."""
+    pixels = read_photo(path).pixels
+    fields = ("leaf_area_px2", "blade_length_px", "perimeter_px")
+    values = np.array(
+        [
+            [leaf[field] for field in fields]
+            for leaf in (measure_main_leaf(read_photo(turned(pixels, a))) for a in (0, 20, 45, 90, 200))
+        ],
+        float,
+    )
+    return np.abs(values / values[0] - 1).max(axis=0)
+
+
+def describing_ms(paths):
+    """From a leaf's outline to every trait and the paper's descriptors."""
+    seconds = []
+    for path in paths:
+        leaf = measure_main_leaf(read_photo(path)).description.leaf
+        start = time.perf_counter()
+        described = Description(leaf)
+        _ = described.teeth, described.form, described.structures.parameters, described.end_curves
+        seconds.append(time.perf_counter() - start)
+    return 1000 * np.median(seconds)
+
+
+def overlaid(path):
+    photo = read_photo(path)
+    return overlay(photo.pixels, [measure_main_leaf(photo)], 200)
+
+
+def main():
+    data = data_folder()
+    use_one_thread()
+
+    def share(values, test):
+        return float(np.mean([test(value) for value in values]))
+
+    def upright(folder):
+        return computed(axis_error, [(path, (0, -1)) for path in images(data / folder)])
+
+    def of_type(leaf_type):
+        return [path for path in images(data / "uci100") if lookup(path.parent.name).leaf_type == leaf_type]
+
+    f1, on_untoothed = tooth_f1(data)
+    spreads = np.array(computed(turning_spread, images(data / "flavia-large") + images(data / "swedish")[::40]))
+    rows = [
+        ("Dice, coffee, blade and petiole", f"{np.mean(computed(dice, dice_tasks(data, 'coffee', True))):.4f}"),
+        ("Dice, silva, blade", f"{np.mean(computed(dice, dice_tasks(data, 'silva', False))):.4f}"),
+        (
+            "Axis within 15°, labels/axes.csv (%)",
+            share(computed(axis_error, labelled_axes(data)), lambda error: error < 15),
+        ),
+        ("Axis within 30°, swedish (%)", share(upright("swedish"), lambda error: error < 30)),
+        ("Axis within 30°, silva-masks (%)", share(upright("silva-masks"), lambda error: error < 30)),
+        ("Tooth tips, F1", f"{f1:.3f}"),
+        ("Teeth found on untoothed leaves", on_untoothed),
+        ("Lobe count allowed, palmate uci100 (%)", share(computed(lobes_allowed, of_type("palmately_lobed")), bool)),
+        ("Lobe count 1, simple uci100 (%)", share(computed(lobes_allowed, of_type("simple")), bool)),
+        ("Largest difference from ImageJ (%)", float(sheet_errors(data).max())),
+        ("Within 5% of LeafByte (%)", share(dots_errors(data), lambda error: error < 0.05)),
+        ("Change on turning: area, length, perimeter; median (%)", (100 * np.nanmedian(spreads, axis=0)).round(2)),
+        ("The same, largest (%)", (100 * np.nanmax(spreads, axis=0)).round(2)),
+        ("Describing one uci100 leaf, median (ms)", f"{describing_ms(images(data / 'uci100')[::16]):.0f}"),
+    ]
+    if "--plain-only" not in sys.argv:
+        rows.append(
+            (
+                "Box overlap above 0.8, field-boxes (%)",
+                share(computed(box_overlap, labelled_boxes(data)), lambda iou: iou > 0.8),
+            )
+        )
+    print_table("Reading real leaves", ("Measure", "Result"), rows)
+    for folder in ("with-ruler", "students"):
+        contact_sheet(computed(overlaid, images(data / folder)), f"{folder}.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Write docs/traits.md and docs/glossary.md from the catalogue and the glossary.
+
+python -m scripts.write_reference
+"""
+
+from itertools import groupby
+from pathlib import Path
+
+from leafkey.traits.catalogue import FLAGS, OTHER_FIELDS, TRAITS
+from leafkey.traits.glossary import GLOSSARY
+
+DOCS = Path(__file__).parent.parent / "docs"
+NOTICE = "<!-- Written by scripts/write_reference.py. -->"
+GEOMETRY = {
+    "outline`, `petiole_outline`, `hole_outlines": "Polygons, clockwise on screen.",
+    "base`, `apex": "Where the petiole meets the blade; the tip of the midvein.",
+    "lobe_tips`, `tooth_tips": "Points. `tooth_tips` is `null` where teeth cannot be counted.",
+    "teeth": "For each tooth: `tip`, `sinuses`, `primary`, `height_px`, `area_px2`, `height_cm`, `area_cm2`.",
+}
+
+
+def table(header, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def named(header, definitions):
+    return table(header, [(f"`{name}`", text) for name, text in definitions.items()])
+
+
+def traits_page():
+    traits = {"`, `".join(trait.columns): trait.definition for trait in TRAITS}
+    return f"""# Traits
+{NOTICE}
+
+These are the fields of `--format json` and the columns of `--format csv`. A value that is unknown, or does not
+apply, is `null` or an empty cell. Sizes are always given in pixels, and in cm where there is a
+[scale](measuring.md#scale). Compound leaves, needles and scales get no blade terms. The
+[glossary](glossary.md) defines the terms.
+
+{named(("Field", "Meaning"), OTHER_FIELDS | traits)}
+
+## Geometry
+
+JSON only. Coordinates are `[x, y]` in pixels of the upright, full-size image, and `[0, 0]` is the centre of the
+top left pixel. With `--dots-cm`, sizes in pixels are those of the sheet as seen from straight above, while
+coordinates stay those of the photo.
+
+{named(("Field", "Meaning"), GEOMETRY)}
+
+## Flags
+
+{named(("Flag", "Meaning"), FLAGS)}
+"""
+
+
+def glossary_page():
+    sections = [
+        f"## {group}\n\n"
+        + table(("", "Term", "Meaning"), [(f"![](glossary/{t.name}.svg)", f"`{t.name}`", t.definition) for t in terms])
+        for group, terms in groupby(GLOSSARY, key=lambda term: term.group)
+    ]
+    lead = "The numbers behind the shape terms are [traits](traits.md) too."
+    return "\n\n".join([f"# Glossary\n{NOTICE}", lead, *sections]) + "\n"
+
+
+def pages():
+    return {"traits.md": traits_page(), "glossary.md": glossary_page()}
+
+
+if __name__ == "__main__":
+    (DOCS / "glossary").mkdir(exist_ok=True)
+    for name, text in (pages() | {f"glossary/{term.name}.svg": term.svg() for term in GLOSSARY}).items():
+        (DOCS / name).write_text(text, encoding="utf-8")

@@ -1,0 +1,32 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from leafkey.drawn.painting import example
+from scripts.write_reference import DOCS, pages
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_reference_pages_match_the_catalogue_and_the_glossary():
+    assert {name: (DOCS / name).read_text(encoding="utf-8") for name in pages()} == pages()
+
+
+def test_help_imports_no_numerical_library():
+    script = "import sys, leafkey.cli.app; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_a_built_wheel_identifies_a_leaf_outside_the_checkout(tmp_path, save):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    site = tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "zipfile", "-e", next(tmp_path.glob("*.whl")), site], check=True)
+    script = "import json, sys, leafkey; print(json.dumps([leafkey.__file__, leafkey.identify(sys.argv[1]).record]))"
+    command = [sys.executable, "-c", script, save(example("oak"))]
+    origin, record = json.loads(
+        subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+    )
+    assert Path(origin).is_relative_to(site)
+    assert record["candidates"][0]["species"].startswith("Quercus")

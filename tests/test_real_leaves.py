@@ -1,0 +1,61 @@
+"""Samples of the benchmarks, as guards against going backwards."""
+
+import numpy as np
+import pytest
+
+import leafkey
+from benchmarks import reading
+from benchmarks.common import images
+from leafkey.botany.species import genus_of
+from leafkey.imaging.photo import read_photo
+from leafkey.segmentation.plain import survey
+
+
+@pytest.mark.parametrize(
+    ("name", "with_petiole", "step", "floor"), [("coffee", True, 2, 0.99), ("silva", False, 10, 0.975)]
+)
+def test_masks(data, name, with_petiole, step, floor):
+    assert np.mean([reading.dice(task) for task in reading.dice_tasks(data, name, with_petiole)[::step]]) >= floor
+
+
+def test_axes(data):
+    assert np.mean([reading.axis_error(task) < 15 for task in reading.labelled_axes(data)]) >= 0.9
+    assert np.mean([reading.axis_error((path, (0, -1))) < 30 for path in images(data / "swedish")[::20]]) >= 0.95
+
+
+def test_teeth(data):
+    f1, on_untoothed = reading.tooth_f1(data)
+    assert f1 >= 0.93
+    assert on_untoothed == 0
+
+
+def test_areas(data):
+    assert len(errors := reading.sheet_errors(data)) == 13
+    assert errors.max() < 0.015
+    assert (reading.dots_errors(data) < 0.05).mean() >= 0.85
+    targets = leafkey.measure(data / "sheets/objects_300dpi.jpg", dpi=300, all_objects=True)
+    assert sorted(one["leaf_area_cm2"] for one in targets) == pytest.approx([7.07, 8, 25, 100], rel=0.01)
+
+
+@pytest.mark.parametrize(("name", "count"), [("flax_leaves.jpg", 15), ("167 12453 A.jpeg", 1)])
+def test_leaves_on_a_sheet(data, name, count):
+    assert len(leafkey.measure(data / "sheets" / name)) == count
+
+
+def test_rulers_and_colour_charts_are_not_leaves(data):
+    assert [len(leafkey.measure(path)) for path in images(data / "with-ruler")[::4]] == [1] * 15
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_plain"), [("natural", False), ("field-boxes", False), ("silva", True), ("coffee", True)]
+)
+def test_only_natural_backgrounds_go_to_the_network(data, folder, is_plain):
+    paths = images(data / folder)
+    assert {survey(read_photo(path).pixels).is_plain for path in paths[:: len(paths) // 20]} == {is_plain}
+
+
+def test_a_leaf_among_foliage(data, networks):
+    assert reading.box_overlap(reading.labelled_boxes(data)[1]) > 0.8
+    answer = leafkey.identify(images(data / "natural/Acer")[3])
+    assert genus_of(answer.candidates[0].species) == "Acer"
+    assert "natural_background" in answer.measurement["flags"]

@@ -1,0 +1,93 @@
+import csv
+import io
+import json
+
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
+
+from leafkey.learning.model_file import BUILT_IN_FOLDER, built_in_model
+from leafkey.web.app import create_app
+from leafkey.web.guard import Access
+from tests.leaves import OAK, drawn
+
+
+def client(**access):
+    return TestClient(create_app(built_in_model("shape"), Access(**access)), base_url="http://127.0.0.1:8765")
+
+
+def photo_with_position():
+    exif, stream = Image.Exif(), io.BytesIO()
+    exif.get_ifd(0x8825).update({1: "N", 2: (51.0, 30.0, 0.0), 3: "W", 4: (0.0, 15.0, 0.0)})
+    Image.fromarray(drawn(OAK)[0]).save(stream, "JPEG", exif=exif)
+    return stream.getvalue()
+
+
+UPLOAD = {"files": ("leaf.jpg", photo_with_position())}
+
+
+def test_the_api_gives_the_records_of_the_command_line(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "leaf.jpg").write_bytes(photo_with_position())
+
+    measured = client().post("/api/measure", files=UPLOAD, data={"dpi": 200}).json()
+    assert measured["records"] == cli("measure", "leaf.jpg", "--dpi", 200, "--format", "json").records
+    identified = client().post("/api/identify", files=UPLOAD).json()
+    assert (
+        identified["records"]
+        == cli("identify", "leaf.jpg", "--model", BUILT_IN_FOLDER / "shape.leafkey", "--format", "json").records
+    )
+
+
+@pytest.mark.parametrize(("ticked", "position"), [(False, ("", "")), (True, ("51.5", "-0.25"))])
+def test_the_position_goes_into_an_observation_only_when_asked_for(ticked, position):
+    (row,) = csv.DictReader(
+        io.StringIO(client().post("/api/observation", files=UPLOAD, data={"location": ticked}).text)
+    )
+    assert (row["decimalLatitude"], row["decimalLongitude"]) == position
+    assert row["basisOfRecord"] == "MachineObservation"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8765", "Origin": "http://localhost:8765"}, 200),
+        ({"Host": "other.example"}, 400),
+        ({"Host": "localhost.other.example:8765"}, 400),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:9"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin(headers, status):
+    assert client().post("/api/table", json=[], headers=headers).status_code == status
+
+
+def test_a_shared_page_needs_its_token():
+    shared = client(token="secret")
+    assert [shared.get(path).status_code for path in ("/", "/api/species", "/static/main.js", "/?token=é")] == [401] * 4
+    assert shared.get("/api/status", headers={"Authorization": "Bearer secret"}).status_code == 200
+    assert shared.get("/?token=secret").url.query == b""
+    assert shared.get("/api/species").status_code == 200
+
+
+def test_large_uploads_are_refused_with_or_without_a_stated_length():
+    limited = client(max_upload_mb=1)
+    stated = limited.post("/api/measure", files={"files": ("a.jpg", bytes(2_000_000))})
+    streamed = limited.post(
+        "/api/table", content=iter([b" " * 2_000_000]), headers={"Content-Type": "application/json"}
+    )
+    assert [(reply.status_code, "1 MB" in reply.json()["detail"]) for reply in (stated, streamed)] == [(413, True)] * 2
+
+
+def test_too_much_work_is_refused_and_finished_work_frees_its_place():
+    assert client(max_in_progress=0).post("/api/table", json=[]).status_code == 503
+    one_place = client(max_in_progress=1)
+    assert [one_place.post("/api/measure").status_code for _ in range(2)] == [422, 422]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"points": "[[1]]"}, {"points": json.dumps([None, None])}, {"points": "[[NaN, 1]]"}, {"top": 0}]
+)
+def test_bad_fields_are_refused(fields):
+    assert client().post("/api/identify", files=UPLOAD, data=fields).status_code == 422
