@@ -25,6 +25,8 @@ COMPOUND_TYPES = ("trifoliate", "palmately_compound", "pinnately_compound")
 # A blade shorter than the first shows no teeth reliably; below the second, it may hide fine ones.
 MIN_PX_FOR_TEETH, MIN_PX_FOR_ENTIRE = 150, 350
 _MIN_TOOTH_HEIGHT_PX = 1.6
+_PALMATE_ODDS = 0.04
+_LEAFLET_CUT = 0.88
 
 
 def type_features(leaf: Leaf) -> Floats:
@@ -58,12 +60,18 @@ class Description:
         if "not_leaf_like" in self.leaf.flags:
             return None, [[], []]
         beliefs = small_net("leaf_type").probabilities(type_features(self.leaf))
+        size = self.leaf.size / self.leaf.midvein_length
+        radiating = palmate_lobes(self.sides, size) if beliefs["palmately_lobed"] > _PALMATE_ODDS**2 else [[], []]
+        # The scorer sees the outline as a whole; measured lobes that radiate from the base are evidence too.
+        if any(radiating):
+            beliefs["simple"] *= _PALMATE_ODDS
+            if not self.leaf.holes and max(lobe.cut for side in radiating for lobe in side) < _LEAFLET_CUT:
+                beliefs |= {name: beliefs[name] / 5 for name in COMPOUND_TYPES}
         leaf_type = max(_possible_types(self.leaf), key=beliefs.__getitem__)
         if leaf_type not in BLADE_TYPES:
             return leaf_type, [[], []]
-        size = self.leaf.size / self.leaf.midvein_length
-        if leaf_type == "palmately_lobed" and any(lobes := palmate_lobes(self.sides, size)):
-            return leaf_type, lobes
+        if leaf_type == "palmately_lobed" and any(radiating):
+            return leaf_type, radiating
         return "simple", pinnate_lobes(self.sides, size)
 
     @property

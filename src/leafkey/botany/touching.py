@@ -99,7 +99,7 @@ def _is_several(silhouette: Silhouette, leaf: Leaf) -> bool:
     stalks = find_stalks(outline, breadth, silhouette.pixel, most=6)
     if sum(stalk.parallel > 0.85 and stalk.length > max(5 * stalk.width, 0.05 * size) for stalk in _apart(stalks)) > 1:
         return True
-    if leaf.petiole and lopsidedness(leaf.blade, leaf.apex_index) < 0.7 * MAX_LOPSIDEDNESS:
+    if leaf.petiole and lopsidedness(leaf.blade, leaf.apex_index) < MAX_LOPSIDEDNESS:
         return False
     return any(_are_two_blades(outline, a, b) for _, a, b in _necks(outline)[:_MOST_NECKS])
 
