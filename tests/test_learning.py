@@ -71,6 +71,7 @@ def test_calibration_finds_the_true_temperature_and_keeps_its_promise():
     rng = np.random.default_rng(0)
     species = [f"Genus{n // 2} species{n}" for n in range(20)]
     logits = rng.normal(0, 4, (6000, 20))
+    logits -= logits.max(axis=1, keepdims=True) + 10
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     calibration = calibrate(HeldOut(7 * logits[:3000], truth[:3000], truth[:3000], ""), species)
     assert calibration.temperature == pytest.approx(7, rel=0.1)

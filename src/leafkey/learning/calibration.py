@@ -32,6 +32,8 @@ class HeldOut:
 @dataclass(frozen=True)
 class Calibration:
     temperature: float
+    usual_score: float
+    """The median best score of a held-out leaf."""
     species_above: float
     genus_above: float
     species_score: float
@@ -43,7 +45,8 @@ class Calibration:
     basis: str
 
     def probabilities(self, scores: Floats, leaves: int = 1) -> Floats:
-        return np.asarray(softmax(scores * min(leaves, 2 * _BAG) ** self.pooling / self.temperature, axis=-1))
+        sharpness = min(leaves, 2 * _BAG) ** self.pooling / self.temperature
+        return np.asarray(softmax(_relative(scores, self.usual_score) * sharpness, axis=-1))
 
     def verdict(
         self, probabilities: Floats, best_score: float, species: Sequence[str]
@@ -61,6 +64,12 @@ class Calibration:
         return "unknown", None, float(probabilities[best])
 
 
+def _relative(scores: Floats, usual: float) -> Floats:
+    """Scores are minus distances. Far from every species, the same lead over the next one means less."""
+    best = scores.max(axis=-1, keepdims=True)
+    return np.asarray(scores * (1.2 * usual - 1e-6) / (best + 0.2 * usual - 1e-6))
+
+
 def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
     genera, index = np.unique([genus_of(name) for name in species], return_inverse=True)
     return genera, np.eye(len(genera))[index]
@@ -70,8 +79,9 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     scores, truth = held_out.scores, held_out.truth
     weights = np.bincount(held_out.cell)[held_out.cell].clip(8) ** -1.0
     weights /= weights.sum()
-    temperature = _temperature(scores, truth, weights)
-    probabilities = softmax(scores / temperature, axis=1)
+    usual = float(np.median(scores.max(axis=1)))
+    temperature = _temperature(_relative(scores, usual), truth, weights)
+    probabilities = softmax(_relative(scores, usual) / temperature, axis=1)
     members = _genera(species)[1]
     true_genus = members.argmax(axis=1)[truth]
     best_score = scores.max(axis=1)
@@ -82,7 +92,7 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     # What a leaf would score if its whole genus were missing from the model.
     strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
     strangers = strangers[np.isfinite(strangers).any(axis=1)]
-    named = np.sort(strangers.max(axis=1)[softmax(strangers / temperature, axis=1).max(axis=1) >= species_above])[::-1]
+    named = np.sort(strangers.max(axis=1)[softmax(_relative(strangers, usual) / temperature, axis=1).max(axis=1) >= species_above])[::-1]
     allowed = int(MAX_STRANGER_NAMED * len(strangers))
     cap = max(familiar_score, float(np.percentile(best_score, 15)))
     species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score
@@ -90,8 +100,8 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     rest = (probabilities.max(axis=1) < species_above) | (best_score < species_score)
     by_genus = (probabilities @ members)[rest]
     genus_above = _threshold(by_genus.max(axis=1), by_genus.argmax(axis=1) == true_genus[rest], weights[rest])
-    pooling = _pooling(held_out, temperature)
-    return Calibration(temperature, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis)
+    pooling = _pooling(held_out, temperature, usual)
+    return Calibration(temperature, usual, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis)
 
 
 def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
@@ -119,14 +129,14 @@ def _threshold(confidence: Floats, right: Floats, weights: Floats) -> float:
     return max(float(confidence[order[good[-1]]]), 0.5) if len(good) else 0.99
 
 
-def _pooling(held_out: HeldOut, temperature: float) -> float:
+def _pooling(held_out: HeldOut, temperature: float, usual: float) -> float:
     rng = np.random.default_rng(0)
     cells = [np.flatnonzero(held_out.cell == cell) for cell in np.unique(held_out.cell)]
     bags = np.array([rng.choice(cell, _BAG, replace=False) for cell in cells if len(cell) >= _BAG for _ in range(4)])
     if len(bags) < 30:
         return 0.0
     pooled = _temperature(
-        held_out.scores[bags].mean(axis=1), held_out.truth[bags[:, 0]], np.full(len(bags), 1 / len(bags))
+        _relative(held_out.scores[bags].mean(axis=1), usual), held_out.truth[bags[:, 0]], np.full(len(bags), 1 / len(bags))
     )
     return float(np.clip(np.log(temperature / pooled) / np.log(_BAG), 0, 1))
 

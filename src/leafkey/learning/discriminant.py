@@ -12,7 +12,7 @@ from leafkey.learning.estimator import Classifier
 _MOST_AXES = 200
 _MOST_PROTOTYPES = 24
 _LEAVES_PER_PROTOTYPE = 2
-_NEAR_SHARE_ONE_SOURCE, _NEAR_SHARE_SEVERAL = 0.9, 0.3
+_NEAR_SHARE_ONE_SOURCE, _NEAR_SHARE_SEVERAL = 0.9, 0.45
 
 
 def group_means(values: Floats, groups: Indices) -> Floats:
@@ -35,7 +35,7 @@ class Discriminant(Classifier):
     plus `shrinkage` times their mean variance on the diagonal.
     """
 
-    def __init__(self, shrinkage: float = 0.1) -> None:
+    def __init__(self, shrinkage: float = 0.05) -> None:
         self.shrinkage = shrinkage
 
     def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:

@@ -12,13 +12,13 @@ from leafkey.learning.discriminant import Discriminant, cells_of, group_means
 from leafkey.learning.estimator import Classifier
 
 _PARTS = ("outline", "soft", "sharp")
-SHRINKAGES = (0.1, 1.0, 1.0)
-WEIGHTS = (1.0, 1.0, 0.5)
+SHRINKAGES = (0.05, 0.4, 0.4)
+WEIGHTS = (1.0, 1.0, 0.6)
 # A blade whose lightness varies less than this is a silhouette.
 _FLAT = 0.012
 _MIN_PHOTOS_TO_IMAGINE = 100
 _RIDGE = 0.1
-IMAGINED_PENALTY = 0.5
+IMAGINED_PENALTY = 0.35
 
 
 class FusedClassifier(Classifier):

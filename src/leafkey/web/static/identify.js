@@ -5,7 +5,7 @@ import { LAYERS, inOwnFrame, picture, shape } from "./picture.js";
 
 const STAGES = {
   mask: ["Mask", "The leaf is told from the background and its shadow by colour and by the sharpness of its edge."],
-  alignment: ["Alignment", "The blade is laid level along its line of symmetry, with its heavier half to the left."],
+  alignment: ["Alignment", "A first, rough way to line leaves up: the longest direction is laid level, with the heavier half to the left. It can miss the midvein of a very wide leaf."],
   quartiles: ["Quartiles", "It is cut into quarters both ways. Comparing neighbours shows where the blade is broad."],
   parts: ["Contour parts", "A polygon is fitted, and marks off the base (blue), apex (red), lobe tips (brown) and each margin (green)."],
   scale_space: ["Curvature scale space", "The outline runs from left to right, and is smoothed more toward the top. Each tooth is an orange streak and each sinus a blue one; the larger it is, the higher it reaches."],
@@ -28,7 +28,7 @@ function read(change, index) {
     if (failed) throw new Error(`${failed.file}: ${failed.error}.`);
     [leaves, answer, current] = [proposed, reply, index ?? proposed.length - 1];
     render();
-    byId("verdict").focus({ preventScroll: true });
+    byId("verdict").focus({ preventScroll: index !== undefined });
   });
 }
 
