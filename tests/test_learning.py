@@ -6,8 +6,8 @@ from scipy.special import softmax
 from sklearn.model_selection import cross_validate
 
 import leafkey
-from leafkey.cli.app import ExampleName, MethodName, Region
 from leafkey.botany.species import REGIONS
+from leafkey.cli.app import ExampleName, MethodName, Region
 from leafkey.drawn.painting import EXAMPLES
 from leafkey.learning import extraction
 from leafkey.learning.calibration import HeldOut, calibrate, calibration_error

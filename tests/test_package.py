@@ -19,6 +19,11 @@ def test_help_imports_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
+def test_identifying_does_not_wait_for_scikit_learn():
+    script = "import sys, leafkey.cli.identify; print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
 def test_a_built_wheel_identifies_a_leaf_outside_the_checkout(tmp_path, save):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     site = tmp_path / "site"

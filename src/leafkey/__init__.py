@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from leafkey.identifying import Candidate, Identification, identify, identify_tree
     from leafkey.learning.dataset import Example, read_dataset
     from leafkey.learning.evaluation import Protocol, evaluate
-    from leafkey.learning.methods import pipeline
     from leafkey.learning.model import Model, train
     from leafkey.learning.model_file import load_model, save_model
+    from leafkey.learning.scikit_learn import pipeline
     from leafkey.measuring import measure, to_dataframe
     from leafkey.traits.measurement import Measurement
 
@@ -31,7 +31,7 @@ _HOMES = {
     "identifying": ("Candidate", "Identification", "identify", "identify_tree"),
     "learning.dataset": ("Example", "read_dataset"),
     "learning.evaluation": ("Protocol", "evaluate"),
-    "learning.methods": ("pipeline",),
+    "learning.scikit_learn": ("pipeline",),
     "learning.model": ("Model", "train"),
     "learning.model_file": ("load_model", "save_model"),
     "measuring": ("measure", "to_dataframe"),

@@ -118,7 +118,7 @@ def _pinnate_tip(path: Points, start: int, notch: Notch) -> int:
 
 
 def _cut(notch: Notch, to_vein: float) -> float:
-    return notch.depth / (notch.depth + to_vein)
+    return notch.depth / max(notch.depth + to_vein, 1e-12)
 
 
 def _opening(path: Points, notch: Notch) -> float:

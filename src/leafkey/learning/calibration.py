@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from leafkey.arrays import Floats, Indices
@@ -92,7 +91,9 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     # What a leaf would score if its whole genus were missing from the model.
     strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
     strangers = strangers[np.isfinite(strangers).any(axis=1)]
-    named = np.sort(strangers.max(axis=1)[softmax(_relative(strangers, usual) / temperature, axis=1).max(axis=1) >= species_above])[::-1]
+    named = np.sort(
+        strangers.max(axis=1)[softmax(_relative(strangers, usual) / temperature, axis=1).max(axis=1) >= species_above]
+    )[::-1]
     allowed = int(MAX_STRANGER_NAMED * len(strangers))
     cap = max(familiar_score, float(np.percentile(best_score, 15)))
     species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score
@@ -101,11 +102,15 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     by_genus = (probabilities @ members)[rest]
     genus_above = _threshold(by_genus.max(axis=1), by_genus.argmax(axis=1) == true_genus[rest], weights[rest])
     pooling = _pooling(held_out, temperature, usual)
-    return Calibration(temperature, usual, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis)
+    return Calibration(
+        temperature, usual, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis
+    )
 
 
 def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
     """The temperature at which the first candidate's probability best predicts that it is right."""
+    from scipy.optimize import minimize_scalar  # Slow, and only training needs it.
+
     right = scores.argmax(axis=1) == truth
     # One imagined mistake keeps a small, flawless sample from promising certainty.
     target = np.where(right, 1 - 1 / (len(truth) + 2), 0)
@@ -136,7 +141,9 @@ def _pooling(held_out: HeldOut, temperature: float, usual: float) -> float:
     if len(bags) < 30:
         return 0.0
     pooled = _temperature(
-        _relative(held_out.scores[bags].mean(axis=1), usual), held_out.truth[bags[:, 0]], np.full(len(bags), 1 / len(bags))
+        _relative(held_out.scores[bags].mean(axis=1), usual),
+        held_out.truth[bags[:, 0]],
+        np.full(len(bags), 1 / len(bags)),
     )
     return float(np.clip(np.log(temperature / pooled) / np.log(_BAG), 0, 1))
 

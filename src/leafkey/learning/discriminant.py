@@ -10,7 +10,7 @@ from leafkey.arrays import Floats, Indices
 from leafkey.learning.estimator import Classifier
 
 _MOST_AXES = 200
-_MOST_PROTOTYPES = 24
+_MOST_PROTOTYPES = 20
 _LEAVES_PER_PROTOTYPE = 2
 _NEAR_SHARE_ONE_SOURCE, _NEAR_SHARE_SEVERAL = 0.9, 0.45
 
@@ -68,7 +68,8 @@ class Discriminant(Classifier):
 
         projected = values @ projection
         prototypes = [_prototypes(projected[labels == label]) for label in range(len(means))]
-        self.prototypes_ = np.concatenate(prototypes)
+        # Three digits are plenty, and the rest would not compress in a model file.
+        self.prototypes_ = np.concatenate(prototypes).astype(np.float16).astype(np.float32)
         self.first_prototype_ = np.cumsum([0, *map(len, prototypes[:-1])])
         self.near_share_ = _NEAR_SHARE_SEVERAL if extra_cells else _NEAR_SHARE_ONE_SOURCE
         return self

@@ -1,15 +1,14 @@
-"""What leafkey's classifiers have in common: they are scikit-learn estimators whose state is plain arrays."""
+"""What leafkey's classifiers have in common: scikit-learn's conventions, and a state of plain arrays."""
 
 from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from leafkey.arrays import Floats, Indices
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier:
     classes_: Indices
     n_features_in_: int
 

@@ -2,18 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.pipeline import Pipeline, make_pipeline
 
 from leafkey.arrays import Floats
-from leafkey.descriptors.registry import describe
-from leafkey.imaging.photo import ImageSource, read_photo
 from leafkey.learning.discriminant import Discriminant
 from leafkey.learning.estimator import Classifier
-from leafkey.learning.extraction import main_specimen
 from leafkey.learning.fusion import FusedClassifier
 from leafkey.learning.paper_classifiers import EllipsoidClassifier, NearestNeighbour
 
@@ -39,24 +33,3 @@ METHODS = {
     "shape": Method(("signature", "teeth"), Discriminant),
     "fused": Method(("signature", "teeth", "soft_view", "sharp_view", "texture"), FusedClassifier),
 }
-
-
-class LeafFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn transformer from images to one method's features."""
-
-    def __init__(self, method: str = "shape") -> None:
-        self.method = method
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.method_ = METHODS[self.method]
-        return self
-
-    def transform(self, X: Iterable[ImageSource]) -> Floats:
-        names = self.method_.descriptors
-        specimens = (main_specimen(read_photo(image).pixels, names) for image in X)
-        return self.method_.features(describe(specimen, names) for specimen in specimens)
-
-
-def pipeline(method: str) -> Pipeline:
-    """A method as a scikit-learn pipeline over images, for `cross_validate` and the like."""
-    return make_pipeline(LeafFeatures(method), METHODS[method].classifier())

@@ -7,7 +7,6 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from leafkey.arrays import Indices
 
@@ -28,6 +27,8 @@ def linked(*columns: Sequence[str]) -> Indices:
 
 def k_folds(labels: Indices, groups: Indices, folds: int, seed: int) -> list[Split]:
     """Stratified folds that keep each group whole; fewer than `folds` if there are too few leaves or groups."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # Slow, and only training needs it.
+
     group_count = len(np.unique(groups))
     folds = min(folds, group_count, int(np.unique(labels, return_counts=True)[1].max()))
     if folds < 2:
