@@ -91,9 +91,8 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     # What a leaf would score if its whole genus were missing from the model.
     strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
     strangers = strangers[np.isfinite(strangers).any(axis=1)]
-    named = np.sort(
-        strangers.max(axis=1)[softmax(_relative(strangers, usual) / temperature, axis=1).max(axis=1) >= species_above]
-    )[::-1]
+    confident = softmax(_relative(strangers, usual) / temperature, axis=1).max(axis=1) >= species_above
+    named = np.sort(strangers.max(axis=1)[confident])[::-1]
     allowed = int(MAX_STRANGER_NAMED * len(strangers))
     cap = max(familiar_score, float(np.percentile(best_score, 15)))
     species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score

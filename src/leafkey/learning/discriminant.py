@@ -74,6 +74,11 @@ class Discriminant(Classifier):
         self.near_share_ = _NEAR_SHARE_SEVERAL if extra_cells else _NEAR_SHARE_ONE_SOURCE
         return self
 
+    def discount(self, share: float) -> None:
+        """Scale every score by `share`."""
+        for array in (self.projection_, self.means_, self.prototypes_):
+            array *= share**0.5
+
     def project(self, X: Floats) -> Floats:
         return np.asarray((X - self.centre_).astype(np.float32) @ self.projection_)
 

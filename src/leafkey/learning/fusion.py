@@ -17,6 +17,8 @@ WEIGHTS = (1.0, 1.0, 0.6)
 # A blade whose lightness varies less than this is a silhouette.
 _FLAT = 0.012
 _MIN_PHOTOS_TO_IMAGINE = 100
+# Views of bare silhouettes mostly repeat the outline, and less exactly.
+_SILHOUETTE_VIEW_SHARE = 0.35
 _RIDGE = 0.1
 IMAGINED_PENALTY = 0.35
 
@@ -47,6 +49,8 @@ class FusedClassifier(Classifier):
                 view = view.copy()
                 view[flat] = known[flat] @ regression
             part = Discriminant(shrinkage).fit(view, y, sources)
+            if flat.all():
+                part.discount(_SILHOUETTE_VIEW_SHARE)
             self.parts.append(part)
             imagined.append(regression @ part.projection_)
             imagined[-1][-1] -= part.centre_ @ part.projection_
