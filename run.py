@@ -48,8 +48,8 @@ def main(command="--help", *arguments):
             call(*check, folder=ROOT)
     elif command == "demo":
         with tempfile.TemporaryDirectory() as folder:
-            call("leafkey", "example", "sweetgum", "-o", "drawn-sweetgum.png", folder=folder)
-            call("leafkey", "identify", "drawn-sweetgum.png", folder=folder)
+            call("leafkey", "example", "oak", "-o", "drawn-oak.png", folder=folder)
+            call("leafkey", "identify", "drawn-oak.png", folder=folder)
     else:
         call("leafkey", command, *arguments)
 

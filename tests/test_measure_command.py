@@ -1,6 +1,5 @@
 import csv
 import io
-import shutil
 
 import numpy as np
 import pytest
@@ -145,7 +144,7 @@ def test_align_writes_the_leaf_level(cli, save, tmp_path):
 
 def test_the_example_and_the_sheet(cli, tmp_path):
     assert cli("example", "oak", "-o", tmp_path / "oak.png").status == 0
-    assert leafkey.measure(shutil.copy(tmp_path / "oak.png", tmp_path / "b.png"))[0]["pinnate_lobe_count"] == 8
+    assert cli("measure", tmp_path, "--format", "json").records[0]["pinnate_lobe_count"] == 8
     assert cli("sheet", "-o", tmp_path / "dots.pdf").status == 0
     assert (tmp_path / "dots.pdf").read_bytes().startswith(b"%PDF")
     assert cli("sheet", "-o", tmp_path / "dots.pdf", "--dots-cm", 40).status == 2

@@ -13,6 +13,8 @@ IMAGE_SUFFIXES = frozenset(
 )
 MADE_FROM_KEY = "leafkey-made-from"
 """The PNG text field by which leafkey knows its own pictures."""
+EXAMPLE_MARK = "example"
+"""Drawn examples are leafkey's own too, but are made to be read."""
 
 
 def find_images(paths: Iterable[Path]) -> list[Path]:
@@ -48,7 +50,7 @@ def _images_under(folder: Path) -> Iterator[Path]:
         )
         for name in sorted(files):
             path = Path(root, name)
-            if not is_hidden(name) and is_image(path) and made_from(path) is None:
+            if not is_hidden(name) and is_image(path) and made_from(path) in (None, EXAMPLE_MARK):
                 yield path
     # Each gets an error row, like any file that cannot be opened.
     yield from unreadable

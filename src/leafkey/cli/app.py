@@ -205,7 +205,7 @@ def fetch() -> None:
 
 
 @app.command()
-def example(output: Destination, name: Annotated[ExampleName, typer.Argument()] = ExampleName.sweetgum) -> None:
+def example(output: Destination, name: Annotated[ExampleName, typer.Argument()] = ExampleName.oak) -> None:
     """Draw a leaf to try the other commands on."""
     from leafkey.cli.pictures import write_example
 

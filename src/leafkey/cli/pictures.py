@@ -35,7 +35,7 @@ def write_aligned(image: Path, output: Path) -> int:
 
 def write_example(name: str, output: Path) -> None:
     _protect_others(output)
-    save_picture(example(name), output, output)
+    save_picture(example(name), output, None)
 
 
 def write_dot_sheet(side_cm: float, output: Path) -> None:

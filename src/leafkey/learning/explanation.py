@@ -17,7 +17,7 @@ _WORDING: dict[str, tuple[str, str, int, Callable[[float], float]]] = {
     "pinnate_lobe_count": ("the lobes", "{} side lobes", 0, lambda value: 1),
     "leaflet_count": ("the leaflets", "{} leaflets", 0, lambda value: 1),
     "length_to_width": ("the blade's proportions", "{} times as long as wide", 1, lambda value: 0.07 * value),
-    "widest_at": ("where the blade is widest", "widest at {} of its length", 2, lambda value: 0.03),
+    "widest_at": ("the blade's shape", "widest at {} of its length", 2, lambda value: 0.03),
     "base_angle": ("the base", "base angle {}°", 0, lambda value: 6),
     "apex_angle": ("the apex", "apex angle {}°", 0, lambda value: 6),
     "tooth_count": ("the teeth", "{} teeth", 0, lambda value: 2 + 0.2 * value),
@@ -84,7 +84,7 @@ def tell_apart(model: Model, first: int, second: int) -> str:
         np.abs(ours[:, 1] - theirs[:, 1]) / (np.ptp(ours, axis=1) + np.ptp(theirs, axis=1) + 2 * slack)
     )
     best = int(separation.argmax())
-    if separation[best] < 0.2:
+    if separation[best] < 0.3:
         return f"Leaves of {names[0]} and {names[1]} measure much the same; look at bark, buds or fruit."
     name = NUMBERS[best]
     usual = [_said(name, *ranges[best, ::2]) for ranges in (ours, theirs)]

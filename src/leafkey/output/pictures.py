@@ -13,7 +13,7 @@ from PIL import Image, PngImagePlugin
 
 from leafkey.arrays import Pixels
 from leafkey.atomic import replacing
-from leafkey.batch.inputs import MADE_FROM_KEY, made_from
+from leafkey.batch.inputs import EXAMPLE_MARK, MADE_FROM_KEY, made_from
 from leafkey.errors import OutputError
 
 # Leaves room for a suffix within the 255 bytes that file systems allow.
@@ -47,12 +47,13 @@ def save_beside_others(pixels: Pixels, folder: Path, stem: str, source: Path) ->
     save_picture(pixels, next(path for path in names if not path.exists() or made_from(path) == _mark(source)), source)
 
 
-def save_picture(pixels: Pixels, path: Path, source: Path) -> None:
+def save_picture(pixels: Pixels, path: Path, source: Path | None) -> None:
+    """`source` is the image that the picture was made from; a drawn example has none."""
     kind = Image.registered_extensions().get(path.suffix.lower())
     if kind not in ("PNG", "JPEG", "TIFF", "BMP", "WEBP"):
         raise OutputError(f"cannot write a picture as '{path.suffix}'; use .png, .jpg or .tif")
     text = PngImagePlugin.PngInfo()
-    text.add_text(MADE_FROM_KEY, _mark(source))
+    text.add_text(MADE_FROM_KEY, _mark(source) if source else EXAMPLE_MARK)
     with replacing(path) as scratch:
         Image.fromarray(pixels).save(scratch, kind, pnginfo=text, compress_level=2)
 

@@ -34,9 +34,15 @@ function read(change, index) {
 
 export const startWith = (file) => read(() => [{ file }]);
 
+/** "oak" for Quercus: the word that ends nearly all of its species' common names, if there is one. */
+function genusInWords(genus) {
+  const endings = [...speciesByName.values()].filter((one) => one.species.startsWith(`${genus} `)).map((one) => one.common_name.split(" ").at(-1));
+  return endings.find((word) => word && endings.filter((other) => other === word).length > 0.7 * endings.length) ?? genus;
+}
+
 function renderVerdict(record) {
   const known = speciesByName.get(record.name);
-  const title = { species: capital(known?.common_name ?? "") || record.name, genus: `A kind of ${record.name}`, unknown: "Not sure" };
+  const title = { species: capital(known?.common_name ?? "") || record.name, genus: `A kind of ${genusInWords(record.name)}`, unknown: "Not sure" };
   byId("verdict").className = `card ${record.verdict}`;
   show("verdict",
     el("p", { class: "eyebrow" }, leaves.length > 1 ? `From ${leaves.length} leaves` : "From one leaf"),
@@ -59,7 +65,7 @@ function candidateCard(candidate, rank, record) {
       el("figure", { class: "yours" }, shape(inOwnFrame(record)), el("figcaption", {}, "Yours")),
       el("figure", {}, shape(about.outline), el("figcaption", {}, "Typical"))),
     el("details", { open: rank === 0 },
-      el("summary", {}, `Traits: ${candidate.agrees.length} agree, ${candidate.differs.length} differ`),
+      el("summary", {}, `${candidate.agrees.length} of ${candidate.agrees.length + candidate.differs.length} traits agree`),
       el("ul", { class: "traits" }, traits)));
 }
 
