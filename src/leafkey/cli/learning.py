@@ -56,14 +56,14 @@ def run_evaluation(
     examples, test_examples = read_dataset(data), read_dataset(test) if test else ()
     _require_network(protocol.learner.descriptors)
     evaluation = evaluate(examples, protocol, test_examples, jobs or all_cores(), _REPORTER)
+    if report:
+        evaluation_report(report, evaluation)
     summary = evaluation.summary()
     with results_to(output) as stream:
         if format == "json":
             print(json.dumps(summary), file=stream)
         else:
             print_evaluation(stream, summary)
-    if report:
-        evaluation_report(report, evaluation)
     return int(summary["failed"] > 0)
 
 
