@@ -131,12 +131,11 @@ def unoriented(silhouette: Silhouette) -> Leaf:
 
 
 def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None]:
-    leaf_thickness = thickness(outline)
-    stalks = find_stalks(outline, leaf_thickness, pixel, most=4 if solidity(outline) > 0.8 else 10)
-    if stalks and stalks[0].is_unmistakable and stalks[0].length > 0.15 * extent(outline):
+    leaf_thickness, size, compactness = thickness(outline), extent(outline), solidity(outline)
+    stalks = find_stalks(outline, leaf_thickness, pixel, most=4 if compactness > 0.8 else 10)
+    if stalks and stalks[0].is_unmistakable and stalks[0].length > 0.15 * size:
         return outline[stalks[0].tip], stalks[0]
-    size = extent(outline)
-    if leaf_thickness < 0.25 * size and solidity(outline) < 0.8:
+    if leaf_thickness < 0.25 * size and compactness < 0.8:
         # Among leaflets, any thin, even projection is the petiole, and nothing broader is.
         thin = [stalk for stalk in stalks if stalk.width < 0.035 * size]
         if thin and thin[0].parallel > 0.75 and thin[0].length > max(3 * thin[0].width, 0.05 * size):
@@ -144,9 +143,8 @@ def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None
         leaf_thickness, stalks = min(leaf_thickness, 0.1 * size), thin
     base = find_base(outline)
     index = nearest(outline, base)
-    count = len(outline)
     for stalk in stalks:
-        if (index - stalk.before + 4) % count <= (stalk.after - stalk.before) % count + 8:
+        if stalk.holds(index, len(outline), slack=4):
             return base, stalk
     stub = stalk_at(outline, index, leaf_thickness, pixel)
     return base, stub if stub and stub.is_stalk else None

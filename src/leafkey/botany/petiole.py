@@ -25,6 +25,10 @@ class Stalk:
     parallel: float
     """Width near the free end over width near the blade: about 1 for a petiole, 0.4 for a cone."""
 
+    def holds(self, index: int, count: int, slack: int = 0) -> bool:
+        """Whether point `index`, of an outline of `count`, is on the stalk or within `slack` points of it."""
+        return (index - self.before + slack) % count <= (self.after - self.before) % count + 2 * slack
+
     @property
     def is_stalk(self) -> bool:
         return self.parallel > 0.58 and self.length > 0.8 * self.width

@@ -106,11 +106,7 @@ def _is_several(silhouette: Silhouette, leaf: Leaf) -> bool:
 
 def _apart(stalks: list[Stalk]) -> list[Stalk]:
     """Without second readings of one stalk."""
-    return [
-        one
-        for n, one in enumerate(stalks)
-        if all((one.tip - other.before) % _POINTS > (other.after - other.before) % _POINTS for other in stalks[:n])
-    ]
+    return [one for n, one in enumerate(stalks) if not any(other.holds(one.tip, _POINTS) for other in stalks[:n])]
 
 
 def _are_two_blades(outline: Points, a: int, b: int) -> bool:

@@ -9,15 +9,11 @@ from leafkey.batch.workers import all_cores
 from leafkey.botany.species import lookup
 from leafkey.cli.terminal import chosen_format, progress, protect, results_to, warn
 from leafkey.cli.text import print_evaluation
-from leafkey.descriptors.registry import needs_network
-from leafkey.errors import WeightsError
 from leafkey.learning.corpus import Corpus, Reporter
 from leafkey.learning.dataset import read_dataset
 from leafkey.learning.evaluation import Protocol, evaluate
-from leafkey.learning.methods import METHODS
 from leafkey.learning.model import descriptors_for, fit
 from leafkey.learning.model_file import built_in_model, load_model, save_model
-from leafkey.networks import weights
 from leafkey.output.report import evaluation_report
 from leafkey.output.tables import row_writer
 
@@ -32,7 +28,6 @@ def run_training(data: Path, output: Path, method: str, jobs: int | None) -> int
     else:
         protect([data], output)
         examples = read_dataset(data)
-        _require_network(METHODS[method].descriptors)
         corpus = Corpus.read(examples, descriptors_for(method), jobs or all_cores(), _REPORTER)
         model, failed = fit(corpus, method, _REPORTER), not corpus.usable.all()
     save_model(model, output)
@@ -54,7 +49,6 @@ def run_evaluation(
     format = chosen_format(format, output, ("text", "json"))
     protect([data, test, terms], output, report)
     examples, test_examples = read_dataset(data), read_dataset(test) if test else ()
-    _require_network(protocol.learner.descriptors)
     evaluation = evaluate(examples, protocol, test_examples, jobs or all_cores(), _REPORTER)
     if report:
         evaluation_report(report, evaluation)
@@ -65,14 +59,6 @@ def run_evaluation(
         else:
             print_evaluation(stream, summary)
     return int(summary["failed"] > 0)
-
-
-def _require_network(descriptors: tuple[str, ...]) -> None:
-    try:
-        if needs_network(descriptors):
-            weights.read(weights.DINOV2)
-    except WeightsError as error:
-        raise WeightsError(f"{error}. `--method shape` needs no weights") from error
 
 
 def list_species(model_file: Path | None) -> None:

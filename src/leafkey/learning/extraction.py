@@ -19,7 +19,7 @@ from leafkey.botany.finding import main_leaf
 from leafkey.descriptors.portrait import portrait
 from leafkey.descriptors.registry import DESCRIPTORS, SPECIMEN_VERSION, describe, needs_alignment, needs_network
 from leafkey.descriptors.specimen import Specimen
-from leafkey.errors import explain
+from leafkey.errors import WeightsError, explain
 from leafkey.geometry.alignment import align, binarise, turned
 from leafkey.imaging.photo import read_photo
 from leafkey.networks import weights
@@ -60,7 +60,11 @@ def extract(
     paths: Sequence[Path], names: Sequence[str], *, jobs: int = 1, degrees: float = 0, progress: Progress = no_progress
 ) -> list[Extracted]:
     if needs_network(names):
-        weights.read(weights.DINOV2)
+        # Here, so that workers neither race to download them nor each fail on every image.
+        try:
+            weights.read(weights.DINOV2)
+        except WeightsError as error:
+            raise WeightsError(f"{error}. `--method shape` needs no weights") from error
     work = partial(_extract_one, names=names, degrees=degrees)
     results = run_locally(work, paths, jobs if len(paths) > 8 else 1)
     return [Extracted({}, error=one.reason) if isinstance(one, Lost) else one for one in progress(results, len(paths))]

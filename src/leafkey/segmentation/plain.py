@@ -43,7 +43,8 @@ def _is_plain(objects: list[Found], backdrop: Backdrop) -> bool:
     if not objects or seen.mean() > 0.5:
         return bool(seen.mean() > 0.5)
     main = resize_like(objects[0].mask.astype(np.float32), seen) > 0.3
-    if seen.mean() > 0.05 and backdrop.gentle[~dilate(main, 3)].sum() > 0.42 * (~dilate(main, 3)).sum():
+    elsewhere = ~dilate(main, 3)
+    if seen.mean() > 0.05 and backdrop.gentle[elsewhere].sum() > 0.42 * elsewhere.sum():
         return True
     tint = np.median(backdrop.colours[seen], axis=0)
     is_green = tint[GREEN] > 0.15 and leaf_hue(tint) > 0 and seen.mean() < 0.4
