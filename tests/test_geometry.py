@@ -2,12 +2,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
 
 from leafkey.descriptors.quartile import hu_moments, quartile_ratios
 from leafkey.geometry.alignment import align, align_major_axis, binarise
 from leafkey.geometry.notches import find_notches
-from leafkey.geometry.outline import area, feret_diameters, from_frame, perimeter, resample, resample_path, to_frame
-from leafkey.geometry.raster import cover, trace
+from leafkey.geometry.outline import (
+    area,
+    feret_diameters,
+    from_frame,
+    perimeter,
+    resample,
+    resample_path,
+    smooth,
+    to_frame,
+)
+from leafkey.geometry.raster import cover, regions, trace
 from leafkey.geometry.scale_space import VERTICES, scale_space
 from tests.leaves import LeafForm, circle, drawn
 
@@ -24,6 +34,23 @@ def test_sizes_of_a_rectangle():
 def test_frames_invert(x, y):
     origin, target = np.array([3.0, -2.0]), np.array([x, y])
     assert from_frame(to_frame(RECTANGLE, origin, target), origin, target) == pytest.approx(RECTANGLE, abs=1e-9)
+
+
+@pytest.mark.parametrize(("closed", "mode"), [(True, "wrap"), (False, "nearest")])
+@pytest.mark.parametrize("sigma", [0.1, 1, 30])
+def test_smoothing_is_scipys(closed, mode, sigma):
+    points = np.random.default_rng(0).normal(size=(50, 2))
+    assert smooth(points, sigma, closed) == pytest.approx(gaussian_filter1d(points, sigma, axis=0, mode=mode))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tracing_crosses_every_edge_between_inside_and_outside_once(seed):
+    inside = np.pad(np.random.default_rng(seed).random((12, 12)) > 0.45, 1)
+    # Single pixels are dust, and are not traced.
+    inside = np.any(regions(inside, min_area=2), axis=0)
+    across, down = (np.argwhere(np.diff(inside, axis=axis))[:, ::-1] for axis in (1, 0))
+    expected = np.vstack([across + np.array([0.5, 0]), down + np.array([0, 0.5])])
+    assert sorted(np.vstack(trace(inside.astype(float))).round(2).tolist()) == sorted(expected.tolist())
 
 
 def test_a_traced_disc_has_its_true_area_and_centre():

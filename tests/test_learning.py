@@ -15,6 +15,7 @@ from leafkey.learning.discriminant import Discriminant
 from leafkey.learning.methods import METHODS
 from leafkey.learning.outcome import Evaluation, Trial
 from leafkey.learning.paper_classifiers import EllipsoidClassifier, FuzzyMarginClassifier, NearestNeighbour
+from leafkey.learning.sources import Cells, source_offsets, toward_relatives
 from leafkey.learning.splits import k_folds, linked, source_folds
 
 
@@ -54,6 +55,32 @@ def test_the_discriminant_ignores_what_differs_between_sources():
     assert NearestNeighbour().fit(X, species).predict(a_in_the_light) == "b"
 
 
+def test_the_discriminant_takes_out_the_effect_of_resolution():
+    rng = np.random.default_rng(0)
+    species, sources = np.repeat(["Aa a", "Bb b", "Cc c", "Cc c"], 40), np.repeat(list("xxxy"), 40)
+    resolution = rng.normal(np.repeat([0, 4, 2, 2], 40), 0.5)
+    teeth = rng.normal(np.repeat([3, 0, 20, 20], 40) + resolution, 0.1)
+    X, a_seen_closely = np.column_stack([teeth, resolution]), np.array([[7.0, 4]])
+    assert Discriminant(conditions=1).fit(X, species, sources).predict(a_seen_closely) == "Aa a"
+    assert Discriminant().fit(X[:, :1], species, sources).predict(a_seen_closely[:, :1]) == "Bb b"
+
+
+def test_a_sources_offset_is_found_from_relatives_alone():
+    species = np.array([f"Genus{n // 2} species{n}" for n in range(400)])
+    in_second = np.arange(400) % 2
+    values = (np.arange(400) // 2 + 10.0 * in_second)[:, None]
+    offsets = source_offsets(values, Cells.of(np.arange(400), in_second), species)
+    assert offsets[1] - offsets[0] == pytest.approx(10, rel=0.06)
+
+
+def test_a_mean_moves_toward_its_genus_and_two_species_never_trade_places():
+    means = np.array([[0.0, 0], [2, 0], [-2, 0]])
+    moved = toward_relatives(means, Cells.of(np.arange(3), None), np.array(["Acer a", "Acer b", "Tilia c"]))
+    assert 0 < moved[0, 0] < 0.2
+    pair = toward_relatives(means[:2], Cells.of(np.arange(2), None), np.array(["Acer a", "Acer b"]))
+    assert pair[1, 0] - pair[0, 0] > 1.8
+
+
 def test_folds_keep_groups_and_copies_whole():
     groups = linked([f"tree {n // 3}" for n in range(30)], ["same" if n in (0, 29) else "" for n in range(30)])
     splits = k_folds(np.repeat(["a", "b"], 15), groups, 3, seed=0)
@@ -73,7 +100,7 @@ def test_calibration_finds_the_true_temperature_and_keeps_its_promise():
     logits = rng.normal(0, 4, (6000, 20))
     logits -= logits.max(axis=1, keepdims=True) + 10
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    calibration = calibrate(HeldOut(7 * logits[:3000], truth[:3000], truth[:3000], ""), species)
+    calibration = calibrate(HeldOut(7 * logits[:3000], truth[:3000], truth[:3000], np.ones(3000), ""), species)
     assert calibration.temperature == pytest.approx(7, rel=0.1)
     scores, truth = 7 * logits[3000:], truth[3000:]
     probabilities = calibration.probabilities(scores)

@@ -19,9 +19,12 @@ def test_help_imports_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
-def test_identifying_does_not_wait_for_scikit_learn():
-    script = "import sys, leafkey.cli.identify; print('sklearn' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+def test_identifying_and_measuring_do_not_wait_for_slow_imports(save):
+    script = (
+        "import sys, leafkey.cli.identify, leafkey.cli.measure; leafkey.identify(sys.argv[1]).record;"
+        "print({'sklearn', 'scipy.linalg', 'scipy.ndimage', 'scipy.special'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, save(example("oak"))], text=True) == "set()\n"
 
 
 def test_a_built_wheel_identifies_a_leaf_outside_the_checkout(tmp_path, save):

@@ -1,7 +1,8 @@
-"""Names for the arrays that pass between stages."""
+"""Names for the arrays that pass between stages, and three sums that several of them need."""
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 # OpenCV's and SciPy's signatures do not keep element types, so these names carry the meaning instead.
@@ -16,3 +17,21 @@ Points: TypeAlias = NDArray[Any]
 
 Floats: TypeAlias = NDArray[Any]
 Indices: TypeAlias = NDArray[Any]
+
+
+def group_means(values: Floats, groups: Indices) -> Floats:
+    """The mean row of each group. Groups are numbered from 0, and none is empty."""
+    order = groups.argsort(kind="stable")
+    counts = np.bincount(groups)
+    return np.asarray(np.add.reduceat(values[order], np.cumsum(counts) - counts) / counts[:, None].astype(values.dtype))
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """From each row of `a` to each row of `b`."""
+    return np.asarray((a**2).sum(axis=1)[:, None] - 2 * a @ b.T + (b**2).sum(axis=1))
+
+
+def softmax(scores: Floats) -> Floats:
+    """Along the last axis. SciPy's would add a third of a second to every command's start."""
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

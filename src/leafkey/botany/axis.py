@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from leafkey.arrays import Floats, Points
 from leafkey.botany.small_net import small_net
@@ -31,11 +30,8 @@ def base_features(outline: Points, candidates: Floats) -> Floats:
     heading = np.gradient(np.concatenate([z[-1:], z, z[:1]]))[1:-1]
     cues = []
     for sigma in (3, 12):
-        wobble = np.angle(heading * np.conj(gaussian_filter1d(heading, sigma, mode="wrap"))).clip(-1, 1)
-        for cue in (
-            np.cbrt(gaussian_filter1d(wobble**3, 16, mode="wrap")),
-            gaussian_filter1d(np.abs(wobble), 16, mode="wrap"),
-        ):
+        wobble = np.angle(heading * np.conj(smooth(heading, sigma))).clip(-1, 1)
+        for cue in (np.cbrt(smooth(wobble**3, 16)), smooth(np.abs(wobble), 16)):
             cues.append(cue[(candidates[:, None] + np.arange(32, SCORED_POINTS, 64)) % SCORED_POINTS])
     parts = [whole, after, before]
     return np.hstack(
@@ -55,7 +51,7 @@ def find_base(outline: Points) -> Points:
     if longest > 2.2 * narrowest:
         # However curved a long leaf is, its base is at one of its ends.
         scores[norm(points - centroid(points)) < 0.3 * longest] = -1e3
-    return np.asarray(points[gaussian_filter1d(scores, 1.0, mode="wrap").argmax()])
+    return np.asarray(points[smooth(scores, 1.0).argmax()])
 
 
 def find_apex(blade: Points) -> int:

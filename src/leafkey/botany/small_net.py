@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from leafkey.arrays import Floats
+from leafkey.arrays import Floats, softmax
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,7 @@ class SmallNet:
         return np.asarray(values @ weights + bias)
 
     def probabilities(self, features: Floats) -> dict[str, float]:
-        scores = self.scores(features)
-        odds = np.exp(scores - scores.max())
-        return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
+        return dict(zip(self.labels, softmax(self.scores(features)).tolist(), strict=True))
 
 
 @cache

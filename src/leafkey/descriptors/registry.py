@@ -15,6 +15,9 @@ from leafkey.descriptors.specimen import Specimen
 SPECIMEN_VERSION = 1
 """Raise this when segmentation, the axis or the portrait changes."""
 
+_RESOLUTION_STEPS_PX = (35, 70, 140, 280, 500)
+RESOLUTION_FEATURES = len(_RESOLUTION_STEPS_PX) - 1
+
 
 @dataclass(frozen=True)
 class Descriptor:
@@ -35,6 +38,18 @@ def _polygon(specimen: Specimen) -> Floats:
     return np.append(len(model.pairs), model.parameters)
 
 
+def _petiole(specimen: Specimen) -> Floats:
+    """Its length for the blade's size, and whether there is one."""
+    leaf = specimen.leaf
+    return np.array([np.log((leaf.petiole.length / leaf.size if leaf.petiole else 0) + 0.03), bool(leaf.petiole)])
+
+
+def _resolution(specimen: Specimen) -> Floats:
+    """The blade's length in pixels, on a log scale, as the pieces of a bent line."""
+    leaf = specimen.leaf
+    return np.asarray(np.log(np.clip(leaf.size / leaf.pixel, _RESOLUTION_STEPS_PX[:-1], _RESOLUTION_STEPS_PX[1:])))
+
+
 DESCRIPTORS = {
     "quartile": Descriptor(1, lambda specimen: quartile_ratios(_aligned(specimen)), needs_alignment=True),
     "hu": Descriptor(1, lambda specimen: hu_moments(_aligned(specimen)), needs_alignment=True),
@@ -43,8 +58,10 @@ DESCRIPTORS = {
     "margin": Descriptor(1, lambda specimen: specimen.description.structures.parameters),
     "signature": Descriptor(1, lambda specimen: specimen.leaf.signature),
     "teeth": Descriptor(1, lambda specimen: specimen.description.tooth_statistics),
+    "petiole": Descriptor(1, _petiole),
     "soft_view": Descriptor(1, soft_embedding, needs_network=True),
     "sharp_view": Descriptor(1, sharp_embedding, needs_network=True),
+    "resolution": Descriptor(1, _resolution),
     "texture": Descriptor(1, texture),
     "traits": Descriptor(1, lambda specimen: trait_vector(specimen.description)),
     "halves": Descriptor(1, lambda specimen: half_outlines(specimen.description)),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes
+import scipy
 
 from leafkey.arrays import Mask, Pixels
 from leafkey.geometry.raster import largest_region
@@ -26,7 +26,9 @@ def binarise(pixels: Pixels) -> Mask:
     _, light = cv2.threshold(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)
     leaf = (light != round(_frame(light).mean())).view(np.uint8)
     return np.asarray(
-        binary_fill_holes(largest_region(cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool)))
+        scipy.ndimage.binary_fill_holes(
+            largest_region(cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool))
+        )
     )
 
 

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from leafkey.arrays import Floats, Points
 
@@ -74,10 +73,13 @@ def resample(outline: Points, count: int) -> Points:
     return resample_path(close(outline), count + 1)[:-1]
 
 
-def smooth(outline: Points, sigma: float) -> Points:
-    """Gaussian smoothing along the outline; `sigma` counts points."""
-    smoothed: Points = gaussian_filter1d(outline, sigma, axis=0, mode="wrap")
-    return smoothed
+def smooth(values: Floats, sigma: float, closed: bool = True) -> Floats:
+    """Gaussian smoothing of points, or of numbers that lie along an outline; `sigma` counts points."""
+    # SciPy has this, but takes longer to import than a scan takes to measure.
+    reach = int(4 * sigma + 0.5)
+    kernel = cv2.getGaussianKernel(2 * reach + 1, sigma).ravel()
+    padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="wrap" if closed else "clip")
+    return np.apply_along_axis(np.convolve, 0, padded, kernel, "valid")
 
 
 def turning(outline: Points, reach: int) -> Floats:

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-import contourpy
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Mask, Pixels, Points
+from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
 from leafkey.geometry.outline import area, clockwise
 
 _FIXED_POINT_BITS = 4
+# Steps to a pixel's eight neighbours, in the order that OpenCV's contours search them, and each step's number.
+_COMPASS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
+_HEADING = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
+# Just over a half, since an outline through a pixel's exact centre would repeat points.
+_EDGE_LEVEL = 0.5001
 
 
 def halved_to(image: Pixels, long_side: int) -> Pixels:
@@ -64,10 +68,22 @@ def pixel_outline(mask: Mask) -> Points:
 def trace(coverage: Floats) -> list[Points]:
     """Sub-pixel outlines where `coverage` crosses one half, largest first."""
     padded = np.pad(coverage, 1)
-    # An outline through a pixel's exact centre would repeat points.
-    lines = contourpy.contour_generator(z=padded, line_type="Separate").lines(0.5001)
-    outlines = [clockwise(np.asarray(line)[:-1] - 1) for line in lines if len(line) > 4]
+    chains, _ = cv2.findContours((padded > _EDGE_LEVEL).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    outlines = [clockwise(_crossings(chain[:, 0], padded) - 1) for chain in chains if len(chain) > 1]
     return sorted(outlines, key=area, reverse=True)
+
+
+def _crossings(chain: Indices, coverage: Floats) -> Points:
+    """Marching squares along a chain of edge pixels alone: a point between each and its outside neighbours."""
+    steps = np.roll(chain, -1, axis=0) - chain
+    onward = _HEADING[steps[:, 1] + 1, steps[:, 0] + 1]
+    back = np.roll(onward, 1) + 4
+    # The neighbours passed in turning from the last pixel to the next are the ones outside.
+    swept = (back[:, None] + np.arange(1, 8)) % 8
+    pixel, turn = np.nonzero((swept % 2 == 0) & (np.arange(7) < ((onward - back - 1) % 8)[:, None]))
+    inner, outward = chain[pixel], _COMPASS[swept[pixel, turn]]
+    inside, outside = (coverage[y, x].astype(float) for x, y in (inner.T, (inner + outward).T))
+    return np.asarray(inner + outward * ((inside - _EDGE_LEVEL) / (inside - outside))[:, None])
 
 
 def fill(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = ()) -> Mask:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import maximum_filter1d
+import scipy
+from numpy import fft
 
 from leafkey.arrays import Floats, Indices, Points
 from leafkey.geometry.outline import perimeter
@@ -88,7 +88,8 @@ def _local_optima(row: Floats, scale: int) -> Indices:
     """Steps 1, 2 and 4: optima within `scale` vertices and above `K_MIN`, one for each run of ties."""
     found = []
     for signed in (row, -row):
-        points = np.flatnonzero((signed > K_MIN) & (signed == maximum_filter1d(signed, scale | 1, mode="wrap")))
+        nearby_peak = scipy.ndimage.maximum_filter1d(signed, scale | 1, mode="wrap")
+        points = np.flatnonzero((signed > K_MIN) & (signed == nearby_peak))
         starts = np.flatnonzero(np.diff(points, prepend=-len(row)) > scale // 2)
         found.append(points[(starts + np.append(starts[1:], len(points))[: len(starts)] - 1) // 2])
     return np.sort(np.concatenate(found))

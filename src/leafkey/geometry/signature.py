@@ -3,8 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import gaussian_filter1d
+from numpy import fft
 
 from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import (
@@ -17,6 +16,7 @@ from leafkey.geometry.outline import (
     perimeter,
     resample,
     resample_path,
+    smooth,
     to_frame,
 )
 
@@ -133,7 +133,7 @@ def _angles_from(origin: Points, side: Points, length: float) -> Floats:
 def _lean(side: Points) -> Floats:
     """How much the side wobbles about its trend, and how lopsidedly, in each third and at three scales."""
     step = np.diff(side[:, 0] + 1j * side[:, 1])
-    trends = [gaussian_filter1d(step, sigma, mode="nearest") for sigma in (0.7, 2.5, 8, 24)]
+    trends = [smooth(step, sigma, closed=False) for sigma in (0.7, 2.5, 8, 24)]
     features = []
     for fine, coarse in pairwise(trends):
         wobble = np.angle(fine * np.conj(coarse))[16:-16].reshape(3, -1)

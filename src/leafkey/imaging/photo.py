@@ -19,6 +19,7 @@ from leafkey.imaging.resolution_tag import scanner_dpi
 # A4 at 1200 dpi has 139 megapixels.
 MAX_PIXELS = 200_000_000
 MIN_SIDE_PX = 16
+_STRIP_ROWS = 32
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF")
 
 pi_heif.register_heif_opener()
@@ -108,7 +109,12 @@ def _decode(image: Image.Image, dpi: float | None = None, page: int = 1) -> Phot
         image = _to_eight_bits(image)
     elif image.has_transparency_data:
         image = _flatten(image.convert("RGBA"))
-    return Photo(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), dpi, page)
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    # All at once, Pillow would make two further copies of the whole scan on the way.
+    for top in range(0, image.height, _STRIP_ROWS):
+        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+        pixels[top : top + _STRIP_ROWS] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return Photo(pixels, dpi, page)
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+import scipy
 
-from leafkey.arrays import Floats, Indices
+from leafkey.arrays import Floats, Indices, softmax
 from leafkey.botany.species import genus_of
 
 Verdict = Literal["species", "genus", "unknown"]
-# Above the 85% that is promised, since the next unseen source will differ from these.
-TARGET_PRECISION = 0.87
+# Verdicts should be right 85% of the time. Species verdicts are few, so their threshold needs a margin for chance.
+SPECIES_PRECISION, GENUS_PRECISION = 0.88, 0.85
 MAX_STRANGER_NAMED = 0.15
 _BAG = 3
 
@@ -24,7 +24,8 @@ class HeldOut:
     scores: Floats
     truth: Indices
     cell: Indices
-    """Leaves of one species from one source share a cell, and every cell counts equally."""
+    """Leaves of one species from one source share a cell."""
+    weights: Floats
     basis: str
 
 
@@ -45,7 +46,7 @@ class Calibration:
 
     def probabilities(self, scores: Floats, leaves: int = 1) -> Floats:
         sharpness = min(leaves, 2 * _BAG) ** self.pooling / self.temperature
-        return np.asarray(softmax(_relative(scores, self.usual_score) * sharpness, axis=-1))
+        return np.asarray(softmax(_relative(scores, self.usual_score) * sharpness))
 
     def verdict(
         self, probabilities: Floats, best_score: float, species: Sequence[str]
@@ -76,22 +77,21 @@ def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
 
 def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     scores, truth = held_out.scores, held_out.truth
-    weights = np.bincount(held_out.cell)[held_out.cell].clip(8) ** -1.0
-    weights /= weights.sum()
+    weights = held_out.weights / held_out.weights.sum()
     usual = float(np.median(scores.max(axis=1)))
     temperature = _temperature(_relative(scores, usual), truth, weights)
-    probabilities = softmax(_relative(scores, usual) / temperature, axis=1)
+    probabilities = softmax(_relative(scores, usual) / temperature)
     members = _genera(species)[1]
     true_genus = members.argmax(axis=1)[truth]
     best_score = scores.max(axis=1)
 
-    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights)
+    species_above = _threshold(probabilities.max(axis=1), scores.argmax(axis=1) == truth, weights, SPECIES_PRECISION)
     low, middle = np.percentile(best_score, [1, 50])
     familiar_score = float(low - 0.25 * (middle - low))
     # What a leaf would score if its whole genus were missing from the model.
     strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
     strangers = strangers[np.isfinite(strangers).any(axis=1)]
-    confident = softmax(_relative(strangers, usual) / temperature, axis=1).max(axis=1) >= species_above
+    confident = softmax(_relative(strangers, usual) / temperature).max(axis=1) >= species_above
     named = np.sort(strangers.max(axis=1)[confident])[::-1]
     allowed = int(MAX_STRANGER_NAMED * len(strangers))
     cap = max(familiar_score, float(np.percentile(best_score, 15)))
@@ -99,7 +99,8 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
 
     rest = (probabilities.max(axis=1) < species_above) | (best_score < species_score)
     by_genus = (probabilities @ members)[rest]
-    genus_above = _threshold(by_genus.max(axis=1), by_genus.argmax(axis=1) == true_genus[rest], weights[rest])
+    right = by_genus.argmax(axis=1) == true_genus[rest]
+    genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], GENUS_PRECISION)
     pooling = _pooling(held_out, temperature, usual)
     return Calibration(
         temperature, usual, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis
@@ -108,8 +109,6 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
 
 def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
     """The temperature at which the first candidate's probability best predicts that it is right."""
-    from scipy.optimize import minimize_scalar  # Slow, and only training needs it.
-
     right = scores.argmax(axis=1) == truth
     # One imagined mistake keeps a small, flawless sample from promising certainty.
     target = np.where(right, 1 - 1 / (len(truth) + 2), 0)
@@ -117,19 +116,20 @@ def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
     unit = max(float(np.median(gaps[np.isfinite(gaps) & (gaps > 0)])), 1e-6) if (gaps > 0).any() else 1.0
 
     def loss(log_temperature: float) -> float:
-        top = np.exp(log_softmax(-gaps / (unit * np.exp(log_temperature)), axis=1).max(axis=1)).clip(1e-9, 1 - 1e-9)
+        top = softmax(-gaps / (unit * np.exp(log_temperature))).max(axis=1).clip(1e-9, 1 - 1e-9)
         return float(-weights @ (target * np.log(top) + (1 - target) * np.log1p(-top)))
 
-    return float(unit * np.exp(minimize_scalar(loss, bounds=(-7, 2), method="bounded", options={"xatol": 0.01}).x))
+    best = scipy.optimize.minimize_scalar(loss, bounds=(-7, 2), method="bounded", options={"xatol": 0.01})
+    return float(unit * np.exp(best.x))
 
 
-def _threshold(confidence: Floats, right: Floats, weights: Floats) -> float:
+def _threshold(confidence: Floats, right: Floats, weights: Floats, target: float) -> float:
     """The lowest confidence above which answers are right often enough; never under one half."""
     if len(confidence) < 30:
-        return TARGET_PRECISION
+        return target
     order = np.argsort(-confidence)
     precision = np.cumsum((right * weights)[order]) / np.cumsum(weights[order])
-    good = np.flatnonzero(precision >= TARGET_PRECISION)
+    good = np.flatnonzero(precision >= target)
     return max(float(confidence[order[good[-1]]]), 0.5) if len(good) else 0.99
 
 

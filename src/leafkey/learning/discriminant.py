@@ -3,97 +3,117 @@
 from typing import Self
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.linalg import solve
+import scipy
 
-from leafkey.arrays import Floats, Indices
+from leafkey.arrays import Floats, Indices, group_means, squared_distances
 from leafkey.learning.estimator import Classifier
+from leafkey.learning.sources import Cells, effects_within_genera, source_offsets, toward_relatives
 
-_MOST_AXES = 200
+_MOST_AXES = 240
 _MOST_PROTOTYPES = 20
 _LEAVES_PER_PROTOTYPE = 2
-_NEAR_SHARE_ONE_SOURCE, _NEAR_SHARE_SEVERAL = 0.9, 0.45
-
-
-def group_means(values: Floats, groups: Indices) -> Floats:
-    order = groups.argsort(kind="stable")
-    counts = np.bincount(groups)
-    return np.asarray(np.add.reduceat(values[order], np.cumsum(counts) - counts) / counts[:, None].astype(values.dtype))
-
-
-def cells_of(labels: Indices, sources: Indices | None) -> tuple[Indices, Indices]:
-    """Number each pairing of species and source: the cell of each leaf, and the species of each cell."""
-    source = np.zeros(len(labels), int) if sources is None else np.unique(sources, return_inverse=True)[1]
-    _, first, cells = np.unique(labels * (source.max() + 1) + source, return_index=True, return_inverse=True)
-    return cells, labels[first]
+# The differences between sources are known from few examples, so they count for a little less.
+_SOURCE_SHARE = 0.7
+_NEAR_SHARE_ONE_SOURCE, _NEAR_SHARE_SEVERAL = 0.9, 0.2
+# The mean of one source lies further from a new leaf than that of many, by this much along each axis.
+_SOURCE_NOISE = 0.08
+# How many species count as look-alikes, and their share of the covariance near them.
+_NEIGHBOURS, _LOCAL_SHARE = 15, 0.2
 
 
 class Discriminant(Classifier):
     """Scores are minus half a squared Mahalanobis distance, to a species' mean and to its nearest prototype.
 
     The covariance is that of leaves within one species and source, plus that of sources within one species,
-    plus `shrinkage` times their mean variance on the diagonal.
+    plus `shrinkage` times their mean variance on the diagonal. The last `conditions` columns of X describe the
+    image and not the leaf. They are no evidence, and serve only to take their effect out of the others.
     """
 
-    def __init__(self, shrinkage: float = 0.05) -> None:
-        self.shrinkage = shrinkage
+    def __init__(self, shrinkage: float = 0.02, conditions: int = 0) -> None:
+        self.shrinkage, self.conditions = shrinkage, conditions
 
     def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
         self.n_features_in_ = X.shape[1]
         self.classes_, labels = np.unique(y, return_inverse=True)
-        cells, species_of_cell = cells_of(labels, sources)
+        cells = Cells.of(labels, sources)
         self.centre_ = X.mean(axis=0, dtype=np.float32)
         spread = X.std(axis=0, dtype=np.float32)
         spread[spread < 1e-5] = np.inf
-        values = ((X - self.centre_) / spread).astype(np.float32)
+        standard = ((X - self.centre_) / spread).astype(np.float32)
+        values, conditions = np.split(standard, [X.shape[1] - self.conditions], axis=1)
+        effects = np.zeros((self.conditions, values.shape[1]), np.float32)
+        # Within one source, conditions and species cannot be told apart.
+        if cells.repeats:
+            effects = effects_within_genera(conditions, values, self.classes_[labels])
+            values = values - conditions @ effects
+            values -= source_offsets(values, cells, self.classes_)
 
-        cell_means = group_means(values, cells)
-        # Each source of a species counts equally, however many images it has.
-        means = group_means(cell_means, species_of_cell)
-        within, between = values - cell_means[cells], cell_means - means[species_of_cell]
-        extra_cells = len(cell_means) - len(means)
-        covariance = within.T @ within / len(within) + between.T @ between / max(extra_cells, 10)
-        # A handful of leaves says little about covariance, and gets more shrinkage.
-        ridge = (self.shrinkage + 10 / len(X)) * max(float(covariance.diagonal().mean()), 1e-3)
-        covariance[np.diag_indices_from(covariance)] += ridge
-
-        # With few species, the axes between their means would not show a leaf that is like none of them.
-        anchors = np.vstack([means, values[:: max(1, len(values) // 30)]]) if len(means) < 20 else means
-        directions = solve(covariance, anchors.T, assume_a="pos", check_finite=False)
-        strengths, axes = np.linalg.eigh((anchors @ directions).astype(float))
-        kept = np.flatnonzero(strengths > 1e-5 * strengths[-1])[-_MOST_AXES:]
-        projection = (directions @ axes[:, kept] / np.sqrt(strengths[kept])).astype(np.float32)
-        self.projection_ = projection / spread[:, None]
-        self.means_ = means @ projection
-
+        projection = _best_axes(values, cells, self.shrinkage)
+        self.projection_ = np.vstack([projection, -effects @ projection]) / spread[:, None]
         projected = values @ projection
-        prototypes = [_prototypes(projected[labels == label]) for label in range(len(means))]
+        self.means_ = cells.species_means(projected)
+        if cells.repeats:
+            self.means_ = toward_relatives(self.means_, cells, self.classes_)
+        self.handicap_ = _SOURCE_NOISE * projection.shape[1] * (1 - 1 / np.bincount(cells.species))
+
+        prototypes = [_prototypes(projected[labels == label]) for label in range(len(self.classes_))]
         # Three digits are plenty, and the rest would not compress in a model file.
         self.prototypes_ = np.concatenate(prototypes).astype(np.float16).astype(np.float32)
         self.first_prototype_ = np.cumsum([0, *map(len, prototypes[:-1])])
-        self.near_share_ = _NEAR_SHARE_SEVERAL if extra_cells else _NEAR_SHARE_ONE_SOURCE
+        self.near_share_ = _NEAR_SHARE_SEVERAL if cells.repeats else _NEAR_SHARE_ONE_SOURCE
         return self
 
     def discount(self, share: float) -> None:
         """Scale every score by `share`."""
         for array in (self.projection_, self.means_, self.prototypes_):
             array *= share**0.5
+        self.handicap_ *= share
 
     def project(self, X: Floats) -> Floats:
         return np.asarray((X - self.centre_).astype(np.float32) @ self.projection_)
 
     def score_projected(self, points: Floats) -> Floats:
-        nearest = np.minimum.reduceat(_squared_distances(points, self.prototypes_), self.first_prototype_, axis=1)
-        return np.asarray(
-            -(self.near_share_ * nearest + (1 - self.near_share_) * _squared_distances(points, self.means_)) / 2
+        distances = squared_distances(points, self.means_)
+        closest = distances.argmin(axis=1)
+        for species in np.unique(closest):
+            rows, metric = closest == species, self._metric_around(species)
+            at, means, prototypes = (array @ metric for array in (points[rows], self.means_, self.prototypes_))
+            nearest = np.minimum.reduceat(squared_distances(at, prototypes), self.first_prototype_, axis=1)
+            distances[rows] = self.near_share_ * nearest + (1 - self.near_share_) * squared_distances(at, means)
+        return np.asarray(-(distances + self.handicap_) / 2)
+
+    def _metric_around(self, species: int) -> Floats:
+        """A map that discounts the ways in which a species and its look-alikes vary: oaks vary unlike limes."""
+        neighbours = ((self.means_ - self.means_[species]) ** 2).sum(axis=1).argsort()[:_NEIGHBOURS]
+        of_species = np.split(self.prototypes_, self.first_prototype_[1:])
+        variation = np.vstack(
+            [(of_species[n] - of_species[n].mean(axis=0)) / len(of_species[n]) ** 0.5 for n in neighbours]
         )
+        covariance = variation.T @ variation
+        covariance *= _LOCAL_SHARE * len(covariance) / max(float(covariance.trace()), 1e-9)
+        covariance[np.diag_indices_from(covariance)] += 1 - _LOCAL_SHARE
+        return np.linalg.inv(np.linalg.cholesky(covariance)).T
 
     def decision_function(self, X: Floats) -> Floats:
         return self.score_projected(self.project(X))
 
 
-def _squared_distances(a: Floats, b: Floats) -> Floats:
-    return np.asarray((a**2).sum(axis=1)[:, None] - 2 * a @ b.T + (b**2).sum(axis=1))
+def _best_axes(values: Floats, cells: Cells, shrinkage: float) -> Floats:
+    """The axes that best tell the species apart, scaled so that a species' leaves spread equally along each."""
+    cell_means = group_means(values, cells.of_leaf)
+    means = group_means(cell_means, cells.species)
+    within, between = values - cell_means[cells.of_leaf], cell_means - means[cells.species]
+    covariance = within.T @ within / len(within) + between.T @ between / max(cells.repeats, 10) * _SOURCE_SHARE
+    # A handful of leaves says little about covariance, and gets more shrinkage.
+    ridge = (shrinkage + 10 / len(values)) * max(float(covariance.diagonal().mean()), 1e-3)
+    covariance[np.diag_indices_from(covariance)] += ridge
+
+    # With few species, the axes between their means would not show a leaf that is like none of them.
+    anchors = np.vstack([means, values[:: max(1, len(values) // 30)]]) if len(means) < 20 else means
+    directions = scipy.linalg.solve(covariance, anchors.T, assume_a="pos", check_finite=False)
+    strengths, axes = np.linalg.eigh((anchors @ directions).astype(float))
+    kept = np.flatnonzero(strengths > 1e-5 * strengths[-1])[-_MOST_AXES:]
+    return np.asarray(directions @ axes[:, kept] / np.sqrt(strengths[kept]), np.float32)
 
 
 def _prototypes(points: Floats) -> Floats:
@@ -101,5 +121,5 @@ def _prototypes(points: Floats) -> Floats:
     if count < 2:
         return np.asarray(points.mean(axis=0, keepdims=True))
     points = points[:: 1 + len(points) // 2000]
-    clusters = fcluster(linkage(points, "ward"), count, "maxclust")
+    clusters = scipy.cluster.hierarchy.fcluster(scipy.cluster.hierarchy.linkage(points, "ward"), count, "maxclust")
     return group_means(points, np.unique(clusters, return_inverse=True)[1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats
+from leafkey.descriptors.registry import RESOLUTION_FEATURES
 from leafkey.learning.discriminant import Discriminant
 from leafkey.learning.estimator import Classifier
 from leafkey.learning.fusion import FusedClassifier
@@ -30,6 +31,8 @@ METHODS = {
     "quartile+hu": Method(("quartile", "hu"), NearestNeighbour),
     "botanical": Method(("polygon", "ends", "margin"), lambda: EllipsoidClassifier((12, 14, 11))),
     "botanical-no-margin": Method(("polygon", "ends"), lambda: EllipsoidClassifier((12, 14))),
-    "shape": Method(("signature", "teeth"), Discriminant),
-    "fused": Method(("signature", "teeth", "soft_view", "sharp_view", "texture"), FusedClassifier),
+    "shape": Method(("signature", "teeth", "resolution"), lambda: Discriminant(conditions=RESOLUTION_FEATURES)),
+    "fused": Method(
+        ("signature", "teeth", "petiole", "soft_view", "sharp_view", "resolution", "texture"), FusedClassifier
+    ),
 }

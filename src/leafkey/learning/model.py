@@ -5,21 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafkey.arrays import Floats
+from leafkey.arrays import Floats, Indices
 from leafkey.errors import TableError
 from leafkey.learning.calibration import Calibration, HeldOut, calibrate
 from leafkey.learning.corpus import MIN_LEAVES, SILENT, Corpus, Reporter
 from leafkey.learning.dataset import Example
-from leafkey.learning.discriminant import cells_of
 from leafkey.learning.estimator import Classifier
 from leafkey.learning.methods import METHODS, Method
 from leafkey.learning.profiles import Profiles
+from leafkey.learning.sources import Cells
 from leafkey.learning.splits import Split, k_folds, source_folds
 
 PROFILE_DESCRIPTORS = ("traits", "halves")
 _CALIBRATION_FOLDS = 5
 # Fewer held-out leaves than this say less than cross-validation over all of them does.
 _MIN_HELD_OUT = 40
+# A species with fewer held-out leaves than this counts for less.
+_FEW_LEAVES = 8
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,19 @@ def hold_out(corpus: Corpus, method: Method, species: Floats) -> HeldOut:
         )
     rows = np.concatenate([test_rows for _, test_rows in splits])
     truth = np.searchsorted(species, corpus.species[rows])
-    return HeldOut(scores[rows], truth, cells_of(truth, corpus.sources[rows])[0], basis)
+    weights = np.concatenate([_fold_weights(corpus.species, split) for split in splits])
+    return HeldOut(scores[rows], truth, Cells.of(truth, corpus.sources[rows]).of_leaf, weights, basis)
+
+
+def _fold_weights(species: Indices, split: Split) -> Floats:
+    """How much each test leaf of a fold says about the whole model on the next source.
+
+    Species count equally within a fold. A fold with many species is still only one source, and one that took away
+    most of the training leaves tested a much weaker model.
+    """
+    train_rows, test_rows = split
+    _, label, counts = np.unique(species[test_rows], return_inverse=True, return_counts=True)
+    return np.asarray(len(train_rows) / len(species) / np.sqrt(len(counts)) / counts[label].clip(_FEW_LEAVES))
 
 
 def _hardest_splits(corpus: Corpus) -> tuple[list[Split], str]:

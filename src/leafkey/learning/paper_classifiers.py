@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from leafkey.arrays import Floats, Indices, Mask
 from leafkey.botany.polygon import MOST_PAIRS
@@ -31,7 +31,7 @@ class NearestNeighbour(Classifier):
         return self
 
     def decision_function(self, X: Floats) -> Floats:
-        distances = cdist((X - self.low_) / self.range_, self.examples_, "cityblock")
+        distances = scipy.spatial.distance.cdist((X - self.low_) / self.range_, self.examples_, "cityblock")
         return np.asarray(-np.minimum.reduceat(distances, self.first_of_class_, axis=1))
 
 
@@ -101,7 +101,7 @@ class FuzzyMarginClassifier(Classifier):
         for _ in range(200):
             weights = memberships**FUZZINESS
             self.means_ = weights.T @ values / weights.sum(axis=0)[:, None]
-            closeness = allowed * cdist(values, self.means_).clip(1e-6) ** (-2 / (FUZZINESS - 1))
+            closeness = allowed * scipy.spatial.distance.cdist(values, self.means_).clip(1e-6) ** (-2 / (FUZZINESS - 1))
             previous, memberships = memberships, closeness / closeness.sum(axis=1, keepdims=True)
             if np.abs(memberships - previous).max() < 1e-4:
                 break

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
-from leafkey.arrays import Floats, Indices, Mask
+from leafkey.arrays import Floats, Indices, Mask, softmax
 from leafkey.botany.small_net import SmallNet
 from leafkey.learning.estimator import Classifier
 
@@ -49,9 +48,7 @@ class PartialLabelPerceptron(Classifier):
                 X[rows], np.array(self.terms)[columns], (64,), 20, 0.5, weights[rows] * shares[rows, columns]
             )
             self.classes_ = np.array(self.net.labels)
-            belief[:, [self.terms.index(term) for term in self.classes_]] = (
-                softmax(self.decision_function(X), axis=1) + 1e-3
-            )
+            belief[:, [self.terms.index(term) for term in self.classes_]] = softmax(self.decision_function(X)) + 1e-3
         return self
 
     def decision_function(self, X: Floats) -> Floats:

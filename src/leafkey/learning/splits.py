@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from leafkey.arrays import Indices
 
@@ -21,8 +20,8 @@ def linked(*columns: Sequence[str]) -> Indices:
     for column in columns:
         first: dict[str, int] = {}
         edges += [(row, first.setdefault(value, row) if value else row) for row, value in enumerate(column)]
-    graph = coo_array((np.ones(len(edges)), np.array(edges).T), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1])
+    graph = scipy.sparse.coo_array((np.ones(len(edges)), np.array(edges).T), shape=(count, count))
+    return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1])
 
 
 def k_folds(labels: Indices, groups: Indices, folds: int, seed: int) -> list[Split]:

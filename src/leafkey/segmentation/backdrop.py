@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from leafkey.arrays import Floats, Mask, Pixels
 from leafkey.geometry.outline import hull
@@ -53,8 +52,8 @@ def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
             seen |= patch
     if not seen.any():
         return None
-    rows, columns = distance_transform_edt(~seen, return_distances=False, return_indices=True)
-    filled = colours[rows, columns]
+    _, closest = cv2.distanceTransformWithLabels((~seen).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    filled = colours[seen][closest.astype(int) - 1]
     gentle = (
         (steps < 2.5 * _SMOOTH_STEP)
         & (leaf_hue(colours) < 0.06)

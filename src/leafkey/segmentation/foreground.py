@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from leafkey.arrays import Floats, Mask, Pixels
 from leafkey.geometry.raster import dilate, erode
@@ -51,7 +51,8 @@ def without_frame_strips(mask: Mask) -> Mask:
         strip = side[: max(2, round(_WIDEST_FRAME_STRIP * len(side)))]
         depth = np.where(strip.all(axis=0), len(strip), strip.argmin(axis=0))
         if ((depth > 0) & (depth < len(strip))).mean() > 0.5:
-            typical = median_filter(depth, len(depth) // 4, mode="nearest")
+            reach = len(depth) // 8
+            typical = np.median(sliding_window_view(np.pad(depth, reach, mode="edge"), 2 * reach + 1), axis=1)
             strip[(np.arange(len(strip))[:, None] <= typical) & (typical > 0) & (typical < len(strip))] = False
     return mask
 

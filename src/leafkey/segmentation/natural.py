@@ -16,6 +16,9 @@ from leafkey.segmentation.silhouette import Silhouette
 _WORKING_SIDE_PX = 512
 # Where to try when the user gives no point, as shares of the frame.
 _PROBES = np.array([(x, y) for x in (0.5, 0.3, 0.7) for y in (0.5, 0.3, 0.7)])
+# The network's confidence above which a proposal is a thing in its own right.
+_SURE = 0.8
+_MERGED_ODDS = 0.5
 
 
 def leaf_in_scene(pixels: Pixels, point: Points | None) -> Silhouette:
@@ -27,11 +30,23 @@ def leaf_in_scene(pixels: Pixels, point: Points | None) -> Silhouette:
     probes = _PROBES * size if point is None else [(point + 0.5) * size / pixels.shape[1::-1]]
     proposals = [proposal for probe in probes for proposal in segmenter.proposals(probe)]
     rated = [_rate(logits, confidence, colours, chosen=point is not None) for logits, confidence in proposals]
+    sure = [mask for (_, mask), (_, confidence) in zip(rated, proposals, strict=True) if confidence > _SURE]
+    rated = [(score * (_MERGED_ODDS if _holds_another(mask, sure) else 1), mask) for score, mask in rated]
     score, mask = max(rated, key=lambda pair: pair[0])
     if score <= 0:
         raise NoLeafError("no leaf stands out; point at one with --point X,Y, or lay it on plain paper")
     found = refine(pixels, small, mask, reach=1)
     return replace(found, holes=(), flags=(*found.flags, "natural_background"))
+
+
+def _holds_another(mask: Mask, things: list[Mask]) -> bool:
+    """Whether part of the mask's margin belongs to a smaller thing, as when two neighbouring leaves are merged."""
+    size, margin = np.count_nonzero(mask), mask & ~erode(mask, 3)
+    for thing in things:
+        shared = np.count_nonzero(thing & mask)
+        if 0.04 * size < shared < 0.4 * size and shared > 0.85 * np.count_nonzero(thing) and (thing & margin).any():
+            return True
+    return False
 
 
 def _rate(logits: Floats, confidence: float, colours: Floats, chosen: bool) -> tuple[float, Mask]:

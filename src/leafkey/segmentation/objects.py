@@ -78,7 +78,7 @@ class Found:
 
 def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]:
     """Every object above the size of dust, most prominent first."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     size = np.array(mask.shape[::-1])
     objects = []
@@ -91,7 +91,8 @@ def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]
         wider = np.s_[max(top - 4, 0) : top + height + 4, max(left - 4, 0) : left + width + 4]
         around = labels[wider] == label
         stride = 1 + count // 3000
-        own, against = colours[box][inside][::stride], difference[box][inside][::stride]
+        sample = np.divmod(np.flatnonzero(inside)[::stride], width)
+        own, against = colours[box][sample], difference[box][sample]
         outline = pixel_outline(inside) + np.array([left, top])
         boxiness, straightness, slenderness = _box_fit(outline, count)
         objects.append(
@@ -107,8 +108,8 @@ def find_objects(mask: Mask, colours: Floats, difference: Floats) -> list[Found]
                 straightness=straightness,
                 slenderness=slenderness,
                 off_centre=float(norm(2 * centroid(outline) / size - 1)),
-                clear_around=_evenness(colours[wider][dilate(around, 4) & ~dilate(around, 2)]),
-                centre=np.argwhere(inside).mean(axis=0)[::-1] + np.array([left, top]),
+                clear_around=_evenness(colours[wider][np.nonzero(dilate(around, 4) & ~dilate(around, 2))]),
+                centre=centres[label],
                 roundness=count / (np.pi * (extent(outline) / 2 + 0.5) ** 2),
             )
         )
