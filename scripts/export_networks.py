@@ -16,7 +16,8 @@ from transformers import Sam2Model
 
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
-WIDTH, HEADS, DEPTH = 384, 6, 8
+WIDTH, HEADS, DEPTH = 384, 6, 12
+OUTPUT_DEPTHS = (8, 12)
 
 
 def placeholder(name, shape):
@@ -26,7 +27,7 @@ def placeholder(name, shape):
 
 
 def dinov2_blocks():
-    """DINOv2's first transformer blocks, over any number of tokens, so that background patches can be left out."""
+    """DINOv2's transformer blocks, over any number of tokens, so that background patches can be left out."""
     nodes, weights = [], []
 
     def node(kind, inputs, output, **attributes):
@@ -63,7 +64,9 @@ def dinov2_blocks():
     def tokens(name):
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
 
-    graph = helper.make_graph(nodes, "dinov2", [tokens("tokens")], [tokens(x)], weights)
+    graph = helper.make_graph(
+        nodes, "dinov2", [tokens("tokens")], [tokens(f"depth{n}") for n in OUTPUT_DEPTHS], weights
+    )
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 

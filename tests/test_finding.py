@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from leafkey.errors import NoLeafError, ScaleError
 from leafkey.geometry.outline import area, perimeter
 from leafkey.imaging.photo import read_photo
 from leafkey.output.dot_sheet import DPI, dot_sheet
+from leafkey.segmentation import natural
 from tests.leaves import ENTIRE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
 
@@ -140,3 +143,15 @@ def test_the_printed_sheet_gives_true_sizes_when_photographed_askew():
 def test_missing_dots_are_an_error_and_not_a_guess():
     with pytest.raises(ScaleError, match="four dots"):
         leafkey.measure(drawn()[0], dots_cm=17)
+
+
+def test_a_mask_of_two_merged_leaves_loses_to_the_larger_leaf_alone(monkeypatch):
+    def disc(x, radius):
+        return cv2.circle(np.zeros((400, 400), np.uint8), (x, 200), radius, 1, -1) > 0
+
+    large, small = disc(180, 100), disc(290, 55)
+    proposals = [(np.where(mask, 10, -10).astype(np.float32), 0.9) for mask in (large | small, large, small & ~large)]
+    monkeypatch.setattr(natural, "PointSegmenter", lambda pixels: SimpleNamespace(proposals=lambda point: proposals))
+    pixels = np.select([large[..., None], small[..., None]], [(60, 120, 50), (30, 70, 20)], (110, 90, 70))
+    found = natural.leaf_in_scene(pixels.astype(np.uint8), None)
+    assert area(found.outline) == pytest.approx(large.sum(), rel=0.02)

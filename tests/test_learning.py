@@ -65,6 +65,16 @@ def test_the_discriminant_takes_out_the_effect_of_resolution():
     assert Discriminant().fit(X[:, :1], species, sources).predict(a_seen_closely[:, :1]) == "Bb b"
 
 
+def test_a_condition_that_hardly_varied_is_not_extrapolated():
+    rng = np.random.default_rng(0)
+    species, sources = np.repeat(["Aa a", "Bb b"], 40), np.tile(list("xy"), 40)
+    X = np.column_stack([rng.normal(np.repeat([0, 8], 40)), rng.normal(0, 1e-3, 80)])
+    answers = (
+        Discriminant(conditions=1).fit(X, species, sources).predict(np.array([[0, -1.0], [0, 1], [8, -1], [8, 1]]))
+    )
+    assert answers.tolist() == ["Aa a", "Aa a", "Bb b", "Bb b"]
+
+
 def test_a_sources_offset_is_found_from_relatives_alone():
     species = np.array([f"Genus{n // 2} species{n}" for n in range(400)])
     in_second = np.arange(400) % 2

@@ -21,7 +21,7 @@ _USUAL_WIDTH = 0.72
 # The background shows through this many of the photo's own pixels along the margin.
 _FRINGE_PX = 1.3
 _BANDS = np.array([0.05, 0.5, 0.95])
-EMBEDDING_SIZE = WIDTH * (len(_BANDS) + 1)
+EMBEDDING_SIZE = 2 * WIDTH * (len(_BANDS) + 1)
 
 
 def soft_embedding(specimen: Specimen) -> Floats:
@@ -87,7 +87,7 @@ def _widened(picture: Pixels, inside: Floats) -> tuple[Pixels, Floats]:
 
 
 def _embed(picture: Pixels, inside: Floats) -> Floats:
-    """The mean token along the margin near the apex, middle and base, and inside the blade."""
+    """At two depths, the mean token along the margin near the apex, middle and base, and inside the blade."""
     grid = (SIDE_PX // PATCH_PX,) * 2
     keep = cv2.resize(dilate(inside > 0.3, 2).astype(np.float32), grid, interpolation=cv2.INTER_AREA) > 0
     if not keep.any():
@@ -98,4 +98,4 @@ def _embed(picture: Pixels, inside: Floats) -> Floats:
     height = (rows - rows.min()) / max(np.ptp(rows), 1)
     pools = np.vstack([(on_margin + 1e-4) * np.exp(-(((height - _BANDS[:, None]) / 0.25) ** 2)), covered**2 + 1e-4])
     pools /= pools.sum(axis=1, keepdims=True)
-    return np.asarray((pools @ dinov2().tokens(picture, keep)).ravel())
+    return np.concatenate([(pools @ tokens).ravel() for tokens in dinov2().tokens(picture, keep)])

@@ -10,13 +10,12 @@ from leafkey.learning.estimator import Classifier
 from leafkey.learning.sources import Cells, effects_within_genera, source_offsets, toward_relatives
 
 _MOST_AXES = 240
+_KEPT_BITS = 11
 _MOST_PROTOTYPES = 20
 _LEAVES_PER_PROTOTYPE = 2
 # The differences between sources are known from few examples, so they count for a little less.
 _SOURCE_SHARE = 0.7
 _NEAR_SHARE_ONE_SOURCE, _NEAR_SHARE_SEVERAL = 0.9, 0.2
-# The mean of one source lies further from a new leaf than that of many, by this much along each axis.
-_SOURCE_NOISE = 0.08
 # How many species count as look-alikes, and their share of the covariance near them.
 _NEIGHBOURS, _LOCAL_SHARE = 15, 0.2
 
@@ -39,8 +38,10 @@ class Discriminant(Classifier):
         self.centre_ = X.mean(axis=0, dtype=np.float32)
         spread = X.std(axis=0, dtype=np.float32)
         spread[spread < 1e-5] = np.inf
-        standard = ((X - self.centre_) / spread).astype(np.float32)
-        values, conditions = np.split(standard, [X.shape[1] - self.conditions], axis=1)
+        # Conditions keep their own units, so that one which hardly varied is not taken to have a huge effect.
+        first_condition = X.shape[1] - self.conditions
+        spread[first_condition:] = 1
+        values, conditions = np.split(((X - self.centre_) / spread).astype(np.float32), [first_condition], axis=1)
         effects = np.zeros((self.conditions, values.shape[1]), np.float32)
         # Within one source, conditions and species cannot be told apart.
         if cells.repeats:
@@ -49,16 +50,14 @@ class Discriminant(Classifier):
             values -= source_offsets(values, cells, self.classes_)
 
         projection = _best_axes(values, cells, self.shrinkage)
-        self.projection_ = np.vstack([projection, -effects @ projection]) / spread[:, None]
+        self.projection_ = _rounded(np.vstack([projection, -effects @ projection]) / spread[:, None])
         projected = values @ projection
         self.means_ = cells.species_means(projected)
         if cells.repeats:
             self.means_ = toward_relatives(self.means_, cells, self.classes_)
-        self.handicap_ = _SOURCE_NOISE * projection.shape[1] * (1 - 1 / np.bincount(cells.species))
 
         prototypes = [_prototypes(projected[labels == label]) for label in range(len(self.classes_))]
-        # Three digits are plenty, and the rest would not compress in a model file.
-        self.prototypes_ = np.concatenate(prototypes).astype(np.float16).astype(np.float32)
+        self.prototypes_ = _rounded(np.concatenate(prototypes))
         self.first_prototype_ = np.cumsum([0, *map(len, prototypes[:-1])])
         self.near_share_ = _NEAR_SHARE_SEVERAL if cells.repeats else _NEAR_SHARE_ONE_SOURCE
         return self
@@ -67,7 +66,6 @@ class Discriminant(Classifier):
         """Scale every score by `share`."""
         for array in (self.projection_, self.means_, self.prototypes_):
             array *= share**0.5
-        self.handicap_ *= share
 
     def project(self, X: Floats) -> Floats:
         return np.asarray((X - self.centre_).astype(np.float32) @ self.projection_)
@@ -80,7 +78,7 @@ class Discriminant(Classifier):
             at, means, prototypes = (array @ metric for array in (points[rows], self.means_, self.prototypes_))
             nearest = np.minimum.reduceat(squared_distances(at, prototypes), self.first_prototype_, axis=1)
             distances[rows] = self.near_share_ * nearest + (1 - self.near_share_) * squared_distances(at, means)
-        return np.asarray(-(distances + self.handicap_) / 2)
+        return -distances / 2
 
     def _metric_around(self, species: int) -> Floats:
         """A map that discounts the ways in which a species and its look-alikes vary: oaks vary unlike limes."""
@@ -114,6 +112,12 @@ def _best_axes(values: Floats, cells: Cells, shrinkage: float) -> Floats:
     strengths, axes = np.linalg.eigh((anchors @ directions).astype(float))
     kept = np.flatnonzero(strengths > 1e-5 * strengths[-1])[-_MOST_AXES:]
     return np.asarray(directions @ axes[:, kept] / np.sqrt(strengths[kept]), np.float32)
+
+
+def _rounded(values: Floats) -> Floats:
+    """To three digits. The rest would not compress in a model file."""
+    mantissas, exponents = np.frexp(values)
+    return np.asarray(np.ldexp(np.round(mantissas * 2**_KEPT_BITS), exponents - _KEPT_BITS), np.float32)
 
 
 def _prototypes(points: Floats) -> Floats:

@@ -26,8 +26,8 @@ class Dinov2:
         )
         self._grids: dict[int, Floats] = {}
 
-    def tokens(self, picture: Pixels, keep: Mask) -> Floats:
-        """The kept patches' tokens after 8 of the 12 blocks, each normalised. Later blocks know leaves no better.
+    def tokens(self, picture: Pixels, keep: Mask) -> list[Floats]:
+        """The kept patches' tokens after 8 and 12 blocks, each normalised.
 
         `picture` is square, and `keep` has one entry for each of its patches.
         """
@@ -39,8 +39,9 @@ class Dinov2:
             self._grids[side] = np.stack(planes, axis=-1)
         patches = standardise(picture.reshape(side, PATCH_PX, side, PATCH_PX, 3).swapaxes(1, 2)[keep])
         embedded = patches.reshape(len(patches), -1) @ self._projection + self._grids[side][keep]
-        tokens = self._blocks(tokens=np.concatenate([self._class_token, embedded])[None])[0][0, 1:]
-        return np.asarray((tokens - tokens.mean(axis=1, keepdims=True)) / tokens.std(axis=1, keepdims=True))
+        depths = self._blocks(tokens=np.concatenate([self._class_token, embedded])[None])
+        tokens = [depth[0, 1:] for depth in depths]
+        return [(x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True) for x in tokens]
 
 
 @cache
