@@ -56,6 +56,6 @@ def test_only_natural_backgrounds_go_to_the_network(data, folder, is_plain):
 
 def test_a_leaf_among_foliage(data, networks):
     assert reading.box_overlap(reading.labelled_boxes(data)[1]) > 0.8
-    answers = [leafkey.identify(path) for path in images(data / "natural/Acer")[:5]]
-    assert sum(genus_of(answer.candidates[0].species) == "Acer" for answer in answers) >= 4
+    answers = [leafkey.identify(path) for path in images(data / "natural/Acer")]
+    assert np.mean([genus_of(answer.candidates[0].species) == "Acer" for answer in answers]) >= 0.8
     assert all("natural_background" in answer.measurement["flags"] for answer in answers)
