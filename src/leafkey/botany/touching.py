@@ -18,6 +18,12 @@ _POINTS = 768
 MAX_LOPSIDEDNESS = 0.03
 _MIN_PART_SHARE = 0.1
 _MOST_NECKS = 3
+# An outline this convex is one leaf.
+_CONVEX = 0.96
+# A crease turns inward by at least this many radians. An outline with more creases is one divided leaf.
+_CREASE_TURN, _MOST_CREASES = 0.8, 24
+# A neck's width over the root of the smaller part's area: worth a look below the first, and a cut below the second.
+_WIDEST_NECK, _WIDEST_CUT = 1.3, 0.6
 
 
 def separate(silhouette: Silhouette) -> list[Leaf]:
@@ -31,7 +37,7 @@ def separate(silhouette: Silhouette) -> list[Leaf]:
 
 def _necks(outline: Points) -> list[tuple[float, int, int]]:
     """Pairs of creases that face each other across two broad parts: (relative gap, index, index), narrowest first."""
-    if solidity(outline) > 0.96:
+    if solidity(outline) > _CONVEX:
         return []
     start = int(norm(outline - centroid(outline)).argmax())
     rolled = np.roll(outline, -start, axis=0)
@@ -43,15 +49,19 @@ def _necks(outline: Points) -> list[tuple[float, int, int]]:
         for notch in find_notches(path, 0.035 * size)
     ]
     turns = turning(outline, 4)
-    creases = [index for index in notches if turns[np.arange(index - 2, index + 3) % _POINTS].min() < -0.8]
-    if len(creases) > 24:
+    creases = [index for index in notches if turns[np.arange(index - 2, index + 3) % _POINTS].min() < -_CREASE_TURN]
+    if len(creases) > _MOST_CREASES:
         return []
     whole = area(outline)
     necks = []
     for a, b in combinations(creases, 2):
         smaller = min(area(arc(outline, a, b)), area(arc(outline, b, a)))
         gap = float(norm(outline[a] - outline[b])) / np.sqrt(max(smaller, 1e-9))
-        if smaller > _MIN_PART_SHARE * whole and gap < 1.3 and contains(outline, (outline[a] + outline[b]) / 2):
+        if (
+            smaller > _MIN_PART_SHARE * whole
+            and gap < _WIDEST_NECK
+            and contains(outline, (outline[a] + outline[b]) / 2)
+        ):
             necks.append((gap, a, b))
     return sorted(necks)
 
@@ -59,7 +69,7 @@ def _necks(outline: Points) -> list[tuple[float, int, int]]:
 def _split(silhouette: Silhouette, depth: int) -> list[Leaf] | None:
     coarse = resample(silhouette.outline, _POINTS)
     for gap, a, b in _necks(coarse)[:_MOST_NECKS] if depth else []:
-        if gap > 0.6:
+        if gap > _WIDEST_CUT:
             break
         first, second = (nearest(silhouette.outline, coarse[index]) for index in (a, b))
         pieces = [
@@ -90,7 +100,7 @@ def _whole_leaf(piece: Silhouette, contact: Points) -> list[Leaf]:
 
 def _is_several(silhouette: Silhouette, leaf: Leaf) -> bool:
     outline = resample(even_outline(silhouette), _POINTS)
-    if solidity(outline) > 0.96:
+    if solidity(outline) > _CONVEX:
         return False
     size, breadth = extent(outline), thickness(outline)
     # Needles, sprays and most compound leaves are too slender to be mistaken for two blades.
@@ -112,7 +122,7 @@ def _apart(stalks: list[Stalk]) -> list[Stalk]:
 def _are_two_blades(outline: Points, a: int, b: int) -> bool:
     """Whether the neck from `a` to `b` joins two broad, smooth shapes that meet at deep creases."""
     parts = sorted((arc(outline, a, b), arc(outline, b, a)), key=area)
-    if turning(outline, 20)[[a, b]].max() > -0.8 or _joins_by_its_point(parts[0]):
+    if turning(outline, 20)[[a, b]].max() > -_CREASE_TURN or _joins_by_its_point(parts[0]):
         return False
     neck = norm(outline[a] - outline[b]) / min(map(thickness, parts))
     compact = min(map(solidity, parts))

@@ -10,7 +10,7 @@ from leafkey.learning.estimator import Classifier
 from leafkey.learning.sources import Cells, effects_within_genera, source_offsets, toward_relatives
 
 _MOST_AXES = 240
-_KEPT_BITS = 11
+_MANTISSA_BITS = 11
 _MOST_PROTOTYPES = 20
 _LEAVES_PER_PROTOTYPE = 2
 # The differences between sources are known from few examples, so they count for a little less.
@@ -117,7 +117,7 @@ def _best_axes(values: Floats, cells: Cells, shrinkage: float) -> Floats:
 def _rounded(values: Floats) -> Floats:
     """To three digits. The rest would not compress in a model file."""
     mantissas, exponents = np.frexp(values)
-    return np.asarray(np.ldexp(np.round(mantissas * 2**_KEPT_BITS), exponents - _KEPT_BITS), np.float32)
+    return np.asarray(np.ldexp(np.round(mantissas * 2**_MANTISSA_BITS), exponents - _MANTISSA_BITS), np.float32)
 
 
 def _prototypes(points: Floats) -> Floats:

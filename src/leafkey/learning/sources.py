@@ -12,8 +12,9 @@ from leafkey.botany.species import genus_of
 _DOUBT = 5
 # How far a mean moves toward its relatives', and the number of species at which it moves half as far.
 _BORROWED, _ENOUGH_SPECIES = 0.6, 30
+# That is divided by the number of its sources, to this power.
 _LESS_FOR_MORE_SOURCES = 0.3
-# A relative's weight falls by e over this many usual gaps between neighbours, and rises by e to this in one genus.
+# A relative's log weight falls by 1 over this many usual squared gaps between neighbours, and gains this in one genus.
 _REACH, _SAME_GENUS = 5.0, 6.0
 
 

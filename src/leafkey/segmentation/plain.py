@@ -40,15 +40,17 @@ def survey(pixels: Pixels) -> Scene:
 def _is_plain(objects: list[Found], backdrop: Backdrop) -> bool:
     """Whether bare background shows around the main object, or nearly everywhere if there is none."""
     seen = backdrop.seen
-    if not objects or seen.mean() > 0.5:
-        return bool(seen.mean() > 0.5)
+    mostly_bare = bool(seen.mean() > 0.5)
+    if mostly_bare or not objects:
+        return mostly_bare
     main = resize_like(objects[0].mask.astype(np.float32), seen) > 0.3
     elsewhere = ~dilate(main, 3)
+    # Creased or shaded paper breaks into patches, but is still gentler than foliage or soil.
     if seen.mean() > 0.05 and backdrop.gentle[elsewhere].sum() > 0.42 * elsewhere.sum():
         return True
     tint = np.median(backdrop.colours[seen], axis=0)
+    # A little smooth green is another leaf, not card.
     is_green = tint[GREEN] > 0.15 and leaf_hue(tint) > 0 and seen.mean() < 0.4
     around = dilate(main, 7) & ~dilate(main, 2)
-    return bool(
-        around.any() and seen[around].mean() > 0.4 and seen.mean() > 0.08 and not is_green and objects[0].on_frame < 0.4
-    )
+    lies_on_it = around.any() and seen[around].mean() > 0.4 and objects[0].on_frame < 0.4
+    return bool(lies_on_it and seen.mean() > 0.08 and not is_green)
