@@ -1,11 +1,14 @@
 """What is known of each species: names, leaf type, possible margin terms and native regions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
+from leafkey.arrays import Indices
 from leafkey.errors import TableError
 from leafkey.tables import name_key, place, read_table
 
@@ -30,6 +33,11 @@ class Species:
 
 def genus_of(species: str) -> str:
     return name_key(species).partition(" ")[0].capitalize()
+
+
+def genera_of(species: Iterable[object]) -> tuple[Indices, Indices]:
+    """The distinct genera in order, and each species' place among them."""
+    return np.unique([genus_of(str(name)) for name in species], return_inverse=True)
 
 
 def lookup(name: str) -> Species:

@@ -12,7 +12,7 @@ from leafkey.descriptors.profile import half_outlines, trait_vector
 from leafkey.descriptors.quartile import hu_moments, quartile_ratios
 from leafkey.descriptors.specimen import Specimen
 
-SPECIMEN_VERSION = 1
+SPECIMEN_VERSION = 2
 """Raise this when segmentation, the axis or the portrait changes."""
 
 _RESOLUTION_STEPS_PX = (35, 70, 140, 280, 500)
@@ -59,8 +59,8 @@ DESCRIPTORS = {
     "signature": Descriptor(1, lambda specimen: specimen.leaf.signature),
     "teeth": Descriptor(1, lambda specimen: specimen.description.tooth_statistics),
     "petiole": Descriptor(1, _petiole),
-    "soft_view": Descriptor(1, soft_embedding, needs_network=True),
-    "sharp_view": Descriptor(1, sharp_embedding, needs_network=True),
+    "soft_view": Descriptor(2, soft_embedding, needs_network=True),
+    "sharp_view": Descriptor(2, sharp_embedding, needs_network=True),
     "resolution": Descriptor(1, _resolution),
     "texture": Descriptor(1, texture),
     "traits": Descriptor(1, lambda specimen: trait_vector(specimen.description)),

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from leafkey.arrays import Floats, Indices, softmax
-from leafkey.botany.species import genus_of
+from leafkey.botany.species import genera_of
 
 Verdict = Literal["species", "genus", "unknown"]
 # Verdicts should be right 85% of the time. Species verdicts are few, so their threshold needs a margin for chance.
@@ -71,7 +71,7 @@ def _relative(scores: Floats, usual: float) -> Floats:
 
 
 def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
-    genera, index = np.unique([genus_of(name) for name in species], return_inverse=True)
+    genera, index = genera_of(species)
     return genera, np.eye(len(genera))[index]
 
 

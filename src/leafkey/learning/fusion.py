@@ -13,7 +13,7 @@ from leafkey.learning.estimator import Classifier
 from leafkey.learning.sources import Cells
 
 _PARTS = ("outline", "soft", "sharp")
-_OUTLINE_SHRINKAGE, _VIEW_SHRINKAGE = 0.02, 0.25
+_VIEW_SHRINKAGE = 0.25
 # A blade whose lightness varies less than this is a silhouette.
 _FLAT = 0.012
 _MIN_PHOTOS_TO_IMAGINE = 100
@@ -37,7 +37,7 @@ class FusedClassifier(Classifier):
         outline, views, flat = _split(X)
         self.centre_, self.spread_ = outline.mean(axis=0), outline.std(axis=0) + 1e-4
         self.imagines_ = (~flat).sum() >= max(_MIN_PHOTOS_TO_IMAGINE, flat.sum())
-        self.parts = [Discriminant(_OUTLINE_SHRINKAGE, RESOLUTION_FEATURES).fit(outline, y, sources)]
+        self.parts = [Discriminant(conditions=RESOLUTION_FEATURES).fit(outline, y, sources)]
         known, from_outline, error = self._regressors(outline), [], 0.0
         for view in views:
             regression = _ridge(known[~flat], view[~flat])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, group_means, softmax, squared_distances
-from leafkey.botany.species import genus_of
+from leafkey.botany.species import genera_of
 
 # An effect is half believed once it rests on about this many comparisons.
 _DOUBT = 5
@@ -43,7 +43,7 @@ class Cells:
 
 def effects_within_genera(causes: Floats, values: Floats, species: Indices) -> Floats:
     """What each column of `causes` adds to `values`, by ridge regression between rows of the same genus."""
-    genus = _genus_numbers(species)
+    genus = genera_of(species)[1]
     contrasts = causes - group_means(causes, genus)[genus]
     gram = contrasts.T @ contrasts + _DOUBT * np.eye(causes.shape[1], dtype=np.float32)
     return np.linalg.solve(gram, contrasts.T @ values)
@@ -63,14 +63,9 @@ def toward_relatives(means: Floats, cells: Cells, species: Indices) -> Floats:
     """
     gaps = squared_distances(means, means)
     np.fill_diagonal(gaps, np.inf)
-    genus = _genus_numbers(species)
+    genus = genera_of(species)[1]
     usual_gap = max(float(np.median(gaps.min(axis=1))), 1e-6)
     kinship = softmax(_SAME_GENUS * (genus[:, None] == genus) - gaps / (_REACH * usual_gap))
     sources = np.bincount(cells.species)[:, None]
     borrowed = _BORROWED * len(means) / (len(means) + _ENOUGH_SPECIES) / sources**_LESS_FOR_MORE_SOURCES
     return np.asarray(means + borrowed * (kinship @ means - means), np.float32)
-
-
-def _genus_numbers(species: Indices) -> Indices:
-    names, index = np.unique(species, return_inverse=True)
-    return np.asarray(np.unique([genus_of(str(name)) for name in names], return_inverse=True)[1][index])
