@@ -221,6 +221,10 @@ def test_descriptors_are_cached_by_content(species_folders, tmp_path, monkeypatc
     assert np.array_equal(first.vectors["signature"], again.vectors["signature"])
 
 
+def test_a_data_set_may_be_named_by_a_string(species_folders):
+    assert leafkey.read_dataset(str(species_folders)) == leafkey.read_dataset(species_folders)
+
+
 def test_a_method_is_a_scikit_learn_pipeline(species_folders):
     examples = leafkey.read_dataset(species_folders)[6:18]
     scores = cross_validate(

@@ -17,7 +17,8 @@ class Example:
     source: str = ""
 
 
-def read_dataset(data: Path) -> list[Example]:
+def read_dataset(data: str | Path) -> list[Example]:
+    data = Path(data)
     examples = _from_folder(data) if data.is_dir() else _from_table(data)
     if not examples:
         raise TableError(
