@@ -1,10 +1,10 @@
-"""Train the small scorers that ship in src/leafkey/data/.
+"""Train the small scorers that ship in the package.
 
-    python -m scripts.train_scorers DATA [base] [leaf_type] [margin]
+    python -m scripts.train_scorers DATA [axis] [base] [leaf_type] [margin]
 
-Each builds on the ones before it. None sees `field-test.csv` or `students/`. The base scorer sees neither
-`swedish/`, `silva/` nor the leaves in `labels/axes.csv`, and the leaf-type scorer does not see `uci100/`,
-since those measure them.
+Each builds on the ones before it. None sees `field-test.csv` or `students/`. The axis network and the base
+scorer see neither `swedish/`, `silva/` nor the leaves in `labels/axes.csv`, and the leaf-type scorer does not see
+`uci100/`, since those measure them. The axis network learns from leaves as the one already in place reads them.
 """
 
 import random
@@ -17,14 +17,18 @@ import numpy as np
 from leafkey.batch.workers import all_cores, run_locally, use_one_thread
 from leafkey.botany.description import Description
 from leafkey.botany.leaf import orient
+from leafkey.descriptors.specimen import Specimen
 from leafkey.drawn.painting import lay_out, paint
 from leafkey.drawn.variety import random_form
 from leafkey.imaging.photo import read_photo
 from leafkey.learning.dataset import read_dataset
+from leafkey.learning.extraction import extract
 from leafkey.segmentation.edges import refine
 from leafkey.segmentation.plain import survey
 from leafkey.tables import read_table
 from scripts.scorers import base, leaf_type, margin, save
+
+AXIS_SOURCES = ("leafsnap-lab", "leafsnap-field", "imageclef", "uci100")
 
 
 def silhouette_of(source):
@@ -53,11 +57,16 @@ def allowed_examples(data):
     return read_dataset(data / "splits/without-field.csv") + read_dataset(data / "splits/field-dev.csv")
 
 
-def at_most(count, examples):
+def by_species_and_source(examples):
     groups = defaultdict(list)
     for example in examples:
         groups[example.species, example.source].append(example)
-    return [one for group in groups.values() for one in random.Random(0).sample(group, min(count, len(group)))]
+    return list(groups.values())
+
+
+def at_most(count, examples):
+    groups = by_species_and_source(examples)
+    return [one for group in groups for one in random.Random(0).sample(group, min(count, len(group)))]
 
 
 def margin_examples(data, drawn):
@@ -70,12 +79,22 @@ def margin_examples(data, drawn):
     return margin.examples(labelled, [(Description(leaf), form) for leaf, form in drawn])
 
 
+def train_axis(examples):
+    from scripts.scorers import axis  # Only this scorer needs PyTorch.
+
+    read = dict(zip(examples, extract([one.path for one in examples], (), jobs=all_cores()), strict=True))
+    cells = by_species_and_source(one for one in examples if not read[one].error)
+    axis.train([[Specimen.from_bytes(read[one].specimen) for one in cell] for cell in cells])
+
+
 def main(data, *names):
     use_one_thread()
-    data, names = Path(data), names or ("base", "leaf_type", "margin")
+    data, names = Path(data), names or ("axis", "base", "leaf_type", "margin")
     examples = allowed_examples(data)
+    held_out = {(data / row["path"]).resolve() for row in read_table(data / "labels/axes.csv", ["path"])}
+    if "axis" in names:
+        train_axis([one for one in examples if one.source in AXIS_SOURCES and one.path.resolve() not in held_out])
     if "base" in names:
-        held_out = {(data / row["path"]).resolve() for row in read_table(data / "labels/axes.csv", ["path"])}
         photos = [one.path for one in examples if one.source in ("leafsnap-lab", "imageclef", "leafsnap-field")]
         scans = [path for path in sorted((data / "uci100").glob("*/*.png")) if path.resolve() not in held_out]
         base.train(computed(silhouette_of, photos + 4 * scans))

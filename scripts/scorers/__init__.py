@@ -1,4 +1,4 @@
-"""Training for the three small scorers in src/leafkey/data/."""
+"""Training for the small scorers that ship in the package."""
 
 from pathlib import Path
 

@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Points
+from leafkey.botany.axis_map import AxisMap
 from leafkey.botany.small_net import small_net
 from leafkey.geometry.outline import centroid, extent, feret_diameters, nearest, norm, resample, smooth, turning
 
 SCORED_POINTS = 512
 _WHOLE_LEAF = np.arange(16, SCORED_POINTS, 16)
 _NEARBY = np.array([1, 2, 3, 5, 8, 12, 18, 26])
+_MAP_WEIGHT, _MAP_SLACK = 20.0, np.arange(-4, 5)
+_SYMMETRIC = 0.02
 
 
 def base_features(outline: Points, candidates: Floats) -> Floats:
@@ -39,8 +42,8 @@ def base_features(outline: Points, candidates: Floats) -> Floats:
     )
 
 
-def find_base(outline: Points) -> Points:
-    """The point of the outline that most looks like a base, or like the end of a petiole's stub."""
+def find_base(outline: Points, seen: AxisMap) -> tuple[Points, Points]:
+    """The base; and the perceptron's own choice, which on a leaf with a stub of petiole is often the stub's end."""
     points = resample(outline, SCORED_POINTS)
     candidates = np.arange(SCORED_POINTS)
     net = small_net("base")
@@ -51,22 +54,29 @@ def find_base(outline: Points) -> Points:
     if longest > 2.2 * narrowest:
         # However curved a long leaf is, its base is at one of its ends.
         scores[norm(points - centroid(points)) < 0.3 * longest] = -1e3
-    return np.asarray(points[smooth(scores, 1.0).argmax()])
+    # The map is the surer of where the base lies, and the perceptron the more exact.
+    mapped = seen.base_odds(points)[(candidates[:, None] + _MAP_SLACK) % SCORED_POINTS].max(axis=1)
+    return points[smooth(scores + _MAP_WEIGHT * mapped, 1.0).argmax()], points[smooth(scores, 1.0).argmax()]
 
 
-def find_apex(blade: Points) -> int:
+def find_apex(blade: Points, seen: AxisMap | None = None) -> int:
     """Index of the apex on a blade that starts at its base: far, pointed, and on the line of symmetry."""
     points = resample(blade, SCORED_POINTS)
     size = extent(points)
     candidates = np.arange(int(0.27 * SCORED_POINTS), int(0.73 * SCORED_POINTS))
     reach = norm(points - points[0])
-    pointed = (turning(points, 6).clip(0, 2) + turning(points, 20).clip(0, 2)) / 4
+    # A notch marks the apex as a point does.
+    pointed = np.abs([turning(points, 6), turning(points, 20)]).clip(max=2).sum(axis=0) / 4
+    asymmetry = _asymmetry(points, candidates, size)
     score = (
         reach[candidates] / reach.max()
         + 0.22 * pointed[candidates]
-        - 5.5 * _asymmetry(points, candidates, size)
+        - 5.5 * asymmetry
         - 0.8 * np.abs(candidates / SCORED_POINTS - 0.5)
     )
+    if seen:
+        # Where no line of symmetry fits, as on a leaf seen at a slant, the map takes over.
+        score += 12 * max(asymmetry.min() - _SYMMETRIC, 0) * seen.apex_odds(points[candidates])
     rough = int(candidates[score.argmax()])
     return _most_salient(blade, points, rough, size)
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from leafkey.arrays import Floats, Points
 from leafkey.botany.axis import find_apex, find_base
-from leafkey.botany.petiole import Stalk, find_stalks, stalk_at, thickness
+from leafkey.botany.axis_map import AxisMap
+from leafkey.botany.petiole import Stalk, find_stalks, stalk_at, stalk_from, thickness
 from leafkey.geometry.outline import (
     arc,
     area,
@@ -101,7 +102,8 @@ def even_outline(silhouette: Silhouette) -> Points:
 def orient(silhouette: Silhouette) -> Leaf:
     outline = even_outline(silhouette)
     coarse = resample(outline, _COARSE_POINTS)
-    base, stalk = _base_and_stalk(coarse, silhouette.pixel)
+    seen = AxisMap.of(silhouette)
+    base, stalk = _base_and_stalk(coarse, silhouette.pixel, seen)
     if stalk is None:
         blade, petiole = np.roll(outline, -nearest(outline, base), axis=0), None
     else:
@@ -113,7 +115,7 @@ def orient(silhouette: Silhouette) -> Leaf:
         blade = resample(blade, max(_COARSE_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
         petiole = Petiole(arc(outline, before, after), float(stalk.length), stalk.width)
     holes = tuple(hole for hole in silhouette.holes if contains(blade, hole[0]))
-    return Leaf(blade, find_apex(blade), petiole, holes, silhouette.pixel, silhouette.flags)
+    return Leaf(blade, find_apex(blade, seen), petiole, holes, silhouette.pixel, silhouette.flags)
 
 
 def unoriented(silhouette: Silhouette) -> Leaf:
@@ -130,7 +132,7 @@ def unoriented(silhouette: Silhouette) -> Leaf:
     )
 
 
-def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None]:
+def _base_and_stalk(outline: Points, pixel: float, seen: AxisMap) -> tuple[Points, Stalk | None]:
     leaf_thickness, size, compactness = thickness(outline), extent(outline), solidity(outline)
     stalks = find_stalks(outline, leaf_thickness, pixel, most=4 if compactness > 0.8 else 10)
     if stalks and stalks[0].is_unmistakable and stalks[0].length > 0.15 * size:
@@ -141,10 +143,10 @@ def _base_and_stalk(outline: Points, pixel: float) -> tuple[Points, Stalk | None
         if thin and thin[0].parallel > 0.75 and thin[0].length > max(3 * thin[0].width, 0.05 * size):
             return outline[thin[0].tip], thin[0]
         leaf_thickness, stalks = min(leaf_thickness, 0.1 * size), thin
-    base = find_base(outline)
+    base, stub_end = find_base(outline, seen)
     index = nearest(outline, base)
-    for stalk in stalks:
-        if stalk.holds(index, len(outline), slack=4):
+    stubs = [stalk_at(outline, tip, leaf_thickness, pixel) for tip in (nearest(outline, stub_end), index)]
+    for stalk in (*stalks, *stubs):
+        if stalk and stalk.is_stalk and stalk.holds(index, len(outline), slack=12):
             return base, stalk
-    stub = stalk_at(outline, index, leaf_thickness, pixel)
-    return base, stub if stub and stub.is_stalk else None
+    return base, stalk_from(outline, index, leaf_thickness)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Points
-from leafkey.geometry.outline import extent, norm, perimeter, turning
+from leafkey.geometry.outline import arc, extent, norm, perimeter, signed_area, turning
 from leafkey.geometry.raster import fill
 
 # A stalk ends where it has grown this much wider than it usually is.
@@ -82,6 +82,24 @@ def stalk_at(outline: Points, tip: int, leaf_thickness: float, pixel: float) -> 
         width=width,
         parallel=float(near_tip / max(near_blade, 1e-9)),
     )
+
+
+def stalk_from(outline: Points, foot: int, leaf_thickness: float) -> Stalk | None:
+    """The thin projection that leaves the blade at `foot`, however uneven its sides."""
+    count = len(outline)
+    step, thin = perimeter(outline) / count, min(0.2 * leaf_thickness, 0.05 * extent(outline))
+    offsets = np.r_[-int(0.45 * count) : int(0.45 * count)]
+    gaps = norm(outline[(foot + offsets) % count] - outline[foot])
+    gaps[np.abs(offsets) * step < 3 * thin] = np.inf
+    across = int(offsets[gaps.argmin()])
+    before, after = (foot + min(across, 0)) % count, (foot + max(across, 0)) % count
+    piece = arc(outline, before, after)
+    reach = norm(piece - outline[foot])
+    width = signed_area(piece) / max(float(reach.max()), 1e-9)
+    # A tapering base is wider at its foot than on average.
+    if gaps.min() > min(thin, 1.4 * width) or width > min(thin, reach.max() / 4):
+        return None
+    return Stalk((before + int(reach.argmax())) % count, before, after, float(reach.max()), width, parallel=1.0)
 
 
 def find_stalks(outline: Points, leaf_thickness: float, pixel: float, most: int = 4) -> list[Stalk]:

@@ -34,6 +34,25 @@ def shrink(image: Pixels, long_side: int) -> Pixels:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
+def warp(image: Pixels, transform: Floats, side: int) -> Pixels:
+    """A square picture of what an affine map brings into it, averaged first so that fine marks do not alias."""
+    back = cv2.invertAffineTransform(transform)
+    corners = np.array([[0, 0, 1], [side, 0, 1], [0, side, 1], [side, side, 1]]) @ back.T
+    low = corners.min(axis=0).astype(int).clip(0, np.array(image.shape[1::-1]) - 1)
+    high = np.maximum(corners.max(axis=0).astype(int), low) + 2
+    crop = image[low[1] : high[1], low[0] : high[0]]
+    zoom = float(np.linalg.norm(transform[:, :2], axis=1).min())
+    reduced = shrink(crop, max(8, round(1.2 * zoom * max(crop.shape[:2]))))
+    step = np.array(crop.shape[1::-1]) / reduced.shape[1::-1]
+    from_reduced = np.column_stack([transform[:, :2] * step, transform @ [*(low + step / 2 - 0.5), 1]])
+    return cv2.warpAffine(reduced, from_reduced, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def lightness(pixels: Pixels) -> Floats:
+    """On a log scale, where exposure only adds a constant."""
+    return np.asarray(np.log(pixels @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
+
+
 def resize_like(image: Floats, other: Pixels) -> Floats:
     return cv2.resize(image, (other.shape[1], other.shape[0]), interpolation=cv2.INTER_LINEAR)
 

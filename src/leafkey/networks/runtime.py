@@ -1,4 +1,4 @@
-"""Run a weightless graph from this package with the publisher's weights bound to it."""
+"""Run a graph from this package. Those of published networks are weightless, and have the weights bound to them."""
 
 import os
 from collections.abc import Mapping
@@ -18,17 +18,18 @@ def standardise(pixels: Pixels) -> Floats:
 
 
 class Network:
-    def __init__(self, graph: str, tensors: Mapping[str, Floats]) -> None:
+    def __init__(self, graph: str, tensors: Mapping[str, Floats] | None = None) -> None:
         # Read once, on import.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         here = files("leafkey.networks")
-        names = here.joinpath(f"{graph}.weights.txt").read_text().split()
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(tensors[name])) for name in names]
         options = onnxruntime.SessionOptions()
-        options.add_external_initializers(names, values)
+        if tensors:
+            names = here.joinpath(f"{graph}.weights.txt").read_text().split()
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(tensors[name])) for name in names]
+            options.add_external_initializers(names, values)
         # Workers hold OpenCV to one thread, and the networks follow it.
         options.intra_op_num_threads = cv2.getNumThreads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

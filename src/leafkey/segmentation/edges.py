@@ -41,7 +41,7 @@ def refine(pixels: Pixels, small: Pixels, mask: Mask, reach: int = 2) -> Silhoue
     step = (full_high - full_low) / crop.shape[1::-1]
     placed = [(line + 0.5) * step - 0.5 + full_low for line in (outer, *holes)]
     pixel = float(step.mean())
-    return Silhouette(placed[0], tuple(placed[1:]), pixel, _frame_flags(placed[0], pixels.shape, pixel))
+    return Silhouette(placed[0], tuple(placed[1:]), pixel, _frame_flags(placed[0], pixels.shape, pixel), pixels)
 
 
 def _frame_flags(outline: Points, shape: tuple[int, ...], pixel: float) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from leafkey.arrays import Points
+from leafkey.arrays import Pixels, Points
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,5 @@ class Silhouette:
     pixel: float = 1.0
     """Side of the pixels that the outline was traced on; above 1 for very large leaves."""
     flags: tuple[str, ...] = ()
+    pixels: Pixels | None = None
+    """The image that it was traced in."""
