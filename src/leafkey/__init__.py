@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from leafkey.measuring import measure, to_dataframe
     from leafkey.traits.measurement import Measurement
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Candidate", "Example", "Identification", "LeafkeyError", "Measurement", "Model", "Protocol", "evaluate",
     "identify", "identify_tree", "load_model", "measure", "pipeline", "read_dataset", "save_model",

@@ -8,16 +8,14 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Pixels
-from leafkey.descriptors.portrait import SIDE_PX, coverage
+from leafkey.descriptors.portrait import SIDE_PX, coverage, widening
 from leafkey.descriptors.specimen import Specimen
-from leafkey.geometry.raster import dilate, erode
+from leafkey.geometry.raster import dilate, erode, lightness
 from leafkey.networks.dinov2 import PATCH_PX, WIDTH, dinov2
 
 _GREEN = np.array([70, 115, 50], np.float32)
 # About the least detail that any source has, so that sharpness cannot give a source away.
 _SOFT_SIDE_PX = 100
-# Leaves curl across their width, so narrow ones are drawn part of the way out to this share of their length.
-_USUAL_WIDTH = 0.72
 # The background shows through this many of the photo's own pixels along the margin.
 _FRINGE_PX = 1.3
 _BANDS = np.array([0.05, 0.5, 0.95])
@@ -44,11 +42,7 @@ def texture(specimen: Specimen) -> Floats:
     inside = coverage(specimen.leaf)
     core = erode(inside > 0.9, 6)
     core = core if core.sum() > 50 else inside >= inside.max() / 2
-    return np.array([np.ptp(np.percentile(_lightness(specimen.portrait)[core], [5, 95]))])
-
-
-def _lightness(portrait: Pixels) -> Floats:
-    return np.asarray(np.log(portrait @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
+    return np.array([np.ptp(np.percentile(lightness(specimen.portrait)[core], [5, 95]))])
 
 
 def _clear_of_fringe(specimen: Specimen, inside: Floats) -> Floats:
@@ -66,20 +60,18 @@ def _repainted(specimen: Specimen, inside: Floats, broadest_px: float, contrast:
 
     A blade whose marks are no stronger than `noise` stays nearly flat.
     """
-    lightness, weight = _lightness(specimen.portrait), _clear_of_fringe(specimen, inside)
+    light, weight = lightness(specimen.portrait), _clear_of_fringe(specimen, inside)
     total = float(weight.sum()) + 1e-9
-    lightness -= (lightness * weight).sum() / total
-    around = cv2.GaussianBlur(lightness * weight, (0, 0), broadest_px)
-    marks = (lightness - around / (cv2.GaussianBlur(weight, (0, 0), broadest_px) + 1e-4)) * weight
+    light -= (light * weight).sum() / total
+    around = cv2.GaussianBlur(light * weight, (0, 0), broadest_px)
+    marks = (light - around / (cv2.GaussianBlur(weight, (0, 0), broadest_px) + 1e-4)) * weight
     marks *= contrast / (np.sqrt((marks**2).sum() / total) + noise)
     green = np.exp(marks.clip(-0.8, 0.6))[..., None] * _GREEN
     return np.asarray((255 + (green - 255) * inside[..., None]).clip(0, 255).astype(np.uint8))
 
 
 def _widened(picture: Pixels, inside: Floats) -> tuple[Pixels, Floats]:
-    width = max(float((inside.max(axis=0) > 0.3).mean()), 0.01)
-    stretch = float(np.clip((_USUAL_WIDTH / width) ** 0.6, 1, 2.5))
-    widen = np.array([[stretch, 0, (SIDE_PX - 1) / 2 * (1 - stretch)], [0, 1, 0]])
+    widen = widening(inside)
     return (
         cv2.warpAffine(picture, widen, (SIDE_PX,) * 2, flags=cv2.INTER_CUBIC, borderValue=(255,) * 3),
         cv2.warpAffine(inside, widen, (SIDE_PX,) * 2),

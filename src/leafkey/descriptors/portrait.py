@@ -10,6 +10,8 @@ from leafkey.geometry.raster import cover, shrink
 
 SIDE_PX = 224
 _FILL = 0.96
+# Leaves curl across their width, so narrow ones are drawn part of the way out to this share of their length.
+_USUAL_WIDTH = 0.72
 
 
 def upright(leaf: Leaf, points: Points) -> Points:
@@ -25,6 +27,13 @@ def coverage(leaf: Leaf) -> Floats:
     # Gaps between leaflets are part of the shape; holes and glints in a whole blade are accidents.
     holes = leaf.holes if solidity(leaf.blade) < 0.85 else ()
     return cover([upright(leaf, leaf.blade)], (SIDE_PX, SIDE_PX), [upright(leaf, hole) for hole in holes])
+
+
+def widening(inside: Floats) -> Floats:
+    """The affine map that draws a narrow blade out across the portrait."""
+    width = max(float((inside.max(axis=0) > 0.3).mean()), 0.01)
+    stretch = float(np.clip((_USUAL_WIDTH / width) ** 0.6, 1, 2.5))
+    return np.array([[stretch, 0, (SIDE_PX - 1) / 2 * (1 - stretch)], [0, 1, 0]])
 
 
 def portrait(pixels: Pixels, leaf: Leaf) -> Pixels:

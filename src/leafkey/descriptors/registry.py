@@ -8,11 +8,12 @@ import numpy as np
 from leafkey.arrays import Floats, Mask
 from leafkey.botany.end_curves import end_parameters
 from leafkey.descriptors.appearance import sharp_embedding, soft_embedding, texture
+from leafkey.descriptors.form import form_vector
 from leafkey.descriptors.profile import half_outlines, trait_vector
 from leafkey.descriptors.quartile import hu_moments, quartile_ratios
 from leafkey.descriptors.specimen import Specimen
 
-SPECIMEN_VERSION = 2
+SPECIMEN_VERSION = 3
 """Raise this when segmentation, the axis or the portrait changes."""
 
 _RESOLUTION_STEPS_PX = (35, 70, 140, 280, 500)
@@ -59,6 +60,7 @@ DESCRIPTORS = {
     "signature": Descriptor(1, lambda specimen: specimen.leaf.signature),
     "teeth": Descriptor(1, lambda specimen: specimen.description.tooth_statistics),
     "petiole": Descriptor(1, _petiole),
+    "form": Descriptor(1, lambda specimen: form_vector(specimen.leaf)),
     "soft_view": Descriptor(2, soft_embedding, needs_network=True),
     "sharp_view": Descriptor(2, sharp_embedding, needs_network=True),
     "resolution": Descriptor(1, _resolution),

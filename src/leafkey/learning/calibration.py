@@ -15,6 +15,7 @@ Verdict = Literal["species", "genus", "unknown"]
 SPECIES_PRECISION, GENUS_PRECISION = 0.88, 0.85
 MAX_STRANGER_NAMED = 0.15
 _BAG = 3
+_GENUS_SHARPNESSES = (0.0, 0.1, 0.2, 0.3, 0.4)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Calibration:
     pooling: float
     """Averaged scores of n leaves from one tree are multiplied by n to this power."""
     basis: str
+    genus_sharpness: float = 0.0
+    """At 0, a genus has the sum of its species' probabilities; above, one good match outweighs many poor ones."""
 
     def probabilities(self, scores: Floats, leaves: int = 1) -> Floats:
         sharpness = min(leaves, 2 * _BAG) ** self.pooling / self.temperature
@@ -56,7 +59,7 @@ class Calibration:
         if probabilities[best] >= self.species_above and best_score >= self.species_score:
             return "species", species[best], float(probabilities[best])
         genera, members = _genera(species)
-        by_genus = probabilities @ members
+        by_genus = _by_genus(probabilities, members, self.genus_sharpness)
         # Where a genus is one species, naming it claims as much as naming that species.
         enough = self.familiar_score if members[:, by_genus.argmax()].sum() > 1 else self.species_score
         if by_genus.max() >= self.genus_above and best_score >= enough:
@@ -73,6 +76,11 @@ def _relative(scores: Floats, usual: float) -> Floats:
 def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
     genera, index = genera_of(species)
     return genera, np.eye(len(genera))[index]
+
+
+def _by_genus(probabilities: Floats, members: Floats, sharpness: float) -> Floats:
+    odds = probabilities ** (1 + sharpness) @ members / members.sum(axis=0) ** sharpness
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
 def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
@@ -98,29 +106,49 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score
 
     rest = (probabilities.max(axis=1) < species_above) | (best_score < species_score)
-    by_genus = (probabilities @ members)[rest]
+    sharpness = _genus_sharpness(probabilities, members, true_genus, weights)
+    by_genus = _by_genus(probabilities[rest], members, sharpness)
     right = by_genus.argmax(axis=1) == true_genus[rest]
     genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], GENUS_PRECISION)
     pooling = _pooling(held_out, temperature, usual)
     return Calibration(
-        temperature, usual, species_above, genus_above, species_score, familiar_score, pooling, held_out.basis
+        temperature,
+        usual,
+        species_above,
+        genus_above,
+        species_score,
+        familiar_score,
+        pooling,
+        held_out.basis,
+        sharpness,
     )
 
 
 def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
     """The temperature at which the first candidate's probability best predicts that it is right."""
     right = scores.argmax(axis=1) == truth
-    # One imagined mistake keeps a small, flawless sample from promising certainty.
-    target = np.where(right, 1 - 1 / (len(truth) + 2), 0)
     gaps = scores.max(axis=1, keepdims=True) - scores
     unit = max(float(np.median(gaps[np.isfinite(gaps) & (gaps > 0)])), 1e-6) if (gaps > 0).any() else 1.0
 
     def loss(log_temperature: float) -> float:
-        top = softmax(-gaps / (unit * np.exp(log_temperature))).max(axis=1).clip(1e-9, 1 - 1e-9)
-        return float(-weights @ (target * np.log(top) + (1 - target) * np.log1p(-top)))
+        return _log_loss(softmax(-gaps / (unit * np.exp(log_temperature))).max(axis=1), right, weights)
 
     best = scipy.optimize.minimize_scalar(loss, bounds=(-7, 2), method="bounded", options={"xatol": 0.01})
     return float(unit * np.exp(best.x))
+
+
+def _genus_sharpness(probabilities: Floats, members: Floats, true_genus: Indices, weights: Floats) -> float:
+    def loss(sharpness: float) -> float:
+        by_genus = _by_genus(probabilities, members, sharpness)
+        return _log_loss(by_genus.max(axis=1), by_genus.argmax(axis=1) == true_genus, weights)
+
+    return min(_GENUS_SHARPNESSES, key=loss)
+
+
+def _log_loss(confidence: Floats, right: Floats, weights: Floats) -> float:
+    # One imagined mistake keeps a small, flawless sample from promising certainty.
+    target, confidence = np.where(right, 1 - 1 / (len(right) + 2), 0), confidence.clip(1e-9, 1 - 1e-9)
+    return float(-weights @ (target * np.log(confidence) + (1 - target) * np.log1p(-confidence)))
 
 
 def _threshold(confidence: Floats, right: Floats, weights: Floats, target: float) -> float:

@@ -10,7 +10,7 @@ from leafkey.learning.estimator import Classifier
 from leafkey.learning.sources import Cells, effects_within_genera, source_offsets, toward_relatives
 
 _MOST_AXES = 240
-_MANTISSA_BITS = 11
+_MANTISSA_BITS = 7
 _MOST_PROTOTYPES = 20
 _LEAVES_PER_PROTOTYPE = 2
 # The differences between sources are known from few examples, so they count for a little less.
@@ -62,15 +62,11 @@ class Discriminant(Classifier):
         self.near_share_ = _NEAR_SHARE_SEVERAL if cells.repeats else _NEAR_SHARE_ONE_SOURCE
         return self
 
-    def discount(self, share: float) -> None:
-        """Scale every score by `share`."""
-        for array in (self.projection_, self.means_, self.prototypes_):
-            array *= share**0.5
-
     def project(self, X: Floats) -> Floats:
         return np.asarray((X - self.centre_).astype(np.float32) @ self.projection_)
 
-    def score_projected(self, points: Floats) -> Floats:
+    def decision_function(self, X: Floats) -> Floats:
+        points = self.project(X)
         distances = squared_distances(points, self.means_)
         closest = distances.argmin(axis=1)
         for species in np.unique(closest):
@@ -92,9 +88,6 @@ class Discriminant(Classifier):
         covariance[np.diag_indices_from(covariance)] += 1 - _LOCAL_SHARE
         return np.linalg.inv(np.linalg.cholesky(covariance)).T
 
-    def decision_function(self, X: Floats) -> Floats:
-        return self.score_projected(self.project(X))
-
 
 def _best_axes(values: Floats, cells: Cells, shrinkage: float) -> Floats:
     """The axes that best tell the species apart, scaled so that a species' leaves spread equally along each."""
@@ -115,7 +108,7 @@ def _best_axes(values: Floats, cells: Cells, shrinkage: float) -> Floats:
 
 
 def _rounded(values: Floats) -> Floats:
-    """To three digits. The rest would not compress in a model file."""
+    """To two digits. The rest would not compress in a model file."""
     mantissas, exponents = np.frexp(values)
     return np.asarray(np.ldexp(np.round(mantissas * 2**_MANTISSA_BITS), exponents - _MANTISSA_BITS), np.float32)
 

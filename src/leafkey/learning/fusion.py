@@ -1,4 +1,4 @@
-"""The `fused` classifier: one discriminant for the outline and one for each view, with their scores added."""
+"""The `fused` classifier: one discriminant each for the outline, the form and the two views."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -7,66 +7,60 @@ import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, group_means
 from leafkey.descriptors.appearance import EMBEDDING_SIZE
+from leafkey.descriptors.form import FORM_SIZE
 from leafkey.descriptors.registry import RESOLUTION_FEATURES
 from leafkey.learning.discriminant import Discriminant
 from leafkey.learning.estimator import Classifier
 from leafkey.learning.sources import Cells
 
-_PARTS = ("outline", "soft", "sharp")
-_VIEW_SHRINKAGE = 0.25
+_PARTS = ("outline", "form", "soft", "sharp")
+_IS_VIEW = np.array([False, False, True, True])
+_SHRINKAGES = (0.06, 0.1, 0.25, 0.25)
+_WEIGHTS = np.array([1.1, 0.7, 1.0, 1.0])
+# On bare silhouettes the other parts mostly repeat the outline, and less exactly.
+_SILHOUETTE_WEIGHTS = np.array([1.1, 0.2, 0.35, 0.35])
 # A blade whose lightness varies less than this is a silhouette.
 _FLAT = 0.012
 _MIN_PHOTOS_TO_IMAGINE = 100
-# Views of bare silhouettes mostly repeat the outline, and less exactly.
-_SILHOUETTE_VIEW_SHARE = 0.35
 _RIDGE = 0.1
 # Imagined views are blander than real ones, and would lie near to every leaf without this share of their error.
 _IMAGINED_PENALTY = 0.3
 
 
 class FusedClassifier(Classifier):
-    """The columns of X are the outline's features, the soft view, the sharp view, the resolution and the texture.
+    """Scores are minus the geometric mean of the parts' distances, so one part that is far off cannot veto the rest.
 
-    A silhouette has no appearance, and taken as it is would never match a photo of its species. Where there
-    are photos to learn from, its two views are instead imagined from its outline by ridge regression.
+    The columns of X are the outline's features, the form, the soft view, the sharp view, the resolution and the
+    texture. A silhouette has no appearance, and taken as it is would never match a photo of its species. Where there
+    are photos to learn from, a training silhouette's views are imagined from its shape by ridge regression, and a
+    silhouette to be named is judged by its shape alone.
     """
 
     def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
         self.n_features_in_ = X.shape[1]
         self.classes_, labels = np.unique(y, return_inverse=True)
-        outline, views, flat = _split(X)
-        self.centre_, self.spread_ = outline.mean(axis=0), outline.std(axis=0) + 1e-4
+        blocks, flat = _split(X)
         self.imagines_ = (~flat).sum() >= max(_MIN_PHOTOS_TO_IMAGINE, flat.sum())
-        self.parts = [Discriminant(conditions=RESOLUTION_FEATURES).fit(outline, y, sources)]
-        known, from_outline, error = self._regressors(outline), [], 0.0
-        for view in views:
-            regression = _ridge(known[~flat], view[~flat])
-            filled = np.where((flat & self.imagines_)[:, None], known @ regression, view)
-            part = Discriminant(_VIEW_SHRINKAGE, RESOLUTION_FEATURES).fit(filled, y, sources)
-            if flat.all():
-                part.discount(_SILHOUETTE_VIEW_SHARE)
-            self.parts.append(part)
-            # Only the discriminant's own axes need be imagined, which keeps the model small.
-            from_outline.append(np.vstack([regression[:-1] @ part.projection_, part.project(regression[-1:])]))
-            if self.imagines_:
-                error += _species_error(part.project(view[~flat]) - known[~flat] @ from_outline[-1], labels[~flat])
-        self.soft_from_outline_, self.sharp_from_outline_ = from_outline
+        self.weights_ = _SILHOUETTE_WEIGHTS if flat.all() else _WEIGHTS
+        self.penalties_ = np.zeros((len(_PARTS), len(self.classes_)))
         silhouette_share = Cells.of(labels, sources).species_means(flat[:, None].astype(float))[:, 0]
-        self.penalty_ = _IMAGINED_PENALTY * error / 2 * silhouette_share**2
+        self.parts = [Discriminant(shrinkage, RESOLUTION_FEATURES) for shrinkage in _SHRINKAGES]
+        for number, (part, block) in enumerate(zip(self.parts, blocks, strict=True)):
+            if not (_IS_VIEW[number] and self.imagines_ and flat.any()):
+                part.fit(block, y, sources)
+                continue
+            imagined = _imagined(block, np.hstack(blocks[:2]), ~flat)
+            part.fit(np.where(flat[:, None], imagined, block), y, sources)
+            error = _species_error((block - imagined)[~flat] @ part.projection_, labels[~flat])
+            self.penalties_[number] = _IMAGINED_PENALTY * error / 2 * silhouette_share**2
         return self
 
     def decision_function(self, X: Floats) -> Floats:
-        outline, views, flat = _split(X)
-        imagine, known = (flat & bool(self.imagines_))[:, None], self._regressors(outline)
-        scores = self.parts[0].decision_function(outline) - self.penalty_ * ~imagine
-        regressions = self.soft_from_outline_, self.sharp_from_outline_
-        for part, view, regression in zip(self.parts[1:], views, regressions, strict=True):
-            scores += part.score_projected(np.where(imagine, known @ regression, part.project(view)))
-        return np.asarray(scores)
-
-    def _regressors(self, outline: Floats) -> Floats:
-        standard = ((outline - self.centre_) / self.spread_).clip(-5, 5)
-        return np.column_stack([standard, np.ones(len(outline))]).astype(np.float32)
+        blocks, flat = _split(X)
+        scores = np.array([part.decision_function(block) for part, block in zip(self.parts, blocks, strict=True)])
+        distances = np.maximum(self.penalties_[:, None] - scores, 1e-3)
+        weights = self.weights_[:, None] * ~np.outer(_IS_VIEW, flat & bool(self.imagines_))
+        return np.asarray(-np.exp(np.einsum("pl,pls->ls", weights / weights.sum(axis=0), np.log(distances))))
 
     def state(self) -> dict[str, Floats]:
         nested = {
@@ -86,18 +80,19 @@ class FusedClassifier(Classifier):
         return super().restore({key: value for key, value in state.items() if "-" not in key})
 
 
-def _split(X: Floats) -> tuple[Floats, list[Floats], Mask]:
-    """The outline's features and the two views, each followed by the resolution, and which leaves are silhouettes."""
-    starts = X.shape[1] - np.cumsum([1, RESOLUTION_FEATURES, EMBEDDING_SIZE, EMBEDDING_SIZE])[::-1]
+def _split(X: Floats) -> tuple[list[Floats], Mask]:
+    """Each part's columns followed by the resolution, and which leaves are silhouettes."""
+    starts = X.shape[1] - np.cumsum([1, RESOLUTION_FEATURES, EMBEDDING_SIZE, EMBEDDING_SIZE, FORM_SIZE])[::-1]
     *blocks, resolution, texture = np.split(X, starts, axis=1)
-    outline, *views = (np.hstack([block, resolution]) for block in blocks)
-    return outline, views, texture[:, 0] < _FLAT
+    return [np.hstack([block, resolution]) for block in blocks], texture[:, 0] < _FLAT
 
 
-def _ridge(known: Floats, wanted: Floats) -> Floats:
-    """Regression of `wanted` on `known`, whose last column is the constant and is not shrunk."""
-    penalties = np.append(np.full(known.shape[1] - 1, _RIDGE * len(known) + 1), 1e-3)
-    return np.linalg.solve(known.T @ known + np.diag(penalties), known.T @ wanted).astype(np.float32)
+def _imagined(view: Floats, shape: Floats, photos: Mask) -> Floats:
+    """Every leaf's view as its shape predicts it, by ridge regression on the photos."""
+    known = ((shape - shape[photos].mean(axis=0)) / (shape.std(axis=0) + 1e-4)).clip(-5, 5)
+    usual, seen = view[photos].mean(axis=0), known[photos]
+    gram = seen.T @ seen + _RIDGE * len(seen) * np.eye(seen.shape[1], dtype=np.float32)
+    return np.asarray(usual + known @ np.linalg.solve(gram, seen.T @ (view[photos] - usual)))
 
 
 def _species_error(missed: Floats, labels: Indices) -> float:

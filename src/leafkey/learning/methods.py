@@ -33,6 +33,6 @@ METHODS = {
     "botanical-no-margin": Method(("polygon", "ends"), lambda: EllipsoidClassifier((12, 14))),
     "shape": Method(("signature", "teeth", "resolution"), lambda: Discriminant(conditions=RESOLUTION_FEATURES)),
     "fused": Method(
-        ("signature", "teeth", "petiole", "soft_view", "sharp_view", "resolution", "texture"), FusedClassifier
+        ("signature", "teeth", "petiole", "form", "soft_view", "sharp_view", "resolution", "texture"), FusedClassifier
     ),
 }

@@ -13,7 +13,7 @@ _DOUBT = 5
 # How far a mean moves toward its relatives', and the number of species at which it moves half as far.
 _BORROWED, _ENOUGH_SPECIES = 0.6, 30
 # That is divided by the number of its sources, to this power.
-_LESS_FOR_MORE_SOURCES = 0.3
+_LESS_FOR_MORE_SOURCES = 0.6
 # A relative's log weight falls by 1 over this many usual squared gaps between neighbours, and gains this in one genus.
 _REACH, _SAME_GENUS = 5.0, 6.0
 
