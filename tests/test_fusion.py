@@ -59,3 +59,8 @@ def test_a_large_genus_is_not_named_for_many_poor_matches():
     summing = Calibration(1, -1, 0.9, 0.55, -9, -9, 0, "")
     assert summing.verdict(probabilities, -1, species) == ("genus", "Quercus", pytest.approx(0.6))
     assert replace(summing, genus_sharpness=0.2).verdict(probabilities, -1, species)[:2] == ("genus", "Fagus")
+
+
+def test_species_that_a_checklist_rules_out_do_not_count_against_their_genus():
+    species, probabilities = [*(f"Quercus q{n}" for n in range(30)), "Fagus f"], np.array([0.6] + [0] * 29 + [0.4])
+    assert Calibration(1, -1, 0.9, 0.55, -9, -9, 0, "", 0.4).verdict(probabilities, -1, species)[1] == "Quercus"

@@ -11,7 +11,9 @@ from leafkey.geometry.outline import centroid, extent, feret_diameters, nearest,
 SCORED_POINTS = 512
 _WHOLE_LEAF = np.arange(16, SCORED_POINTS, 16)
 _NEARBY = np.array([1, 2, 3, 5, 8, 12, 18, 26])
+# How much the map outweighs the perceptron, and by how many points it may be off.
 _MAP_WEIGHT, _MAP_SLACK = 20.0, np.arange(-4, 5)
+# A flat, whole leaf is less asymmetric than this about its midvein.
 _SYMMETRIC = 0.02
 
 

@@ -59,7 +59,8 @@ class Calibration:
         if probabilities[best] >= self.species_above and best_score >= self.species_score:
             return "species", species[best], float(probabilities[best])
         genera, members = _genera(species)
-        by_genus = _by_genus(probabilities, members, self.genus_sharpness)
+        # Species that a checklist rules out do not make their genus a large one.
+        by_genus = _by_genus(probabilities, members * (probabilities > 0)[:, None], self.genus_sharpness)
         # Where a genus is one species, naming it claims as much as naming that species.
         enough = self.familiar_score if members[:, by_genus.argmax()].sum() > 1 else self.species_score
         if by_genus.max() >= self.genus_above and best_score >= enough:
@@ -79,7 +80,7 @@ def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
 
 
 def _by_genus(probabilities: Floats, members: Floats, sharpness: float) -> Floats:
-    odds = probabilities ** (1 + sharpness) @ members / members.sum(axis=0) ** sharpness
+    odds = probabilities ** (1 + sharpness) @ members / members.sum(axis=0).clip(1) ** sharpness
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 

@@ -62,11 +62,8 @@ class Discriminant(Classifier):
         self.near_share_ = _NEAR_SHARE_SEVERAL if cells.repeats else _NEAR_SHARE_ONE_SOURCE
         return self
 
-    def project(self, X: Floats) -> Floats:
-        return np.asarray((X - self.centre_).astype(np.float32) @ self.projection_)
-
     def decision_function(self, X: Floats) -> Floats:
-        points = self.project(X)
+        points = (X - self.centre_).astype(np.float32) @ self.projection_
         distances = squared_distances(points, self.means_)
         closest = distances.argmin(axis=1)
         for species in np.unique(closest):
