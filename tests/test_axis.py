@@ -5,7 +5,7 @@ import pytest
 from leafkey.botany.petiole import stalk_from
 from leafkey.geometry.outline import clockwise, nearest, norm, resample
 from leafkey.geometry.raster import cover, warp
-from tests.leaves import circle, only_leaf
+from tests.leaves import LeafForm, circle, drawn, only_leaf
 
 
 def veined_oval(degrees):
@@ -32,6 +32,15 @@ def test_veins_show_the_base_where_the_outline_cannot(degrees):
     picture, truth = veined_oval(degrees)
     leaf = only_leaf(picture)
     assert norm(np.array([leaf["base"], leaf["apex"]]) - truth).max() < 15
+
+
+@pytest.mark.parametrize(("width", "petiole"), [(0.35, 0.04), (0.35, 0.08), (0.55, 0.04), (0.55, 0.08)])
+def test_a_stub_on_a_spoon_shaped_silhouette_is_not_a_drawn_out_tip(width, petiole):
+    picture, truth = drawn(
+        LeafForm(width=width, widest_at=0.6, base_angle=25, apex_angle=110, petiole=petiole), 500, 40
+    )
+    silhouette = np.where(picture[..., 2:] < 150, 255, 0).astype(np.uint8).repeat(3, axis=2)
+    assert norm(only_leaf(silhouette)["base"] - truth.base) < 40
 
 
 def blade_with(half_widths):

@@ -32,6 +32,7 @@ from leafkey.segmentation.silhouette import Silhouette
 # Enough to take the staircase off a silhouette's edge, and no more: smoothing shortens a toothed margin.
 _STAIRCASE_SIGMA_PX = 0.8
 _COARSE_POINTS = 768
+_STUB_LOG_ODDS = 1.6
 
 
 @dataclass(frozen=True)
@@ -149,4 +150,10 @@ def _base_and_stalk(outline: Points, pixel: float, seen: AxisMap) -> tuple[Point
     for stalk in (*stalks, *stubs):
         if stalk and stalk.is_stalk and stalk.holds(index, len(outline), slack=12):
             return base, stalk
-    return base, stalk_from(outline, index, leaf_thickness)
+    stalk, stub = stalk_from(outline, index, leaf_thickness), stubs[0]
+    if stalk is None and stub and stub.is_stalk:
+        # The map is too coarse to tell a stub from a drawn-out tip, so a measured stub settles a close call.
+        doubt = seen.base_odds(outline).max() - seen.base_odds(arc(outline, stub.before, stub.after)).max()
+        if doubt < _STUB_LOG_ODDS:
+            return stub_end, stub
+    return base, stalk
