@@ -10,12 +10,12 @@ import numpy as np
 import leafkey
 from benchmarks.common import computed, data_folder, images, print_table
 from leafkey.batch.workers import all_cores
-from leafkey.botany.species import genus_of
-from leafkey.learning.calibration import calibration_error
-from leafkey.learning.corpus import Corpus
-from leafkey.learning.methods import METHODS
-from leafkey.learning.model import descriptors_for, fit
-from leafkey.learning.model_file import built_in_model
+from leafkey.naming.calibration import calibration_error
+from leafkey.naming.methods import METHODS
+from leafkey.species.table import genus_of
+from leafkey.training.corpus import Corpus
+from leafkey.training.model import descriptors_for, fit
+from leafkey.training.model_file import built_in_model
 
 HEADER = ("Model", "Test", "Top 1", "Top 5", "Genus", "ECE", "Species verdicts", "right", "Genus verdicts", "right")
 NAMES = descriptors_for("fused")

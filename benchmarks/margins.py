@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.common import RESULTS, data_folder, print_table
 from leafkey import Protocol, evaluate, read_dataset
 from leafkey.batch.workers import all_cores
-from leafkey.botany.description import BLADE_TYPES
-from leafkey.botany.species import lookup
+from leafkey.reading.description import BLADE_TYPES
+from leafkey.species.table import lookup
 
 SETS = {"Scans": "uci100", "Phone photos": "leafsnap-field"}
 

@@ -5,11 +5,11 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from benchmarks.common import RESULTS, computed, contact_sheet, data_folder, print_table
-from leafkey.descriptors.quartile import hu_moments, quartile_ratios
-from leafkey.geometry.alignment import align, align_major_axis, binarise, crop, turned
 from leafkey.imaging.photo import read_photo
-from leafkey.learning.dataset import read_dataset
-from leafkey.learning.paper_classifiers import NearestNeighbour
+from leafkey.naming.descriptors.quartile import hu_moments, quartile_ratios
+from leafkey.papers.cerutti.classifiers import NearestNeighbour
+from leafkey.papers.hamid import align, align_major_axis, binarise, crop, turned
+from leafkey.training.dataset import read_dataset
 
 ANGLES = (0, 45, 90, 135, 180)
 FOLDS = range(2, 21)

@@ -10,15 +10,15 @@ from scipy.optimize import linear_sum_assignment
 import leafkey
 from benchmarks.common import computed, contact_sheet, data_folder, images, print_table
 from leafkey.batch.workers import use_one_thread
-from leafkey.botany.description import Description
-from leafkey.botany.species import lookup
-from leafkey.geometry.alignment import turned
 from leafkey.geometry.outline import angle_between, norm
 from leafkey.geometry.raster import cover
 from leafkey.imaging.photo import read_photo
 from leafkey.measuring import measure_main_leaf
 from leafkey.output.overlay import leaf_mask, overlay
-from leafkey.tables import read_table
+from leafkey.papers.hamid import turned
+from leafkey.reading.description import Description
+from leafkey.species.table import lookup
+from leafkey.user_tables import read_table
 
 
 def dice(task):

@@ -11,10 +11,10 @@ import numpy as np
 
 from leafkey.batch.workers import all_cores
 from leafkey.cli.terminal import progress, warn
-from leafkey.learning.corpus import Corpus, Reporter
-from leafkey.learning.dataset import read_dataset
-from leafkey.learning.model import descriptors_for, fit
-from leafkey.learning.model_file import BUILT_IN_FOLDER, save_model
+from leafkey.training.corpus import Corpus, Reporter
+from leafkey.training.dataset import read_dataset
+from leafkey.training.model import descriptors_for, fit
+from leafkey.training.model_file import BUILT_IN_FOLDER, save_model
 
 
 def main(data):

@@ -15,17 +15,17 @@ from pathlib import Path
 import numpy as np
 
 from leafkey.batch.workers import all_cores, run_locally, use_one_thread
-from leafkey.botany.description import Description
-from leafkey.botany.leaf import orient
-from leafkey.descriptors.specimen import Specimen
 from leafkey.drawn.painting import lay_out, paint
 from leafkey.drawn.variety import random_form
 from leafkey.imaging.photo import read_photo
-from leafkey.learning.dataset import read_dataset
-from leafkey.learning.extraction import extract
-from leafkey.segmentation.edges import refine
-from leafkey.segmentation.plain import survey
-from leafkey.tables import read_table
+from leafkey.naming.descriptors.specimen import Specimen
+from leafkey.reading.description import Description
+from leafkey.reading.leaf import orient
+from leafkey.reading.segmentation.edges import refine
+from leafkey.reading.segmentation.plain import survey
+from leafkey.training.dataset import read_dataset
+from leafkey.training.extraction import extract
+from leafkey.user_tables import read_table
 from scripts.scorers import base, leaf_type, margin, save
 
 AXIS_SOURCES = ("leafsnap-lab", "leafsnap-field", "imageclef", "uci100")

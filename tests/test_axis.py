@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from leafkey.botany.petiole import stalk_from
 from leafkey.geometry.outline import clockwise, nearest, norm, resample
 from leafkey.geometry.raster import cover, warp
+from leafkey.reading.petiole import stalk_from
 from tests.leaves import LeafForm, circle, drawn, only_leaf
 
 

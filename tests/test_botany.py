@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafkey.botany.contour_parts import Part
-from leafkey.botany.polygon import PolygonModel, fit_polygon
 from leafkey.drawn.painting import paint
 from leafkey.geometry.outline import norm
+from leafkey.papers.cerutti.contour_parts import Part
+from leafkey.papers.cerutti.polygon import PolygonModel, fit_polygon
 from leafkey.traits.glossary import GLOSSARY
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 

@@ -10,7 +10,7 @@ from leafkey.errors import NoLeafError, ScaleError
 from leafkey.geometry.outline import area, perimeter
 from leafkey.imaging.photo import read_photo
 from leafkey.output.dot_sheet import DPI, dot_sheet
-from leafkey.segmentation import natural
+from leafkey.reading.segmentation import natural
 from tests.leaves import ENTIRE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafkey.descriptors.appearance import EMBEDDING_SIZE
-from leafkey.descriptors.form import FORM_SIZE, form_vector
-from leafkey.descriptors.registry import RESOLUTION_FEATURES
-from leafkey.learning.calibration import Calibration
-from leafkey.learning.fusion import FusedClassifier
+from leafkey.naming.calibration import Calibration
+from leafkey.naming.descriptors.appearance import EMBEDDING_SIZE
+from leafkey.naming.descriptors.coarse_outline import FORM_SIZE, form_vector
+from leafkey.naming.descriptors.registry import RESOLUTION_FEATURES
+from leafkey.naming.fusion import FusedClassifier
 from tests.leaves import ENTIRE, OAK, SERRATE, drawn, only_leaf
 
 SIZES = (30, FORM_SIZE, EMBEDDING_SIZE, EMBEDDING_SIZE)

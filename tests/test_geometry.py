@@ -4,8 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
-from leafkey.descriptors.quartile import hu_moments, quartile_ratios
-from leafkey.geometry.alignment import align, align_major_axis, binarise
 from leafkey.geometry.notches import find_notches
 from leafkey.geometry.outline import (
     area,
@@ -18,7 +16,9 @@ from leafkey.geometry.outline import (
     to_frame,
 )
 from leafkey.geometry.raster import cover, regions, trace
-from leafkey.geometry.scale_space import VERTICES, scale_space
+from leafkey.naming.descriptors.quartile import hu_moments, quartile_ratios
+from leafkey.papers.cerutti.scale_space import VERTICES, scale_space
+from leafkey.papers.hamid import align, align_major_axis, binarise
 from tests.leaves import LeafForm, circle, drawn
 
 RECTANGLE = np.array([[0, 0], [4, 0], [4, 3], [0, 3]], float)

@@ -12,8 +12,8 @@ import pytest
 import leafkey
 from leafkey.drawn.painting import example
 from leafkey.errors import WeightsError
-from leafkey.learning.model_file import built_in_model
 from leafkey.networks import weights
+from leafkey.training.model_file import built_in_model
 from tests.leaves import OAK, PALMATE, SERRATE, LeafForm, drawn
 
 

@@ -6,17 +6,17 @@ from scipy.special import softmax
 from sklearn.model_selection import cross_validate
 
 import leafkey
-from leafkey.botany.species import REGIONS
 from leafkey.cli.app import ExampleName, MethodName, Region
 from leafkey.drawn.painting import EXAMPLES
-from leafkey.learning import extraction
-from leafkey.learning.calibration import HeldOut, calibrate, calibration_error
-from leafkey.learning.discriminant import Discriminant
-from leafkey.learning.methods import METHODS
-from leafkey.learning.outcome import Evaluation, Trial
-from leafkey.learning.paper_classifiers import EllipsoidClassifier, FuzzyMarginClassifier, NearestNeighbour
-from leafkey.learning.sources import Cells, source_offsets, toward_relatives
-from leafkey.learning.splits import k_folds, linked, source_folds
+from leafkey.naming.calibration import HeldOut, calibrate, calibration_error
+from leafkey.naming.discriminant import Discriminant
+from leafkey.naming.methods import METHODS
+from leafkey.naming.sources import Cells, source_offsets, toward_relatives
+from leafkey.papers.cerutti.classifiers import EllipsoidClassifier, FuzzyMarginClassifier, NearestNeighbour
+from leafkey.species.table import REGIONS
+from leafkey.training import extraction
+from leafkey.training.outcome import Evaluation, Trial
+from leafkey.training.splits import k_folds, linked, source_folds
 
 
 def test_the_command_offers_what_the_library_has():

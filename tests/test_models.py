@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import leafkey
-from leafkey.descriptors.registry import DESCRIPTORS
 from leafkey.errors import ModelError
-from leafkey.learning.methods import METHODS
-from leafkey.learning.model_file import BUILT_IN_FOLDER, built_in_model
+from leafkey.naming.descriptors.registry import DESCRIPTORS
+from leafkey.naming.methods import METHODS
+from leafkey.training.model_file import BUILT_IN_FOLDER, built_in_model
 from tests.leaves import PALMATE, SPECIES, drawn
 
 LEAF = drawn(PALMATE, 400, 77)[0]

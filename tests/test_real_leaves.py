@@ -6,9 +6,9 @@ import pytest
 import leafkey
 from benchmarks import reading
 from benchmarks.common import images
-from leafkey.botany.species import genus_of
 from leafkey.imaging.photo import read_photo
-from leafkey.segmentation.plain import survey
+from leafkey.reading.segmentation.plain import survey
+from leafkey.species.table import genus_of
 
 
 @pytest.mark.parametrize(

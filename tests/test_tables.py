@@ -4,11 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from leafkey.botany.species import margin_table
 from leafkey.errors import TableError
-from leafkey.learning.checklist import match_names, read_checklist
-from leafkey.learning.dataset import read_dataset
-from leafkey.output.tables import as_cell
+from leafkey.output.writers import as_cell
+from leafkey.species.checklist import match_names, read_checklist
+from leafkey.species.table import margin_table
+from leafkey.training.dataset import read_dataset
 
 
 @pytest.fixture

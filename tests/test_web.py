@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
-from leafkey.learning.model_file import BUILT_IN_FOLDER, built_in_model
+from leafkey.training.model_file import BUILT_IN_FOLDER, built_in_model
 from leafkey.web.app import create_app
 from leafkey.web.guard import Access
 from tests.leaves import OAK, drawn

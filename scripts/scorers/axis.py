@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from leafkey.botany.axis_map import SIDE_PX
+from leafkey.reading.axis_map import SIDE_PX
 from scripts.scorers import TARGET
 from scripts.scorers.axis_examples import Taught, example
 from scripts.scorers.base import drawn_blades

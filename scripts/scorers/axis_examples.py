@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafkey.botany.axis import find_apex
-from leafkey.botany.axis_map import CELL_PX, SIDE_PX, framed, framing, planes
-from leafkey.descriptors.portrait import upright
 from leafkey.geometry.outline import extent, nearest, norm, resample, smooth, solidity
 from leafkey.geometry.raster import cover, fill
+from leafkey.naming.descriptors.portrait import upright
+from leafkey.reading.axis import find_apex
+from leafkey.reading.axis_map import CELL_PX, SIDE_PX, framed, framing, planes
 
 POINTS = 384
 SHAPE, CELLS = (SIDE_PX, SIDE_PX), (SIDE_PX // CELL_PX,) * 2

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from leafkey.botany.axis import SCORED_POINTS, base_features
-from leafkey.botany.leaf import even_outline
-from leafkey.botany.petiole import find_stalks, thickness
 from leafkey.drawn.shapes import construct
 from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import arc, centroid, clockwise, extent, nearest, resample, smooth, to_frame, turning
-from leafkey.learning.perceptron import fit_net
+from leafkey.reading.axis import SCORED_POINTS, base_features
+from leafkey.reading.leaf import even_outline
+from leafkey.reading.petiole import find_stalks, thickness
+from leafkey.training.perceptron import fit_net
 from scripts.scorers import save
 
 

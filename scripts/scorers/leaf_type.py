@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from leafkey.botany.description import COMPOUND_TYPES, type_features
-from leafkey.botany.species import lookup
 from leafkey.geometry.outline import solidity
-from leafkey.learning.perceptron import fit_net
+from leafkey.reading.description import COMPOUND_TYPES, type_features
+from leafkey.species.table import lookup
+from leafkey.training.perceptron import fit_net
 from scripts.scorers import save
 
 

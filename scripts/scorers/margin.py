@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from leafkey.botany.species import MARGIN_TERMS, lookup
-from leafkey.learning.perceptron import PartialLabelPerceptron
+from leafkey.species.table import MARGIN_TERMS, lookup
+from leafkey.training.perceptron import PartialLabelPerceptron
 
 MIN_SIZE_PX = 280
 

@@ -11,12 +11,12 @@ from leafkey.errors import LeafkeyError
 
 if TYPE_CHECKING:
     from leafkey.identifying import Candidate, Identification, identify, identify_tree
-    from leafkey.learning.dataset import Example, read_dataset
-    from leafkey.learning.evaluation import Protocol, evaluate
-    from leafkey.learning.model import Model, train
-    from leafkey.learning.model_file import load_model, save_model
-    from leafkey.learning.scikit_learn import pipeline
     from leafkey.measuring import measure, to_dataframe
+    from leafkey.training.dataset import Example, read_dataset
+    from leafkey.training.evaluation import Protocol, evaluate
+    from leafkey.training.model import Model, train
+    from leafkey.training.model_file import load_model, save_model
+    from leafkey.training.scikit_learn import pipeline
     from leafkey.traits.measurement import Measurement
 
 __version__ = "0.2.0"
@@ -29,11 +29,11 @@ __all__ = [
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
 _HOMES = {
     "identifying": ("Candidate", "Identification", "identify", "identify_tree"),
-    "learning.dataset": ("Example", "read_dataset"),
-    "learning.evaluation": ("Protocol", "evaluate"),
-    "learning.scikit_learn": ("pipeline",),
-    "learning.model": ("Model", "train"),
-    "learning.model_file": ("load_model", "save_model"),
+    "training.dataset": ("Example", "read_dataset"),
+    "training.evaluation": ("Protocol", "evaluate"),
+    "training.scikit_learn": ("pipeline",),
+    "training.model": ("Model", "train"),
+    "training.model_file": ("load_model", "save_model"),
     "measuring": ("measure", "to_dataframe"),
     "traits.measurement": ("Measurement",),
 }

@@ -7,20 +7,20 @@ from functools import cache
 import numpy as np
 
 from leafkey.arrays import Floats
-from leafkey.botany.species import REGIONS, lookup
-from leafkey.descriptors.profile import trait_vector
-from leafkey.descriptors.registry import describe
 from leafkey.errors import TableError, WeightsError
 from leafkey.imaging.photo import ImageSource, Photo, read_photo
-from leafkey.learning.calibration import Verdict
-from leafkey.learning.checklist import match_names
-from leafkey.learning.explanation import compare, tell_apart
-from leafkey.learning.extraction import specimen_for
-from leafkey.learning.methods import METHODS
-from leafkey.learning.model import Model
-from leafkey.learning.model_file import built_in_model
 from leafkey.measuring import measure_main_leaf
+from leafkey.naming.calibration import Verdict
+from leafkey.naming.descriptors.registry import describe
+from leafkey.naming.descriptors.remembered import trait_vector
+from leafkey.naming.explanation import compare, tell_apart
+from leafkey.naming.methods import METHODS
 from leafkey.networks.dinov2 import dinov2
+from leafkey.species.checklist import match_names
+from leafkey.species.table import REGIONS, lookup
+from leafkey.training.extraction import specimen_for
+from leafkey.training.model import Model
+from leafkey.training.model_file import built_in_model
 from leafkey.traits.catalogue import SPOILING_FLAGS
 from leafkey.traits.measurement import Measurement, Record
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leafkey.arrays import Pixels
-from leafkey.botany.description import Description
-from leafkey.botany.finding import all_leaves, main_leaf
-from leafkey.botany.leaf import Leaf
 from leafkey.errors import NoLeafError, ScaleError
 from leafkey.geometry.outline import contains
 from leafkey.imaging.dots import square_of_dots
 from leafkey.imaging.photo import ImageSource, Photo, read_pages
 from leafkey.imaging.scale import CM_PER_INCH, Scale, scale_from_dots
-from leafkey.segmentation.plain import Scene, survey
+from leafkey.reading.description import Description
+from leafkey.reading.finding import all_leaves, main_leaf
+from leafkey.reading.leaf import Leaf
+from leafkey.reading.segmentation.plain import Scene, survey
 from leafkey.traits.catalogue import COLUMNS
 from leafkey.traits.measurement import Measurement, mean_colour
 

@@ -166,9 +166,9 @@ def evaluate(
     """Measure how often a method is right on leaves it was not trained on."""
     if test and leave_source_out:
         raise typer.BadParameter("use --test or --leave-source-out, not both")
-    from leafkey.botany.species import margin_table
     from leafkey.cli.learning import run_evaluation
-    from leafkey.learning.evaluation import Protocol
+    from leafkey.species.table import margin_table
+    from leafkey.training.evaluation import Protocol
 
     protocol = Protocol(method.value, folds, runs, rotate, leave_source_out, target.value, margin_table(terms))
     raise typer.Exit(run_evaluation(data, test, terms, protocol, format, output, report, jobs))

@@ -11,17 +11,17 @@ from leafkey.batch.workers import Lost, all_cores, run_locally
 from leafkey.cli.records import deliver
 from leafkey.cli.terminal import chosen_format, images_in, progress, protect, warn
 from leafkey.cli.text import identification_writer
-from leafkey.descriptors.registry import needs_network
 from leafkey.errors import TableError
 from leafkey.identifying import default_model
 from leafkey.jobs.identify import Examined, IdentifyJob, answered
 from leafkey.jobs.measure import failure
-from leafkey.learning.checklist import match_names, read_checklist
-from leafkey.learning.corpus import Reporter
-from leafkey.learning.methods import METHODS
-from leafkey.learning.model_file import load_model
+from leafkey.naming.descriptors.registry import needs_network
+from leafkey.naming.methods import METHODS
 from leafkey.networks.dinov2 import dinov2
-from leafkey.output.tables import Writer, candidates_writer, json_writer
+from leafkey.output.writers import Writer, candidates_writer, json_writer
+from leafkey.species.checklist import match_names, read_checklist
+from leafkey.training.corpus import Reporter
+from leafkey.training.model_file import load_model
 
 # Each worker must load the network, which takes about as long as this many leaves.
 _FEWEST_FOR_WORKERS = 12

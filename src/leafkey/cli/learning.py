@@ -6,16 +6,16 @@ import zipfile
 from pathlib import Path
 
 from leafkey.batch.workers import all_cores
-from leafkey.botany.species import lookup
 from leafkey.cli.terminal import chosen_format, progress, protect, results_to, warn
 from leafkey.cli.text import print_evaluation
-from leafkey.learning.corpus import Corpus, Reporter
-from leafkey.learning.dataset import read_dataset
-from leafkey.learning.evaluation import Protocol, evaluate
-from leafkey.learning.model import descriptors_for, fit
-from leafkey.learning.model_file import built_in_model, load_model, save_model
 from leafkey.output.report import evaluation_report
-from leafkey.output.tables import row_writer
+from leafkey.output.writers import row_writer
+from leafkey.species.table import lookup
+from leafkey.training.corpus import Corpus, Reporter
+from leafkey.training.dataset import read_dataset
+from leafkey.training.evaluation import Protocol, evaluate
+from leafkey.training.model import descriptors_for, fit
+from leafkey.training.model_file import built_in_model, load_model, save_model
 
 _REPORTER = Reporter(progress, warn)
 

@@ -16,7 +16,7 @@ from leafkey.cli.text import measurement_writer
 from leafkey.errors import LeafkeyError
 from leafkey.jobs.measure import MeasureJob, failure
 from leafkey.output.pictures import unique_stems
-from leafkey.output.tables import Writer, dilp_writer, json_writer, tps_writer, traits_writer
+from leafkey.output.writers import Writer, dilp_writer, json_writer, tps_writer, traits_writer
 from leafkey.traits.measurement import Record
 
 # Starting workers costs about as much as measuring this many scans.

@@ -9,10 +9,10 @@ from leafkey.batch.inputs import made_from
 from leafkey.cli.terminal import protect, warn
 from leafkey.drawn.painting import example
 from leafkey.errors import ImageError, NoLeafError, OutputError
-from leafkey.geometry.alignment import align, aligned_picture, binarise
 from leafkey.imaging.photo import read_photo
 from leafkey.output.dot_sheet import dot_sheet_pdf
 from leafkey.output.pictures import save_picture
+from leafkey.papers.hamid import align, aligned_picture, binarise
 
 
 def write_aligned(image: Path, output: Path) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from leafkey.cli.terminal import results_to, warn
-from leafkey.output.tables import Writer
+from leafkey.output.writers import Writer
 from leafkey.traits.measurement import Record
 
 

@@ -11,8 +11,8 @@ import uvicorn
 
 from leafkey.cli.terminal import progress, warn
 from leafkey.errors import LeafkeyError
-from leafkey.learning.corpus import Reporter
-from leafkey.learning.model_file import load_model
+from leafkey.training.corpus import Reporter
+from leafkey.training.model_file import load_model
 from leafkey.web.app import create_app
 from leafkey.web.guard import LOOPBACK_NAMES, Access
 

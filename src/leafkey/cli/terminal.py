@@ -12,7 +12,7 @@ from rich.progress import track
 
 from leafkey.batch.inputs import find_images, is_image
 from leafkey.errors import OutputError, TableError
-from leafkey.output.tables import printable
+from leafkey.output.writers import printable
 
 _FORMAT_OF_SUFFIX = {".txt": "text", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".csv": "csv", ".tps": "tps"}
 

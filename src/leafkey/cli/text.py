@@ -6,7 +6,7 @@ from rich import box
 from rich.table import Table
 
 from leafkey.cli.terminal import console
-from leafkey.output.tables import Writer, printable
+from leafkey.output.writers import Writer, printable
 from leafkey.traits.catalogue import FLAGS
 from leafkey.traits.measurement import Record
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from leafkey.identifying import Evidence, conclude, examine, with_answer
 from leafkey.imaging.photo import ImageSource, read_photo
 from leafkey.jobs.measure import THUMBNAIL_PX, failure
-from leafkey.learning.model import Model
 from leafkey.output.overlay import close_up
 from leafkey.output.pictures import data_url
+from leafkey.training.model import Model
 from leafkey.traits.measurement import Record
 
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import TextIO
 
 from leafkey import __version__
-from leafkey.botany.species import genus_of, lookup
 from leafkey.imaging.metadata import Circumstances
-from leafkey.output.tables import row_writer
+from leafkey.output.writers import row_writer
+from leafkey.species.table import genus_of, lookup
 from leafkey.traits.measurement import Record
 
 

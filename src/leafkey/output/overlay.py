@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Pixels, Points
-from leafkey.botany.contour_parts import Part
 from leafkey.geometry.outline import centroid, from_frame
 from leafkey.geometry.raster import cover, shrink
+from leafkey.papers.cerutti.contour_parts import Part
 from leafkey.traits.measurement import Measurement
 
 Colour = tuple[int, int, int]

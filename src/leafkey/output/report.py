@@ -12,12 +12,12 @@ from leafkey.atomic import replacing
 from leafkey.geometry.raster import shrink
 from leafkey.imaging.photo import read_photo
 from leafkey.output.pictures import data_url
-from leafkey.output.tables import printable
+from leafkey.output.writers import printable
 from leafkey.traits.catalogue import FLAGS
 from leafkey.traits.measurement import Record
 
 if TYPE_CHECKING:
-    from leafkey.learning.outcome import Evaluation
+    from leafkey.training.outcome import Evaluation
 
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("leafkey.output"), autoescape=True)
 _TEMPLATES.filters |= {"printable": lambda text: printable(str(text)), "percent": lambda share: f"{share:.1%}"}

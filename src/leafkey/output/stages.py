@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Pixels
-from leafkey.botany.contour_parts import Part
-from leafkey.botany.description import Description
-from leafkey.geometry.alignment import align
 from leafkey.geometry.outline import from_frame
 from leafkey.geometry.raster import cover, shrink
-from leafkey.geometry.scale_space import K_MIN, SCALES, VERTICES
 from leafkey.output.overlay import PART_COLOURS, Canvas, draw_parts, leaf_mask
+from leafkey.papers.cerutti.contour_parts import Part
+from leafkey.papers.cerutti.scale_space import K_MIN, SCALES, VERTICES
+from leafkey.papers.hamid import align
+from leafkey.reading.description import Description
 from leafkey.traits.measurement import Measurement
 
 _SIDE_PX = 640

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from leafkey.botany.description import Description
 from leafkey.geometry.outline import area, feret_diameters, perimeter, solidity
+from leafkey.reading.description import Description
 from leafkey.traits.sentence import sentence
 
 Value: TypeAlias = float | int | str | None

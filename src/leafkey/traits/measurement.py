@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from leafkey.arrays import Pixels, Points
-from leafkey.botany.description import Description
-from leafkey.botany.leaf import Leaf
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import erode, fill
 from leafkey.imaging.scale import Scale
+from leafkey.reading.description import Description
+from leafkey.reading.leaf import Leaf
 from leafkey.traits.catalogue import TRAITS
 
 Record: TypeAlias = dict[str, Any]

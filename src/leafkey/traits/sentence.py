@@ -1,6 +1,6 @@
 """Say a description in one plain sentence."""
 
-from leafkey.botany.description import Description
+from leafkey.reading.description import Description
 
 _BASES = {
     "cordate": "heart-shaped at the base",

@@ -13,7 +13,6 @@ from PIL import Image
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from leafkey import __version__
-from leafkey.botany.species import lookup
 from leafkey.drawn.painting import EXAMPLES, example
 from leafkey.errors import LeafkeyError
 from leafkey.geometry.outline import simplify
@@ -23,14 +22,15 @@ from leafkey.imaging.metadata import circumstances
 from leafkey.imaging.photo import Photo, read_photo
 from leafkey.jobs.identify import Examined, answered, examine_file
 from leafkey.jobs.measure import failure, measure_records
-from leafkey.learning.model import Model
-from leafkey.learning.model_file import built_in_model
 from leafkey.measuring import MeasureSettings, measure_main_leaf
 from leafkey.networks import weights
 from leafkey.output.darwin_core import write_observation
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import stage_pictures
-from leafkey.output.tables import traits_writer
+from leafkey.output.writers import traits_writer
+from leafkey.species.table import lookup
+from leafkey.training.model import Model
+from leafkey.training.model_file import built_in_model
 from leafkey.traits.catalogue import FLAGS
 from leafkey.traits.glossary import GLOSSARY
 from leafkey.traits.measurement import Record

@@ -1,1 +1,0 @@
-"""From a silhouette to a botanist's description."""

@@ -1,1 +1,0 @@
-"""Classifiers, calibration, evaluation and model files."""

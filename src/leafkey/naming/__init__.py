@@ -1,0 +1,1 @@
+"""From evidence to ranked species, verdicts and reasons."""

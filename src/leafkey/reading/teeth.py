@@ -1,0 +1,240 @@
+"""Teeth: small projections with a sinus on at least one side, other than the apex and lobe tips."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from leafkey.arrays import Floats, Points
+from leafkey.geometry.notches import Notch, find_notches, rise
+from leafkey.geometry.outline import angle_between, area, norm
+from leafkey.reading.leaf import Leaf
+from leafkey.reading.lobes import Lobe
+from leafkey.reading.sides import Side
+
+# Below this depth a notch cannot be told from the pixel staircase.
+MIN_SINUS_DEPTH_PX = 0.6
+# And below this share of the leaf's size, from a rough edge.
+MIN_SINUS_DEPTH = 0.0014
+# Among clear teeth, a bump this much lower than they are is roughness too.
+_MIN_RELATIVE_HEIGHT = 0.2
+# A wave in the margin turns less than a tooth does, over this share of the leaf's size.
+_TURN_REACH = 0.025
+_LESSER_SINUS = 0.55
+# The flare of the petiole is not margin.
+_CLEAR_OF_BASE = 0.05
+_MIN_TURN = np.radians(17)
+
+
+@dataclass(frozen=True)
+class Tooth:
+    """A tooth, as indices into the blade's outline, with its sizes in pixels."""
+
+    tip: int
+    lower_sinus: int
+    upper_sinus: int
+    side: int
+    """0 on the left of the midvein, 1 on the right."""
+    height: float
+    width: float
+    area: float
+    turn: float
+    """How sharply the margin turns at the tip, in radians."""
+    lean: float
+    """Where the tip stands over the tooth's foot: 0.5 in the middle, 1 above the upper sinus."""
+    is_primary: bool = True
+
+
+@dataclass(frozen=True)
+class Bite:
+    """A piece missing from the margin."""
+
+    area: float
+
+
+def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) -> tuple[list[Tooth], list[Bite]]:
+    size = leaf.size / leaf.midvein_length
+    floor = max(MIN_SINUS_DEPTH_PX * leaf.pixel / leaf.midvein_length, MIN_SINUS_DEPTH * size)
+
+    def sinuses(depth: float) -> list[list[Notch]]:
+        return [
+            [n for n in find_notches(side.path, depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size]
+            for side in sides
+        ]
+
+    notches = sinuses(floor)
+    bitten = [_bitten(sides, notches, number, lobes[number], size) for number in (0, 1)]
+
+    def read(notches: list[list[Notch]]) -> list[Tooth]:
+        return [
+            tooth
+            for number, side in enumerate(sides)
+            for tooth in _teeth_of_side(leaf, side, number, notches[number], lobes[number], bitten[number])
+        ]
+
+    teeth = read(notches)
+    depth = floor
+    while (roughness := _roughness(teeth, depth * leaf.midvein_length, leaf) / leaf.midvein_length) > 1.2 * depth:
+        depth = roughness
+        teeth = read(sinuses(depth))
+    bites = [
+        Bite(area(side.path[notch.left : notch.right + 1]) * leaf.midvein_length**2)
+        for side, hollows in zip(sides, bitten, strict=True)
+        for notch in hollows
+    ]
+    if not _is_toothed(teeth, floor * leaf.midvein_length, leaf):
+        return [], bites
+    ranked = (tooth for side in (0, 1) for tooth in _ranked([one for one in teeth if one.side == side], leaf.blade))
+    return sorted(ranked, key=lambda tooth: tooth.tip), bites
+
+
+def without_teeth(blade: Points, teeth: list[Tooth]) -> Points:
+    """The outline with every tooth cut off along the line between its sinuses."""
+    keep = np.ones(len(blade), bool)
+    for tooth in teeth:
+        first, last = sorted(index or len(blade) * tooth.side for index in (tooth.lower_sinus, tooth.upper_sinus))
+        keep[first + 1 : last] = False
+    return blade[keep]
+
+
+def _teeth_of_side(
+    leaf: Leaf, side: Side, number: int, notches: list[Notch], lobes: list[Lobe], bites: list[Notch]
+) -> list[Tooth]:
+    path = side.path
+    last = len(path) - 1
+    step = float(norm(np.diff(path, axis=0)).mean())
+    longest_reach = max(3, round(_TURN_REACH * leaf.size / leaf.midvein_length / step))
+    teeth = []
+    for start, end in pairwise([0, *(notch.index for notch in notches), last]):
+        if (start == 0 and end == last) or any(start < lobe.tip < end for lobe in lobes):
+            continue
+        # Next to the base or the apex there is no sinus, and the tooth is as long as its one clear flank allows.
+        at_base, at_apex = start == 0, end == last
+        if at_base:
+            start = max(start, end - 4 * max(end - notches[0].left, 2), end // 5)
+        if at_apex:
+            end = min(end - longest_reach, start + 2 * (notches[-1].right - start))
+        if end - start < 4:
+            continue
+        tip, turn = _tip(path, start, end, longest_reach)
+        height = rise(path, start, end)
+        lip = 0.6 * longest_reach
+        if turn < _MIN_TURN * (2.2 if at_apex else 1.5 if at_base else 1) or any(
+            bite.left - lip <= tip <= bite.right + lip for bite in bites
+        ):
+            continue
+        if (at_base or at_apex) and not _is_corner(path, tip, min(tip - start, end - tip, longest_reach)):
+            continue
+        if norm(path[tip]) < _CLEAR_OF_BASE * leaf.size / leaf.midvein_length:
+            continue
+        foot = path[end] - path[start]
+        teeth.append(
+            Tooth(
+                tip=int(side.blade_indices[tip]),
+                lower_sinus=int(side.blade_indices[start]),
+                upper_sinus=int(side.blade_indices[end]),
+                side=number,
+                height=float(height[tip - start]) * leaf.midvein_length,
+                width=float(norm(foot)) * leaf.midvein_length,
+                area=area(path[start : end + 1]) * leaf.midvein_length**2,
+                turn=turn,
+                lean=float((path[tip] - path[start]) @ foot / max(foot @ foot, 1e-12)),
+            )
+        )
+    return teeth
+
+
+def _turns(path: Points, at: Floats, reach: int, start: int, end: int) -> Floats:
+    return angle_between(path[at] - path[np.maximum(at - reach, start)], path[np.minimum(at + reach, end)] - path[at])
+
+
+def _tip(path: Points, start: int, end: int, longest_reach: int) -> tuple[int, float]:
+    """The point of a projection that is both high and sharp, and the margin's turn there."""
+    inner = np.arange(start + 1, end)
+    height = rise(path, start, end)[1:-1].clip(0)
+    tip = int(
+        inner[
+            (_turns(path, inner, min(longest_reach, max(2, (end - start) // 4)), start, end).clip(0) * height).argmax()
+        ]
+    )
+    return tip, float(_turns(path, np.array([tip]), longest_reach, start, end)[0])
+
+
+def _is_corner(path: Points, at: int, reach: int) -> bool:
+    """A corner keeps its angle as one looks closer, where a smooth shoulder flattens."""
+    near, far = (
+        float(_turns(path, np.array([at]), r, 0, len(path) - 1)[0])
+        for r in (max(reach // 2, 2), 2 * max(reach // 2, 2))
+    )
+    return near > max(0.66 * far, _MIN_TURN)
+
+
+def _bitten(
+    sides: tuple[Side, Side], notches: list[list[Notch]], number: int, lobes: list[Lobe], size: float
+) -> list[Notch]:
+    """Steep hollows that are far deeper than the leaf's other sinuses and have no counterpart opposite."""
+    path, opposite = sides[number].path, sides[1 - number].path
+    depths = [notch.depth for side in notches for notch in side]
+    usual = float(np.median(depths)) if len(depths) >= 8 else 0.0
+    bites = []
+    for notch in notches[number]:
+        if notch.depth < max(0.012 * size, 2.2 * usual) or any(notch.left < lobe.sinus < notch.right for lobe in lobes):
+            continue
+        lips = _lips(path, notch)
+        mouth = float(norm(path[lips.right] - path[lips.left]))
+        mirrored = any(
+            other.depth > 0.4 * notch.depth and norm(opposite[other.index] - path[notch.index]) < 0.14 * size
+            for other in notches[1 - number]
+        )
+        peers = sum(depth > 0.6 * notch.depth for depth in depths)
+        if lips.depth > 0.2 * mouth and not mirrored and peers <= 4:
+            bites.append(lips)
+    return bites
+
+
+def _lips(path: Points, notch: Notch) -> Notch:
+    """The same hollow between the corners nearest its mouth, which the hull may have bridged past."""
+    left = notch.left + int(rise(path, notch.left, notch.index).argmax())
+    right = notch.index + int(rise(path, notch.index, notch.right).argmax())
+    if right <= notch.index or rise(path, left, right).min() > -0.75 * notch.depth:
+        return notch
+    return Notch(notch.index, left, right, float(-rise(path, left, right).min()))
+
+
+def _roughness(teeth: list[Tooth], depth: float, leaf: Leaf) -> float:
+    """The notch depth below which this margin is merely rough, judged from the teeth found at `depth`."""
+    if len(teeth) < 4:
+        return 0.0
+    heights, widths = np.array([(tooth.height, tooth.width) for tooth in teeth]).T
+    roughness = _MIN_RELATIVE_HEIGHT * float(np.percentile(heights, 75, weights=widths, method="inverted_cdf"))
+    # Fine teeth are evenly spaced, where a ragged edge has crowds of bumps and bare stretches.
+    narrow, wide = np.percentile(widths, [10, 80])
+    if narrow < 12 * leaf.pixel and wide > 3 * narrow and depth < 2.2 * leaf.pixel:
+        roughness = max(roughness, 1.5 * depth)
+    return min(roughness, 0.006 * leaf.size)
+
+
+def _is_toothed(teeth: list[Tooth], floor: float, leaf: Leaf) -> bool:
+    """Teeth come in numbers and on both sides; a few bumps on an entire margin do not."""
+    clear = [tooth for tooth in teeth if tooth.height > 1.7 * floor and tooth.turn > np.radians(24)]
+    large = [tooth for tooth in clear if tooth.height > 0.012 * leaf.size and tooth.turn > np.radians(40)]
+    return len(teeth) >= 24 or any(
+        len(some) >= least and len({tooth.side for tooth in some}) == 2 for some, least in ((clear, 6), (large, 2))
+    )
+
+
+def _ranked(teeth: list[Tooth], blade: Points) -> list[Tooth]:
+    """Mark as subsidiary a tooth that rides on a larger neighbour, parted from it by a lesser sinus."""
+    depths = [
+        float(abs(rise(blade[[lower.tip, lower.upper_sinus, upper.tip]], 0, 2)[1]))
+        if lower.upper_sinus == upper.lower_sinus
+        else 0.0
+        for lower, upper in pairwise(teeth)
+    ]
+    ranked = list(teeth)
+    for n, depth in enumerate(depths):
+        below, above = (max(depths[max(start, 0) : end], default=0) for start, end in ((n - 2, n), (n + 1, n + 3)))
+        if 0 < depth < _LESSER_SINUS * min(below or above, above or below):
+            smaller = min(n, n + 1, key=lambda index: teeth[index].area)
+            ranked[smaller] = replace(teeth[smaller], is_primary=False)
+    return ranked

@@ -1,0 +1,64 @@
+"""Labelled images, from a folder with one subfolder for each species or from a CSV."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from leafkey.batch.inputs import find_images, is_hidden
+from leafkey.errors import TableError
+from leafkey.user_tables import name_key, place, read_table
+
+
+@dataclass(frozen=True)
+class Example:
+    path: Path
+    species: str
+    group: str = ""
+    """Images of one group, such as one tree, stay on one side of any split."""
+    source: str = ""
+
+
+def read_dataset(data: str | Path) -> list[Example]:
+    data = Path(data)
+    examples = _from_folder(data) if data.is_dir() else _from_table(data)
+    if not examples:
+        raise TableError(
+            f"{data} has no labelled images; use one subfolder for each species, or a CSV with path and species"
+        )
+    return with_one_spelling(examples)
+
+
+def with_one_spelling(examples: list[Example]) -> list[Example]:
+    """Treat names that differ in case, spacing or underscores as one, spelt as first seen."""
+    first: dict[tuple[str, str], str] = {}
+
+    def spelt(column: str, name: str) -> str:
+        return first.setdefault((column, name_key(name)), " ".join(name.split()))
+
+    return [
+        replace(
+            one,
+            species=spelt("species", one.species),
+            group=spelt("group", one.group),
+            source=spelt("source", one.source),
+        )
+        for one in examples
+    ]
+
+
+def _from_folder(folder: Path) -> list[Example]:
+    subfolders = sorted(path for path in folder.iterdir() if path.is_dir() and not is_hidden(path.name))
+    return [Example(path, subfolder.name) for subfolder in subfolders for path in find_images([subfolder])]
+
+
+def _from_table(table: Path) -> list[Example]:
+    examples: dict[Path, Example] = {}
+    for row in read_table(table, ("path", "species")):
+        for column in ("path", "species"):
+            if not row[column]:
+                raise TableError(f"{place(row)} has no {column}; fill it in or remove the line")
+        # A table written on Windows.
+        path = table.parent / row["path"].replace("\\", "/")
+        example = Example(path, row["species"], row.get("group", ""), row.get("source", ""))
+        if name_key(examples.setdefault(path, example).species) != name_key(example.species):
+            raise TableError(f"{place(row)} gives {row['path']} a second species; keep one")
+    return list(examples.values())
