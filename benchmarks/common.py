@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from leafkey.batch.inputs import find_images
-from leafkey.batch.workers import all_cores, run_locally
+from leafkey.batch.workers import run_locally
+from leafkey.threads import all_cores
 
 RESULTS = Path("results")
 

@@ -1,57 +1,90 @@
-"""Accuracy within one set and on unseen sources, and how honest the probabilities and verdicts are.
+"""Accuracy on unseen sources and within one set, and how honest the probabilities and verdicts are.
 
-Further arguments choose parts: within, unseen, built-in.
+Further arguments choose parts: strangers, phone, within.
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 
 import leafkey
-from benchmarks.common import computed, data_folder, images, print_table
-from leafkey.batch.workers import all_cores
-from leafkey.naming.calibration import calibration_error
-from leafkey.naming.methods import METHODS
+from benchmarks.common import data_folder, print_table
+from leafkey.naming.answer import Question
 from leafkey.species.table import genus_of
-from leafkey.training.corpus import Corpus
-from leafkey.training.model import descriptors_for, fit
+from leafkey.terms import MethodName
+from leafkey.threads import all_cores
+from leafkey.training.evaluation import scored
+from leafkey.training.fitting import fit
 from leafkey.training.model_file import built_in_model
+from scripts.build_models import TUNING_LISTS, corpus_of, general_model, learnable
+from scripts.lists import listed
 
-HEADER = ("Model", "Test", "Top 1", "Top 5", "Genus", "ECE", "Species verdicts", "right", "Genus verdicts", "right")
-NAMES = descriptors_for("fused")
+HEADER = ("Test", "Images", "Top 1", "Top 5", "Genus", "ECE", "Verdicts", "right", "Species verdicts", "right")
+# Amsterdam, New York, and the middle of the eastern United States.
+PLACES = {"mkjay": (52.4, 4.9), "nyc-flashcards": (40.7, -74.0), "anki-commons": (39.0, -81.0)}
 
 
-def answers(model, corpus):
-    """For each usable image: its probabilities, and its verdict."""
-    scores = model.classifier.decision_function(
-        METHODS[model.method].features(one.vectors for one in corpus.select(corpus.usable).extracted)
+def row(title, evaluation):
+    got = evaluation.summary()
+    verdicts = (got[kind][key] or 0.0 for kind in ("verdicts", "species_verdicts") for key in ("given", "right"))
+    return title, got["images"], got["top1"], got["top5"], got["genus"], f"{got['calibration_error']:.3f}", *verdicts
+
+
+def with_places(model, corpus):
+    """Each source is named near its own place."""
+    whole = scored(model, corpus)
+    trial, answers = whole.trials[0], {}
+    ranking = trial.ranking.copy()
+    for source, place in PLACES.items():
+        own = corpus.sources == source
+        if own.any():
+            part = scored(model, corpus.select(own), Question(near=place))
+            ranking[own] = part.trials[0].ranking
+            answers |= {int(np.flatnonzero(own)[number]): one for number, one in part.answers.items()}
+    return replace(whole, trials=[replace(trial, ranking=ranking)], answers=answers)
+
+
+def strangers(data):
+    """The built-in model as it would be without the test lists, with its own calibration."""
+    shipped = built_in_model(MethodName.FUSED)
+    tuning = corpus_of(learnable(data, TUNING_LISTS))
+    model = general_model(tuning, MethodName.FUSED, (shipped.calibration, shipped.outdoors))
+    wild = corpus_of([one for one in listed(data, "wild-test") if " " in one.species])
+    first = np.isin(wild.species, [one.species for one in listed(data, "all")])
+    outdoors = np.array([one.view == "outdoors" for one in wild.examples])
+    pictured = np.isin(wild.species, tuning.species)
+    students, shape = leafkey.read_dataset(data / "students"), MethodName.SHAPE
+    rows = [
+        row("wild-test, all", scored(model, wild)),
+        row("outdoors", scored(model, wild.select(outdoors))),
+        row("on a plain background", scored(model, wild.select(~outdoors))),
+        row("species of all.csv", scored(model, wild.select(first))),
+        row("the same, with a place", with_places(model, wild.select(first))),
+        row("other species", scored(model, wild.select(~first))),
+        row("those of them with no image", scored(model, wild.select(~pictured))),
+        row("students, built-in", scored(shipped, corpus_of(students))),
+        row("students, built-in shape", scored(built_in_model(shape), corpus_of(students, shape))),
+    ]
+    print_table(f"Unseen sources, among {len(model.species)} species", HEADER, rows)
+    natural = corpus_of(leafkey.read_dataset(data / "natural"))
+    named = {number: one.candidates[0].species for number, one in scored(shipped, natural).answers.items()}
+    for genus in np.unique(natural.species):
+        right = [genus_of(named.get(number, "")) == genus for number in np.flatnonzero(natural.species == genus)]
+        print(f"natural, {genus}: genus right for {sum(right)} of {len(right)}")
+
+
+def phone(data):
+    """Models that have seen no phone photo of Leafsnap's."""
+    shipped, test = built_in_model(MethodName.FUSED), corpus_of(listed(data, "field-test"))
+    general = general_model(
+        corpus_of(learnable(data, ("without-field", "wild"))), MethodName.FUSED, (shipped.calibration, shipped.outdoors)
     )
-    probabilities = model.calibration.probabilities(scores)
-    return probabilities, [
-        model.calibration.verdict(row, best, model.species)
-        for row, best in zip(probabilities, scores.max(axis=1), strict=True)
-    ]
-
-
-def figures(model, corpus):
-    """Shares are of all images, so that one which cannot be analysed counts as wrong."""
-    probabilities, verdicts = answers(model, corpus)
-    truth, total = corpus.species[corpus.usable], len(corpus.species)
-    ranked = np.array(model.species)[np.argsort(-probabilities, axis=1)[:, :5]]
-    hits = ranked == truth[:, None]
-    genus_hits = sum(genus_of(answer) == genus_of(name) for answer, name in zip(ranked[:, 0], truth, strict=True))
-    row = [
-        hits[:, 0].sum() / total,
-        hits.sum() / total,
-        genus_hits / total,
-        f"{calibration_error(probabilities.max(axis=1), hits[:, 0]):.3f}",
-    ]
-    for kind, level in (("species", str), ("genus", genus_of)):
-        right = [
-            name == level(true) for (verdict, name, _), true in zip(verdicts, truth, strict=True) if verdict == kind
-        ]
-        row += [len(right) / total, float(np.mean(right)) if right else "-"]
-    return row
+    rows = [row("the built-in kind", scored(general, test))]
+    for method in (MethodName.FUSED, MethodName.SHAPE):
+        model = fit(corpus_of(listed(data, "without-field"), method), method)
+        rows.append(row(f"{method}, without-field.csv", scored(model, corpus_of(listed(data, "field-test"), method))))
+    print_table("field-test.csv", HEADER, rows)
 
 
 def within(data):
@@ -59,7 +92,7 @@ def within(data):
         (
             method,
             *(
-                leafkey.evaluate(leafkey.read_dataset(data / name), leafkey.Protocol(method), jobs=all_cores()).top_k[0]
+                leafkey.evaluate(data / name, method, jobs=all_cores()).top_k[0]
                 for name in ("flavia", "swedish", "uci100")
             ),
         )
@@ -68,60 +101,7 @@ def within(data):
     print_table("Top 1 within one set, 10 folds", ("Method", "Flavia", "Swedish", "UCI-100"), rows)
 
 
-def unseen(data):
-    def listed(name):
-        return leafkey.read_dataset(data / f"splits/{name}.csv")
-
-    tuning = Corpus.read(listed("without-field") + listed("field-dev"), NAMES, all_cores())
-    training = tuning.select(tuning.sources != "leafsnap-field")
-    tests = {
-        "field-dev": tuning.select(tuning.sources == "leafsnap-field"),
-        "field-test": Corpus.read(listed("field-test"), NAMES, all_cores()),
-    }
-    rows = []
-    for method in ("shape", "fused"):
-        model = fit(training, method, tuning=tuning)
-        rows += [(method, name, *figures(model, corpus)) for name, corpus in tests.items()]
-    print_table("Trained without the phone photos", HEADER, rows)
-
-    test = tests["field-test"]
-    genera = {
-        name: np.array([genus_of(one) for one in corpus.species])
-        for name, corpus in (("train", training), ("test", test))
-    }
-    named = []
-    for third in range(3):
-        hidden = np.unique(genera["test"])[third::3]
-        rest = training.select(training.usable & ~np.isin(genera["train"], hidden))
-        classifier = (
-            METHODS["fused"]
-            .classifier()
-            .fit(METHODS["fused"].features(one.vectors for one in rest.extracted), rest.species, rest.sources)
-        )
-        without = leafkey.Model("fused", classifier, model.calibration, model.profiles)
-        named += [
-            verdict == "species" for verdict, _, _ in answers(without, test.select(np.isin(genera["test"], hidden)))[1]
-        ]
-    print(f"\nfield-test leaves whose genus was left out of training, given a species verdict: {np.mean(named):.1%}")
-
-
-def genus_on_the_tree(path):
-    return genus_of(leafkey.identify(path).candidates[0].species) == path.parent.name
-
-
-def built_in(data):
-    students = Corpus.read(leafkey.read_dataset(data / "students"), NAMES, all_cores())
-    print_table(
-        "The built-in models",
-        HEADER,
-        [(method, "students", *figures(built_in_model(method), students)) for method in ("shape", "fused")],
-    )
-    for genus in ("Acer", "Quercus"):
-        right = computed(genus_on_the_tree, images(data / "natural" / genus))
-        print(f"natural, no point, {genus}: genus right for {sum(right)} of {len(right)}")
-
-
 if __name__ == "__main__":
-    parts = {"within": within, "unseen": unseen, "built-in": built_in}
+    parts = {"strangers": strangers, "phone": phone, "within": within}
     for part in sys.argv[2:] or parts:
         parts[part](data_folder())

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.common import RESULTS, data_folder, print_table
 from leafkey import Protocol, evaluate, read_dataset
-from leafkey.batch.workers import all_cores
-from leafkey.reading.description import BLADE_TYPES
 from leafkey.species.table import lookup
+from leafkey.terms import BLADE_TYPES
+from leafkey.threads import all_cores
 
 SETS = {"Scans": "uci100", "Phone photos": "leafsnap-field"}
 

@@ -5,10 +5,18 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from benchmarks.common import RESULTS, computed, contact_sheet, data_folder, print_table
+from benchmarks.reading import main_leaf
+from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.quartile import hu_moments, quartile_ratios
-from leafkey.papers.cerutti.classifiers import NearestNeighbour
-from leafkey.papers.hamid import align, align_major_axis, binarise, crop, turned
+from leafkey.papers.hamid import (
+    NearestNeighbour,
+    align,
+    align_major_axis,
+    blade_mask,
+    crop,
+    hu_moments,
+    quartile_ratios,
+)
 from leafkey.training.dataset import read_dataset
 
 ANGLES = (0, 45, 90, 135, 180)
@@ -57,7 +65,7 @@ def analyse(path):
     pixels = read_photo(path).pixels
     features, turns, pictures = [], [], []
     for angle in ANGLES:
-        mask = binarise(turned(pixels, angle))
+        mask = blade_mask(main_leaf(turned(pixels, angle)))
         proposed = align(mask)
         features.append(
             [

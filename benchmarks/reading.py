@@ -9,25 +9,34 @@ from scipy.optimize import linear_sum_assignment
 
 import leafkey
 from benchmarks.common import computed, contact_sheet, data_folder, images, print_table
-from leafkey.batch.workers import use_one_thread
 from leafkey.geometry.outline import angle_between, norm
-from leafkey.geometry.raster import cover
+from leafkey.geometry.raster import cover, turned
 from leafkey.imaging.photo import read_photo
-from leafkey.measuring import measure_main_leaf
 from leafkey.output.overlay import leaf_mask, overlay
-from leafkey.papers.hamid import turned
-from leafkey.reading.description import Description
+from leafkey.papers.cerutti.analysis import analysed
+from leafkey.reading.pages import Settings
+from leafkey.reading.sheet import Sheet
 from leafkey.species.table import lookup
+from leafkey.threads import use_one_thread
+from leafkey.traits.measurement import Measurement
 from leafkey.user_tables import read_table
+
+
+def main_leaf(image, point=None):
+    return Sheet(read_photo(image), settings=Settings(point=point)).main_leaf
+
+
+def measure_main_leaf(image, point=None):
+    return Measurement.of(main_leaf(image, point))
 
 
 def dice(task):
     photo_path, mask_path, with_petiole = task
     photo, truth = read_photo(photo_path), read_photo(mask_path).pixels[..., 0] > 127
-    measured = measure_main_leaf(photo)
-    leaf = measured.description.leaf
+    reading = main_leaf(photo)
+    leaf = reading.leaf
     found = (
-        leaf_mask(truth.shape, [measured]) > 0 if with_petiole else cover([leaf.blade], truth.shape, leaf.holes) > 0.6
+        leaf_mask(truth.shape, [reading]) > 0 if with_petiole else cover([leaf.blade], truth.shape, leaf.holes) > 0.6
     )
     return 2 * (found & truth).sum() / (found.sum() + truth.sum())
 
@@ -41,7 +50,7 @@ def axis_error(task):
     """Degrees between the true axis and the one found after a random turn, with the turn undone."""
     path, truth = task
     degrees = zlib.crc32(path.name.encode()) % 360
-    leaf = measure_main_leaf(read_photo(turned(read_photo(path).pixels, degrees))).description.leaf
+    leaf = main_leaf(turned(read_photo(path).pixels, degrees))
     return abs((np.degrees(angle_between(np.array(truth), leaf.apex - leaf.base)) + degrees + 180) % 360 - 180)
 
 
@@ -124,17 +133,21 @@ def describing_ms(paths):
     """From a leaf's outline to every trait and the paper's descriptors."""
     seconds = []
     for path in paths:
-        leaf = measure_main_leaf(read_photo(path)).description.leaf
+        reading = main_leaf(path)
         start = time.perf_counter()
-        described = Description(leaf)
-        _ = described.teeth, described.form, described.structures.parameters, described.end_curves
+        _ = reading.teeth, reading.shape, analysed(reading).structures.parameters
         seconds.append(time.perf_counter() - start)
     return 1000 * np.median(seconds)
 
 
+def gives_one_leaf(path):
+    return [isinstance(one, Measurement) for one in leafkey.measure([path])] == [True]
+
+
 def overlaid(path):
     photo = read_photo(path)
-    return overlay(photo.pixels, [measure_main_leaf(photo)], 200)
+    reading = main_leaf(photo)
+    return overlay(photo, reading.page, [reading], 200)[:200]
 
 
 def main():
@@ -165,6 +178,11 @@ def main():
         ("Teeth found on untoothed leaves", on_untoothed),
         ("Lobe count allowed, palmate uci100 (%)", share(computed(lobes_allowed, of_type("palmately_lobed")), bool)),
         ("Lobe count 1, simple uci100 (%)", share(computed(lobes_allowed, of_type("simple")), bool)),
+        (
+            "One row beside a ruler and a colour card (%)",
+            share(computed(gives_one_leaf, images(data / "with-ruler")[::2]), bool),
+        ),
+        ("One row for a phone photo, students (%)", share(computed(gives_one_leaf, images(data / "students")), bool)),
         ("Largest difference from ImageJ (%)", float(sheet_errors(data).max())),
         ("Within 5% of LeafByte (%)", share(dots_errors(data), lambda error: error < 0.05)),
         ("Change on turning: area, length, perimeter; median (%)", (100 * np.nanmedian(spreads, axis=0)).round(2)),

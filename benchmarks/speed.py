@@ -39,13 +39,13 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 """
 TORCH = """
 import time, torch, transformers
-model = transformers.AutoModel.from_pretrained("facebook/dinov2-small").eval()
+model = transformers.AutoModel.from_pretrained("facebook/dinov2-base").eval()
 with torch.inference_mode():
     model(torch.zeros(8, 3, 224, 224))
     start = time.perf_counter()
-    for _ in range(5):
+    for _ in range(3):
         model(torch.zeros(8, 3, 224, 224))
-print((time.perf_counter() - start) / 40)
+print((time.perf_counter() - start) / 24)
 """
 
 
@@ -87,7 +87,17 @@ def measuring(sheet, scratch):
     fine = copies(enlarged(sheet, (4 * width, 4 * height), scratch / "fine.jpg"), 4, scratch / "fine")
 
     def measure(folder, jobs):
-        return timed(*LEAFKEY, "measure", folder, "--dpi", 300, "--jobs", jobs, "-o", scratch / "traits.csv")
+        return timed(
+            *LEAFKEY,
+            "measure",
+            folder,
+            "--dpi",
+            300,
+            "--jobs",
+            jobs,
+            "-o",
+            Path(tempfile.mkdtemp(dir=scratch), "traits.csv"),
+        )
 
     runs = {
         "PlantCV": (few, timed(plantcv_python(), "-c", PLANTCV, few)),

@@ -16,12 +16,14 @@ from transformers import Sam2Model
 
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
-WIDTH, HEADS, DEPTH = 384, 6, 12
+WIDTH, HEADS, DEPTH = 768, 12, 12
 OUTPUT_DEPTHS = (8, 12)
+# A few inputs of these layers are so large that 8 bits would leave nothing of the rest.
+KEPT_IN_FLOATS = ("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2")
 
 
-def placeholder(name, shape):
-    tensor = TensorProto(name=name, dims=shape, data_type=TensorProto.FLOAT, data_location=TensorProto.EXTERNAL)
+def placeholder(name, shape, kind=TensorProto.FLOAT):
+    tensor = TensorProto(name=name, dims=shape, data_type=kind, data_location=TensorProto.EXTERNAL)
     tensor.external_data.add(key="location", value="bound-at-load-time")
     return tensor
 
@@ -34,11 +36,15 @@ def dinov2_blocks():
         nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
 
-    def weight(name, *shape):
-        weights.append(placeholder(name, shape))
+    def weight(name, *shape, kind=TensorProto.FLOAT):
+        weights.append(placeholder(name, shape, kind))
         return name
 
     def linear(x, name, inputs, outputs):
+        if name not in KEPT_IN_FLOATS:
+            integers = weight(f"{name}.integers", inputs, outputs, kind=TensorProto.INT8)
+            operands = [x, integers, weight(f"{name}.steps", outputs), "", weight(f"{name}.bias", outputs)]
+            return node("DynamicQuantizeMatMul", operands, name, domain="com.microsoft")
         matrix = node("Transpose", [weight(f"{name}.weight", outputs, inputs)], f"{name}.matrix")
         return node("Add", [node("MatMul", [x, matrix], f"{name}.product"), weight(f"{name}.bias", outputs)], name)
 
@@ -60,13 +66,13 @@ def dinov2_blocks():
         h = linear(h, f"{block}.mlp.fc2", 4 * WIDTH, WIDTH)
         h = node("Mul", [h, weight(f"{block}.layer_scale2.lambda1", WIDTH)], f"{block}.scaled2")
         x = node("Add", [x, h], f"depth{depth + 1}")
+    last = [weight(f"layernorm.{part}", WIDTH) for part in ("weight", "bias")]
+    outputs = [node("LayerNormalization", [f"depth{n}", *last], f"after{n}", epsilon=1e-6) for n in OUTPUT_DEPTHS]
 
     def tokens(name):
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
 
-    graph = helper.make_graph(
-        nodes, "dinov2", [tokens("tokens")], [tokens(f"depth{n}") for n in OUTPUT_DEPTHS], weights
-    )
+    graph = helper.make_graph(nodes, "dinov2", [tokens("tokens")], list(map(tokens, outputs)), weights)
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 

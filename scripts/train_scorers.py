@@ -1,6 +1,6 @@
 """Train the small scorers that ship in the package.
 
-    python -m scripts.train_scorers DATA [axis] [base] [leaf_type] [margin]
+    python -m scripts.train_scorers DATA [leaf_or_not] [axis] [base] [leaf_type] [margin]
 
 Each builds on the ones before it. None sees `field-test.csv` or `students/`. The axis network and the base
 scorer see neither `swedish/`, `silva/` nor the leaves in `labels/axes.csv`, and the leaf-type scorer does not see
@@ -10,23 +10,23 @@ scorer see neither `swedish/`, `silva/` nor the leaves in `labels/axes.csv`, and
 import random
 import sys
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from leafkey.batch.workers import all_cores, run_locally, use_one_thread
+from leafkey.batch.workers import run_locally
 from leafkey.drawn.painting import lay_out, paint
 from leafkey.drawn.variety import random_form
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.specimen import Specimen
-from leafkey.reading.description import Description
-from leafkey.reading.leaf import orient
 from leafkey.reading.segmentation.edges import refine
 from leafkey.reading.segmentation.plain import survey
-from leafkey.training.dataset import read_dataset
-from leafkey.training.extraction import extract
+from leafkey.reading.sheet import Sheet
+from leafkey.reading.storage import anonymous
+from leafkey.threads import all_cores, use_one_thread
+from leafkey.training.dataset import Example, read_dataset
 from leafkey.user_tables import read_table
-from scripts.scorers import base, leaf_type, margin, save
+from scripts.scorers import base, leaf_or_not, leaf_type, margin, save
 
 AXIS_SOURCES = ("leafsnap-lab", "leafsnap-field", "imageclef", "uci100")
 
@@ -34,19 +34,26 @@ AXIS_SOURCES = ("leafsnap-lab", "leafsnap-field", "imageclef", "uci100")
 def silhouette_of(source):
     pixels = read_photo(source).pixels
     scene = survey(pixels)
-    return refine(pixels, scene.small, scene.objects[0].mask) if scene.objects else None
+    return refine(pixels, scene.small, scene.objects[0].patch) if scene.objects else None
 
 
 def drawn_leaf(seed):
     rng = np.random.default_rng(seed)
     form = random_form(rng)
     leaf, shape = lay_out(form, rng.uniform(300, 560), rng.uniform(0, 360))
-    return orient(silhouette_of(paint([leaf], shape))), form
+    reading = reading_of(paint([leaf], shape))
+    return reading and (reading, form)
+
+
+def reading_of(source):
+    sheet = Sheet(read_photo(source))
+    reading = None if sheet.is_outdoors else sheet.main_leaf_if_any
+    return reading and anonymous(reading)
 
 
 def real_leaf(example):
-    silhouette = silhouette_of(example.path)
-    return silhouette and (orient(silhouette), example.species)
+    reading = reading_of(example.path)
+    return reading and (reading, example.species)
 
 
 def computed(work, items):
@@ -75,23 +82,34 @@ def margin_examples(data, drawn):
         for one in allowed_examples(data)
         if one.source in ("uci100", "swedish", "silva", "imageclef", "leafsnap-field")
     ]
-    labelled = [(Description(leaf), species) for leaf, species in computed(real_leaf, at_most(16, sharp))]
-    return margin.examples(labelled, [(Description(leaf), form) for leaf, form in drawn])
+    return margin.examples(computed(real_leaf, at_most(16, sharp)), drawn)
 
 
 def train_axis(examples):
     from scripts.scorers import axis  # Only this scorer needs PyTorch.
 
-    read = dict(zip(examples, extract([one.path for one in examples], (), jobs=all_cores()), strict=True))
-    cells = by_species_and_source(one for one in examples if not read[one].error)
-    axis.train([[Specimen.from_bytes(read[one].specimen) for one in cell] for cell in cells])
+    cells = by_species_and_source(examples)
+    readings = run_locally(reading_of, [one.path for cell in cells for one in cell], all_cores())
+    axis.train([list(filter(None, islice(readings, len(cell)))) for cell in cells])
+
+
+def cluttered_examples(data):
+    """Leaves beside real rulers, colour cards and watermarks. The other half of `with-ruler/` measures the scorer."""
+    wild = [
+        Example(data / "splits" / row["path"], row["species"])
+        for row in read_table(data / "splits/wild.csv", ["path"])
+        if row["view"] == "plain" and row["source"] in ("web", "virginia-tech", "thomas-pressed", "aveiro")
+    ]
+    return wild[::2] + 2 * read_dataset(data / "with-ruler")[1::2]
 
 
 def main(data, *names):
     use_one_thread()
-    data, names = Path(data), names or ("axis", "base", "leaf_type", "margin")
+    data, names = Path(data), names or ("leaf_or_not", "axis", "base", "leaf_type", "margin")
     examples = allowed_examples(data)
     held_out = {(data / row["path"]).resolve() for row in read_table(data / "labels/axes.csv", ["path"])}
+    if "leaf_or_not" in names:
+        leaf_or_not.train(*leaf_or_not.examples(at_most(7, examples) + cluttered_examples(data)))
     if "axis" in names:
         train_axis([one for one in examples if one.source in AXIS_SOURCES and one.path.resolve() not in held_out])
     if "base" in names:

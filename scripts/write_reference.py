@@ -6,7 +6,7 @@ python -m scripts.write_reference
 from itertools import groupby
 from pathlib import Path
 
-from leafkey.traits.catalogue import FLAGS, OTHER_FIELDS, TRAITS
+from leafkey.traits.catalogue import FIRST_FIELDS, FLAGS, LAST_FIELDS, TRAITS
 from leafkey.traits.glossary import GLOSSARY
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -37,13 +37,13 @@ apply, is `null` or an empty cell. Sizes are always given in pixels, and in cm w
 [scale](measuring.md#scale). Compound leaves, needles and scales get no blade terms. The
 [glossary](glossary.md) defines the terms.
 
-{named(("Field", "Meaning"), OTHER_FIELDS | traits)}
+{named(("Field", "Meaning"), FIRST_FIELDS | traits | LAST_FIELDS)}
 
 ## Geometry
 
 JSON only. Coordinates are `[x, y]` in pixels of the upright, full-size image, and `[0, 0]` is the centre of the
-top left pixel. With `--dots-cm`, sizes in pixels are those of the sheet as seen from straight above, while
-coordinates stay those of the photo.
+top left pixel. With `--dots-cm`, or a scan whose resolution differs across and down, sizes in pixels are those of the
+sheet as seen from straight above in square pixels, while coordinates stay those of the image.
 
 {named(("Field", "Meaning"), GEOMETRY)}
 

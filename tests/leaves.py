@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -34,6 +35,29 @@ def upright_at(x, y, length=260, form=ENTIRE):
 def circle(x, y, radius):
     angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)
     return np.column_stack([x + radius * np.cos(angles), y + radius * np.sin(angles)])
+
+
+def exif(**tags):
+    numbers = {"orientation": 274, "make": 271, "model": 272, "software": 305}
+    details = {"exposure": 33434, "width": 40962, "height": 40963}
+    block = Image.Exif()
+    for name, value in tags.items():
+        if name == "position":
+            sides = {1: "NS"[value[0] < 0], 3: "EW"[value[1] < 0]}
+            block.get_ifd(0x8825).update(sides | {2: (abs(value[0]), 0.0, 0.0), 4: (abs(value[1]), 0.0, 0.0)})
+        elif name in details:
+            block.get_ifd(0x8769)[details[name]] = value
+        else:
+            block[numbers[name]] = value
+    return block
+
+
+def field_label():
+    picture = np.full((600, 800, 3), (120, 125, 135), np.uint8)
+    picture[150:450, 130:670] = (245, 240, 215)
+    for number, line in enumerate(["Plot 7, tree 12", "51.507 N 0.128 W", "3 May"]):
+        cv2.putText(picture, line, (160, 230 + 85 * number), cv2.FONT_HERSHEY_SIMPLEX, 1.6, (25, 25, 60), 4)
+    return picture
 
 
 def write_species_folders(root, each=6):

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from leafkey.geometry.outline import clockwise, nearest, norm, resample
-from leafkey.geometry.raster import cover, warp
+from leafkey.geometry.raster import cover
+from leafkey.imaging.view import View
 from leafkey.reading.petiole import stalk_from
 from tests.leaves import LeafForm, circle, drawn, only_leaf
 
@@ -61,5 +62,5 @@ def test_warping_puts_a_spot_where_the_map_says(zoom):
     cv2.circle(image, spot.tolist(), round(6 / zoom), (255, 255, 255), -1)
     transform = cv2.getRotationMatrix2D((0, 0), 33, zoom)
     transform[:, 2] = [40, 70] - transform[:, :2] @ spot
-    moments = cv2.moments(warp(image, transform, 112)[..., 0])
+    moments = cv2.moments(View(image).warped(transform, 112)[..., 0])
     assert np.array([moments["m10"], moments["m01"]]) / moments["m00"] == pytest.approx([40, 70], abs=0.1)

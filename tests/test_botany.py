@@ -3,9 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import leafkey
 from leafkey.drawn.painting import paint
 from leafkey.geometry.outline import norm
-from leafkey.papers.cerutti.contour_parts import Part
+from leafkey.naming.descriptors.registry import describe
+from leafkey.papers.cerutti.analysis import analysed
+from leafkey.papers.cerutti.contour_parts import Part, salient_ends
 from leafkey.papers.cerutti.polygon import PolygonModel, fit_polygon
 from leafkey.traits.glossary import GLOSSARY
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
@@ -126,8 +129,26 @@ def test_the_polygon_fit_recovers_a_polygon():
     assert fitted.parameters == pytest.approx(truth.parameters, abs=0.05)
 
 
+def analysis(picture):
+    return analysed(leafkey.read(picture)[0])
+
+
+def test_the_papers_ends_are_the_salient_points_of_their_sectors():
+    structures = analysis(drawn(LeafForm(width=0.8, widest_at=0.3, base_angle=250, apex_angle=25))[0]).structures
+    ends = salient_ends(structures.parts, structures.space)
+    assert structures.outline[list(ends)] == pytest.approx(np.array([[0, 0], [1, 0]]), abs=0.02)
+
+
+def test_the_quartile_methods_see_the_chosen_blade_without_its_petiole():
+    def features(picture, point=None):
+        return np.hstack(list(describe(leafkey.read(picture, point=point)[0], ["quartile"]).values()))
+
+    sheet = paint([upright_at(250, 500, 420, OAK), upright_at(650, 400, 300, replace(ENTIRE, petiole=0.6))], (700, 900))
+    assert features(sheet, (650, 280)) == pytest.approx(features(drawn(replace(ENTIRE, petiole=0), 300)[0]), rel=0.04)
+
+
 def test_contour_parts_of_a_palmate_leaf():
-    described = only_leaf(drawn(PALMATE)[0]).description
+    described = analysis(drawn(PALMATE)[0])
     assert np.degrees([angle for _, angle in described.polygon.pairs]) == pytest.approx([46, 92], abs=5)
     parts = described.structures.parts
     side = [Part.LOBE_TIP, Part.LEFT_MARGIN] * 2
@@ -137,22 +158,18 @@ def test_contour_parts_of_a_palmate_leaf():
 
 
 def test_the_papers_margin_parameters_tell_saw_teeth_from_even_ones_and_ignore_a_bite():
-    serrate, dentate = (
-        only_leaf(drawn(MARGINS[name])[0]).description.structures.parameters for name in ("serrate", "dentate")
-    )
+    serrate, dentate = (analysis(drawn(MARGINS[name])[0]).structures.parameters for name in ("serrate", "dentate"))
     assert len(serrate) == 11
     assert serrate[9] < 0.7
     assert dentate[9] == pytest.approx(1, abs=0.15)
-    bitten = only_leaf(
-        paint([upright_at(300, 700, 600)], (900, 600), eaten=[circle(466, 450, 35)])
-    ).description.structures
+    bitten = analysis(paint([upright_at(300, 700, 600)], (900, 600), eaten=[circle(466, 450, 35)])).structures
     large = (bitten.parts[bitten.space.vertex] == Part.RIGHT_MARGIN) & (bitten.space.scale > 30)
     assert bitten.matched[large].tolist() == [False] * 3
 
 
 def test_the_signature_ignores_turning_mirroring_and_size():
     def signature(form, length, degrees, step=1):
-        return only_leaf(drawn(replace(form, bend=0.03), length, degrees)[0][:, ::step]).description.leaf.signature
+        return leafkey.read(drawn(replace(form, bend=0.03), length, degrees)[0][:, ::step])[0].leaf.signature
 
     reference = signature(SERRATE, 700, 0)
     other_leaf = np.abs(signature(MARGINS["crenate"], 700, 0) - reference).mean()

@@ -153,5 +153,5 @@ def test_a_mask_of_two_merged_leaves_loses_to_the_larger_leaf_alone(monkeypatch)
     proposals = [(np.where(mask, 10, -10).astype(np.float32), 0.9) for mask in (large | small, large, small & ~large)]
     monkeypatch.setattr(natural, "PointSegmenter", lambda pixels: SimpleNamespace(proposals=lambda point: proposals))
     pixels = np.select([large[..., None], small[..., None]], [(60, 120, 50), (30, 70, 20)], (110, 90, 70))
-    found = natural.leaf_in_scene(pixels.astype(np.uint8), None)
+    found = natural.Surroundings(pixels.astype(np.uint8)).leaves(None)[0].trace()
     assert area(found.outline) == pytest.approx(large.sum(), rel=0.02)

@@ -15,10 +15,9 @@ from leafkey.geometry.outline import (
     smooth,
     to_frame,
 )
-from leafkey.geometry.raster import cover, regions, trace
-from leafkey.naming.descriptors.quartile import hu_moments, quartile_ratios
+from leafkey.geometry.raster import cover, largest_region, trace
 from leafkey.papers.cerutti.scale_space import VERTICES, scale_space
-from leafkey.papers.hamid import align, align_major_axis, binarise
+from leafkey.papers.hamid import align, align_major_axis, binarise, hu_moments, quartile_ratios
 from tests.leaves import LeafForm, circle, drawn
 
 RECTANGLE = np.array([[0, 0], [4, 0], [4, 3], [0, 3]], float)
@@ -46,8 +45,7 @@ def test_smoothing_is_scipys(closed, mode, sigma):
 @pytest.mark.parametrize("seed", range(10))
 def test_tracing_crosses_every_edge_between_inside_and_outside_once(seed):
     inside = np.pad(np.random.default_rng(seed).random((12, 12)) > 0.45, 1)
-    # Single pixels are dust, and are not traced.
-    inside = np.any(regions(inside, min_area=2), axis=0)
+    inside = largest_region(inside)
     across, down = (np.argwhere(np.diff(inside, axis=axis))[:, ::-1] for axis in (1, 0))
     expected = np.vstack([across + np.array([0.5, 0]), down + np.array([0, 0.5])])
     assert sorted(np.vstack(trace(inside.astype(float))).round(2).tolist()) == sorted(expected.tolist())

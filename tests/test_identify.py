@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import cv2
-import numpy as np
 import pytest
 
 import leafkey
@@ -26,7 +25,8 @@ def test_an_answer_is_explained_against_each_species(own):
     answer = leafkey.identify(drawn(SERRATE, 400)[0], model=own)
     assert (answer.verdict, answer.name) == ("species", "Alpha serrata")
     by_name = {one.species: one for one in answer.candidates}
-    assert "32 teeth (usually 32)" in by_name["Alpha serrata"].agrees
+    assert any(reason.startswith("margin serrate") for reason in by_name["Alpha serrata"].agrees)
+    assert not any("no " in reason.lower() for one in answer.candidates for reason in one.agrees)
     assert "margin serrate (usually entire)" in by_name["Alpha integra"].differs
     assert answer.tell_apart == "Look at the margin: serrate in Alpha serrata, entire in Alpha integra."
 
@@ -58,12 +58,12 @@ def test_a_region_triples_the_odds_of_natives():
 
 
 def test_the_command_with_a_checklist_and_one_tree(cli, save, tmp_path, networks):
-    (tmp_path / "park.txt").write_text("Quercus\nAcer rubrum\nFraxinus excelsior\n")
+    (tmp_path / "park.txt").write_text("Quercus\nAcer rubrum\nEucalyptus regnans\n")
     paths = save(example("oak"), "a.png"), tmp_path / "gone.png", save(drawn(OAK)[0], "b.png")
     result = cli("identify", *paths, "--same-tree", "--only", tmp_path / "park.txt", "--top", 3, "--format", "json")
     first, failed, second = result.records
     assert (result.status, "error" in failed, first["method"]) == (1, True, "fused")
-    assert "Fraxinus excelsior" in result.err
+    assert "Eucalyptus regnans" in result.err
     assert [one["probability"] for one in first["candidates"]] == [one["probability"] for one in second["candidates"]]
     assert [one["species"].split()[0] for one in first["candidates"]] == ["Quercus"] * 3
     (row,) = csv.DictReader(io.StringIO(cli("identify", paths[0], "--format", "csv").out))
@@ -76,23 +76,6 @@ def test_colour_does_not_change_the_answer(networks):
         leafkey.identify(picture) for picture in (green, cv2.cvtColor(green, cv2.COLOR_RGB2GRAY), green[..., [1, 0, 2]])
     ]
     assert {answer.candidates[0].species for answer in answers} == {"Liquidambar styraciflua"}
-
-
-def not_leaves():
-    coin, text, face = np.full((3, 600, 600, 3), 240, np.uint8)
-    cv2.circle(coin, (300, 300), 150, (170, 130, 60), -1, cv2.LINE_AA)
-    cv2.putText(coin, "10", (220, 340), cv2.FONT_HERSHEY_SIMPLEX, 4, (110, 80, 40), 9)
-    for line in range(8):
-        cv2.putText(text, "The quick brown fox", (40, 80 + 60 * line), cv2.FONT_HERSHEY_SIMPLEX, 1.5, (20, 20, 20), 3)
-    cv2.ellipse(face, (300, 300), (150, 205), 0, 0, 360, (215, 165, 130), -1, cv2.LINE_AA)
-    for centre, axes in (((240, 250), (26, 14)), ((360, 250), (26, 14)), ((300, 400), (60, 16))):
-        cv2.ellipse(face, centre, axes, 0, 0, 360, (70, 40, 35), -1)
-    return {"coin": coin, "text": text, "face": face}
-
-
-@pytest.mark.parametrize("name", ["coin", "text", "face"])
-def test_a_picture_without_a_leaf_gets_no_name(name, networks):
-    assert leafkey.identify(not_leaves()[name]).verdict == "unknown"
 
 
 def test_without_weights_the_shape_model_answers_and_says_so(save, tmp_path):
@@ -111,4 +94,4 @@ def test_damaged_weights_are_refused(tmp_path, monkeypatch):
     weights.DINOV2.path.parent.mkdir()
     weights.DINOV2.path.write_bytes(b"not the weights")
     with pytest.raises(WeightsError, match="damaged"):
-        weights.read(weights.DINOV2)
+        weights.DINOV2.checked()

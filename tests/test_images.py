@@ -2,29 +2,19 @@ import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 import leafkey
 from leafkey.errors import ImageError, NoLeafError
 from leafkey.imaging.photo import read_photo
-from tests.leaves import drawn, only_leaf
+from tests.leaves import drawn, exif, only_leaf
 
 PICTURE, _ = drawn(background=(255, 255, 255))
 CLEAN = Image.fromarray(PICTURE)
 GREY = np.asarray(CLEAN.convert("L"))
-
-
-def exif(**tags):
-    numbers = {"orientation": 274, "make": 271, "model": 272}
-    block = Image.Exif()
-    for name, value in tags.items():
-        if name == "exposure":
-            block.get_ifd(0x8769)[33434] = value
-        else:
-            block[numbers[name]] = value
-    return block
 
 
 def cut_out():
@@ -38,6 +28,8 @@ def cut_out():
 FORMS = {
     "a.JPG": (CLEAN, {"quality": 95}),
     "a.webp": (CLEAN, {"quality": 95}),
+    "a.avif": (CLEAN, {"quality": 90}),
+    "a.pdf": (CLEAN, {"quality": 95}),
     "a.bmp": (CLEAN, {}),
     "really-png.jpg": (CLEAN, {"format": "PNG"}),
     "turned.jpg": (CLEAN.rotate(90, expand=True), {"exif": exif(orientation=6), "quality": 95}),
@@ -73,25 +65,34 @@ def test_a_pillow_image_is_turned_upright_without_being_changed(save):
     assert image.size == CLEAN.size[::-1]
 
 
-@pytest.mark.parametrize(
-    ("name", "options", "dpi"),
-    [
-        ("a.png", {"dpi": (300, 300)}, 300),
-        ("a.tif", {"dpi": (600, 600)}, 600),
-        ("a.jpg", {"dpi": (100, 100), "exif": exif(make="CanoScan", model="LiDE 200")}, 100),
-        ("a.jpg", {"dpi": (300, 300), "exif": exif(make="NIKON", model="D750")}, None),
-        ("a.jpg", {"dpi": (300, 300), "exif": exif(exposure=0.01)}, None),
-        ("a.jpg", {"exif": exif(make="EPSON")}, None),
-        ("a.png", {"dpi": (96, 96)}, None),
-        ("a.png", {"dpi": (144, 144)}, None),
-        ("a.png", {"dpi": (300, 600)}, None),
-        ("a.tif", {}, None),
-    ],
-)
-def test_only_a_scanners_tag_gives_a_scale(save, name, options, dpi):
-    leaf = only_leaf(save(CLEAN, name, **options))
-    assert leaf["px_per_cm"] == (dpi and pytest.approx(dpi / 2.54))
-    assert leaf["blade_area_cm2"] == (dpi and pytest.approx(leaf["blade_area_px2"] * (2.54 / dpi) ** 2, rel=1e-4))
+@pytest.mark.parametrize("name", ["deep.png", "deep.tif"])
+@pytest.mark.parametrize("factor", [16, 257])
+def test_deep_colour_is_scaled_by_the_bits_in_use(tmp_path, name, factor):
+    cv2.imwrite(tmp_path / name, PICTURE[..., ::-1].astype(np.uint16) * factor)
+    assert np.abs(read_photo(tmp_path / name).pixels.astype(int) - PICTURE).max() <= 1
+
+
+def test_a_colour_profile_is_applied(save):
+    swapped = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = swapped.replace(b"rXYZ", b"####").replace(b"gXYZ", b"rXYZ").replace(b"####", b"gXYZ")
+    colours = [
+        only_leaf(source).mean_colour for source in (PICTURE, save(PICTURE[..., [1, 0, 2]], icc_profile=swapped))
+    ]
+    assert list(bytes.fromhex(colours[1][1:])) == pytest.approx(list(bytes.fromhex(colours[0][1:])), abs=2)
+
+
+@pytest.mark.parametrize(("name", "tags"), [("a.tif", {254: 1}), ("a.tif", {50706: b"\1\4\0\0"}), ("a.NEF", {})])
+def test_a_raw_files_thumbnail_is_never_measured(save, name, tags):
+    with pytest.raises(ImageError, match="raw file"):
+        leafkey.measure(save(CLEAN, name, format="TIFF", tiffinfo=tags))
+
+
+def test_every_picture_in_a_folder_gets_a_row(save, tmp_path):
+    for name in ("a.ppm", "b.tga", "c.avif", "d.pdf"):
+        save(CLEAN, name)
+    (tmp_path / "e.psd").write_bytes(b"8BPS")
+    (tmp_path / "notes.txt").write_text("x")
+    assert [isinstance(one, leafkey.Failure) for one in leafkey.measure(tmp_path)] == [True, True, False, False, True]
 
 
 def encoded(kind):
@@ -113,10 +114,11 @@ def png_claiming(side):
         (b"species,path\n", "not an image"),
         (encoded("JPEG")[:5000], "truncated"),
         (encoded("PNG")[:5000], "truncated"),
+        (encoded("PDF")[:5000], "PDF is damaged"),
         (png_claiming(15_000), "200 megapixels"),
         (png_claiming(90_000), "200 megapixels"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_names_its_cause(tmp_path, contents, cause):
     (tmp_path / "a.jpg").write_bytes(contents)

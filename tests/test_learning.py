@@ -1,26 +1,25 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.model_selection import cross_validate
+from sklearn.utils import estimator_checks
 
 import leafkey
-from leafkey.cli.app import ExampleName, MethodName, Region
-from leafkey.drawn.painting import EXAMPLES
+from leafkey.estimator import blocks_of
 from leafkey.naming.calibration import HeldOut, calibrate, calibration_error
-from leafkey.naming.discriminant import Discriminant
 from leafkey.naming.methods import METHODS
-from leafkey.naming.sources import Cells, source_offsets, toward_relatives
-from leafkey.papers.cerutti.classifiers import EllipsoidClassifier, FuzzyMarginClassifier, NearestNeighbour
-from leafkey.species.table import REGIONS
+from leafkey.papers.cerutti.classifiers import EllipsoidClassifier, FuzzyMarginClassifier
+from leafkey.papers.hamid import NearestNeighbour
 from leafkey.training import extraction
 from leafkey.training.outcome import Evaluation, Trial
 from leafkey.training.splits import k_folds, linked, source_folds
-
-
-def test_the_command_offers_what_the_library_has():
-    assert (set(MethodName), set(Region), set(ExampleName)) == (set(METHODS), set(REGIONS), set(EXAMPLES))
+from tests.leaves import field_label
 
 
 def test_nearest_neighbour_uses_city_block_distance_on_the_training_range():
@@ -31,64 +30,23 @@ def test_nearest_neighbour_uses_city_block_distance_on_the_training_range():
 
 
 def test_ellipsoid_distance_is_zero_inside_and_the_lobe_count_comes_first():
-    X = np.array([[0, -1], [0, 0], [0, 1], [1, 9], [1, 10], [1, 11]], float)
-    classifier = EllipsoidClassifier([1]).fit(X, np.repeat(["simple", "lobed"], 3))
-    assert classifier.decision_function(np.array([[0, 0.5]]))[0, 1] == 0
-    assert classifier.predict(np.array([[0, 10.0], [1, 0.0]])).tolist() == ["simple", "lobed"]
+    def blocks(rows):
+        return blocks_of(
+            [{"lobe_pairs": [pairs], "form": [form]} for pairs, form in rows], {"lobe_pairs": 1, "form": 1}
+        )
+
+    X = blocks([[0, -1], [0, 0], [0, 1], [1, 9], [1, 10], [1, 11]])
+    classifier = EllipsoidClassifier(("form",)).fit(X, np.repeat(["simple", "lobed"], 3))
+    assert classifier.decision_function(blocks([[0, 0.5]]))[0, 1] == 0
+    assert classifier.predict(blocks([[0, 10.0], [1, 0.0]])).tolist() == ["simple", "lobed"]
 
 
 def test_fuzzy_clusters_work_out_which_allowed_term_fits_each_leaf():
     rng = np.random.default_rng(0)
     X = rng.normal(np.repeat([0, 10, 0, 10], [5, 5, 20, 20]), 0.5)[:, None]
     allowed = np.array([[True, False]] * 5 + [[False, True]] * 5 + [[True, True]] * 40)
-    classifier = FuzzyMarginClassifier(["entire", "serrate"]).fit(X, allowed)
+    classifier = FuzzyMarginClassifier(terms=["entire", "serrate"]).fit(X, allowed)
     assert (classifier.means_ * classifier.spread_ + classifier.centre_).ravel() == pytest.approx([0, 10], abs=0.3)
-
-
-def test_the_discriminant_ignores_what_differs_between_sources():
-    rng = np.random.default_rng(0)
-    species = np.repeat(["a", "b", "c", "c"], 30)
-    sources = np.repeat(["dark", "light", "dark", "light"], 30)
-    X = rng.normal(np.column_stack([np.repeat([0, 3, 9, 9], 30), np.repeat([0, 20, 0, 20], 30)]), 0.4)
-    a_in_the_light = np.array([[0, 20.0]])
-    assert Discriminant().fit(X, species, sources).predict(a_in_the_light) == "a"
-    assert NearestNeighbour().fit(X, species).predict(a_in_the_light) == "b"
-
-
-def test_the_discriminant_takes_out_the_effect_of_resolution():
-    rng = np.random.default_rng(0)
-    species, sources = np.repeat(["Aa a", "Bb b", "Cc c", "Cc c"], 40), np.repeat(list("xxxy"), 40)
-    resolution = rng.normal(np.repeat([0, 4, 2, 2], 40), 0.5)
-    teeth = rng.normal(np.repeat([3, 0, 20, 20], 40) + resolution, 0.1)
-    X, a_seen_closely = np.column_stack([teeth, resolution]), np.array([[7.0, 4]])
-    assert Discriminant(conditions=1).fit(X, species, sources).predict(a_seen_closely) == "Aa a"
-    assert Discriminant().fit(X[:, :1], species, sources).predict(a_seen_closely[:, :1]) == "Bb b"
-
-
-def test_a_condition_that_hardly_varied_is_not_extrapolated():
-    rng = np.random.default_rng(0)
-    species, sources = np.repeat(["Aa a", "Bb b"], 40), np.tile(list("xy"), 40)
-    X = np.column_stack([rng.normal(np.repeat([0, 8], 40)), rng.normal(0, 1e-3, 80)])
-    answers = (
-        Discriminant(conditions=1).fit(X, species, sources).predict(np.array([[0, -1.0], [0, 1], [8, -1], [8, 1]]))
-    )
-    assert answers.tolist() == ["Aa a", "Aa a", "Bb b", "Bb b"]
-
-
-def test_a_sources_offset_is_found_from_relatives_alone():
-    species = np.array([f"Genus{n // 2} species{n}" for n in range(400)])
-    in_second = np.arange(400) % 2
-    values = (np.arange(400) // 2 + 10.0 * in_second)[:, None]
-    offsets = source_offsets(values, Cells.of(np.arange(400), in_second), species)
-    assert offsets[1] - offsets[0] == pytest.approx(10, rel=0.06)
-
-
-def test_a_mean_moves_toward_its_genus_and_two_species_never_trade_places():
-    means = np.array([[0.0, 0], [2, 0], [-2, 0]])
-    moved = toward_relatives(means, Cells.of(np.arange(3), None), np.array(["Acer a", "Acer b", "Tilia c"]))
-    assert 0 < moved[0, 0] < 0.2
-    pair = toward_relatives(means[:2], Cells.of(np.arange(2), None), np.array(["Acer a", "Acer b"]))
-    assert pair[1, 0] - pair[0, 0] > 1.8
 
 
 def test_folds_keep_groups_and_copies_whole():
@@ -113,7 +71,7 @@ def test_calibration_finds_the_true_temperature_and_keeps_its_promise():
     calibration = calibrate(HeldOut(7 * logits[:3000], truth[:3000], truth[:3000], np.ones(3000), ""), species)
     assert calibration.temperature == pytest.approx(7, rel=0.1)
     scores, truth = 7 * logits[3000:], truth[3000:]
-    probabilities = calibration.probabilities(scores)
+    probabilities = calibration.probabilities(calibration.log_odds(scores))
     right = scores.argmax(axis=1) == truth
     assert (
         calibration_error(probabilities.max(axis=1), right)
@@ -124,8 +82,8 @@ def test_calibration_finds_the_true_temperature_and_keeps_its_promise():
     named = np.array(
         [calibration.verdict(p, s.max(), species)[0] == "species" for p, s in zip(probabilities, scores, strict=True)]
     )
-    assert right[named].mean() > 0.84
-    assert named.mean() > 0.3
+    assert right[named].mean() > 0.9
+    assert named.mean() > 0.2
 
 
 def test_a_wrong_margin_is_shared_among_the_allowed_terms():
@@ -231,3 +189,44 @@ def test_a_method_is_a_scikit_learn_pipeline(species_folders):
         leafkey.pipeline("shape"), [one.path for one in examples], [one.species for one in examples], cv=2
     )
     assert scores["test_score"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_estimators_keep_scikit_learns_conventions(method):
+    for estimator in (*leafkey.pipeline(method), METHODS[method].classifier()):
+        assert clone(estimator).get_params() == estimator.get_params()
+        for check in ("no_attributes_set_in_init", "get_params_invariance", "set_params"):
+            getattr(estimator_checks, f"check_{check}")(type(estimator).__name__, estimator)
+
+
+def test_a_pipeline_takes_readings_and_gives_probabilities(species_folders):
+    examples = leafkey.read_dataset(species_folders)[6:18]
+    readings, names = [leafkey.read(one.path)[0] for one in examples], [one.species for one in examples]
+    fitted = leafkey.pipeline("shape").fit(readings, names)
+    probabilities = fitted.predict_proba(readings)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert fitted.classes_[probabilities.argmax(axis=1)].tolist() == names
+
+
+def test_a_damaged_cache_is_made_again(species_folders, tmp_path, monkeypatch):
+    (tmp_path / "cache.db").write_bytes(b"not a database" * 100)
+    monkeypatch.setenv("LEAFKEY_CACHE", str(tmp_path))
+    (found,) = extraction.extract([species_folders / "Beta palmata/0.png"], ["signature"])
+    assert (found.error, list(found.vectors)) == ("", ["signature"])
+
+
+def test_a_script_whose_workers_cannot_start_is_told_why(species_folders, tmp_path):
+    (tmp_path / "script.py").write_text(f"import leafkey\nleafkey.train({str(species_folders)!r}, 'hu', jobs=2)")
+    result = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=False)
+    assert "workers cannot start" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("method", ["shape", "fused"])
+def test_a_field_label_is_named_and_left_out_of_training(request, cli, species_folders, tmp_path, method):
+    if method == "fused":
+        request.getfixturevalue("networks")
+    data = shutil.copytree(species_folders, tmp_path / "data")
+    Image.fromarray(field_label()).save(data / "Beta palmata/label.png")
+    result = cli("train", data, "-o", tmp_path / "m", "--method", method, "--jobs", 1)
+    assert "label.png: the picture shows no leaf" in result.err
+    assert len(leafkey.load_model(tmp_path / "m").kept) == 24

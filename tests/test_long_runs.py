@@ -1,15 +1,19 @@
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 
 import pytest
 
-from leafkey.batch.journal import journal_for, resumable
+import leafkey.threads
+from leafkey.batch.journal import resumable, stamp
 from leafkey.batch.workers import Lost, run_locally
 from tests.leaves import ENTIRE, drawn
 
+pytestmark = pytest.mark.timeout(180)
 SCANS = 24
 
 
@@ -40,20 +44,61 @@ def test_a_stopped_run_resumes_to_the_same_table(cli, scans, save, tmp_path, sto
     save(drawn(ENTIRE, 360)[0], "scans/00.jpg")
     assert "Resuming" in cli("measure", scans, "-o", output, "--jobs", 1).err
     assert output.read_text() == cli("measure", scans, "--format", "csv", "--jobs", 1).out
-    assert not journal_for(output).exists()
 
 
-def test_results_under_other_keys_are_not_reused(tmp_path):
-    def run(setting):
-        return resumable(tmp_path / "journal", [1, 2], lambda n: f"{setting} {n}", lambda ns: (n * setting for n in ns))
+@dataclass
+class Number:
+    value: int
 
-    next(run(10))
-    assert list(run(20)) == [20, 40]
+    @property
+    def is_complete(self):
+        return self.value > 0
+
+    def to_json(self):
+        return self.value
+
+    @classmethod
+    def from_json(cls, saved):
+        return cls(saved)
+
+
+def times(folder, setting, factor):
+    results = resumable(
+        folder, [1, -2], lambda n: f"{setting} {n}", lambda ns: (Number(n * factor) for n in ns), Number
+    )
+    return [result.value for result in results]
+
+
+def test_only_complete_results_under_the_same_key_are_reused(tmp_path):
+    assert [times(tmp_path / "journal", *run) for run in (("a", 1), ("a", 10), ("b", 10))] == [
+        [1, -2],
+        [1, -20],
+        [10, -20],
+    ]
 
 
 def test_a_damaged_journal_is_started_afresh(tmp_path):
-    (tmp_path / "journal").write_bytes(b"rubbish" * 100)
-    assert list(resumable(tmp_path / "journal", [1, 2], str, iter)) == [1, 2]
+    times(tmp_path / "journal", "a", 1)
+    (tmp_path / "journal/cache.db").write_bytes(b"rubbish" * 100)
+    assert [times(tmp_path / "journal", "a", factor) for factor in (2, 3)] == [[2, -4], [2, -6]]
+
+
+def test_a_stamp_follows_the_contents_where_the_dates_do_not(tmp_path, monkeypatch):
+    path = tmp_path / "a"
+    path.write_text("one")
+    status = path.stat()
+    monkeypatch.setattr(type(path), "stat", lambda self: status)
+    before = stamp(path)
+    path.write_text("two")
+    assert stamp(path) != before
+
+
+def test_stopping_does_not_wait_for_work_under_way():
+    results = run_locally(time.sleep, [0, 3600, 3600], jobs=2)
+    next(results)
+    workers = multiprocessing.active_children()
+    results.close()
+    assert [worker.is_alive() for worker in workers] == [False, False]
 
 
 def square_unless_five(number):
@@ -75,5 +120,6 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(cli, scans, tmp_pat
         with subprocess.Popen(command(scans, "-o", output, "--scheduler", cluster.scheduler_address)) as process:
             wait_for_rows(output, process)
             os.kill(victim, signal.SIGKILL)
-    assert process.returncode == 0
+        held = client.run(lambda: leafkey.threads.allowed_threads())
+    assert (process.returncode, 1 in held.values()) == (0, True)
     assert output.read_text() == cli("measure", scans, "--format", "csv", "--jobs", 1).out

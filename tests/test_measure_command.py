@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import leafkey
 from leafkey.geometry.outline import area
 from leafkey.traits.catalogue import COLUMNS
 from tests.leaves import ENTIRE, drawn
@@ -100,41 +99,14 @@ def test_pictures_get_their_own_names_and_are_not_measured_again(cli, save, tmp_
     assert (mask == 255).sum() == pytest.approx(area(TRUTH.blades[0]) + 125 * 9, rel=0.01)
 
 
-def test_the_dilp_table(cli, save, tmp_path):
-    save(PICTURE, "Quarry/M1/a.png")
-    save(drawn(ENTIRE)[0], "Quarry/M2/a.png")
-    toothed, entire = rows(cli("measure", tmp_path / "Quarry", "--px-per-cm", 50, "--format", "dilp").out)
-    assert [toothed[key] for key in ("site", "specimen_number", "morphotype", "margin")] == [
-        "Quarry",
-        "M1/a.png#1",
-        "M1",
-        "0",
-    ]
-    assert [toothed[key] for key in ("no_of_primary_teeth", "no_of_subsidiary_teeth", "length_of_cut_perimeter")] == [
-        "32",
-        "0",
-        "0",
-    ]
-    assert float(toothed["feret"]) == pytest.approx(10, rel=0.015)
-    assert float(toothed["internal_raw_blade_area"]) == pytest.approx(float(entire["blade_area"]), rel=0.012)
-    assert float(toothed["internal_raw_blade_perimeter"]) == pytest.approx(float(entire["blade_perimeter"]), rel=0.01)
-    assert [entire[key] for key in ("margin", "no_of_primary_teeth", "raw_blade_perimeter")] == ["1", "", ""]
-
-
-def test_tps_outlines_start_at_the_base_with_the_apex_up(cli, save):
-    lines = cli("measure", save(PICTURE), "--px-per-cm", 50, "--format", "tps").out.splitlines()
-    points = np.loadtxt(lines[1:-1])
-    assert (lines[0], lines[-1][:3]) == ("LM=200", "ID=")
-    assert points[[0, 100]] == pytest.approx(np.array([[0, 0], [0, 10]]), abs=0.12)
-
-
 def test_the_report_puts_flagged_leaves_first_and_keeps_names_as_text(cli, save, tmp_path):
     save(PICTURE, "scans/a <b>.png")
     save(drawn(length=100)[0], "scans/z.png")
     cli("measure", tmp_path / "scans", "--report", tmp_path / "report.html")
     html = (tmp_path / "report.html").read_text()
     assert html.index("z.png") < html.index("a &lt;b&gt;.png")
-    assert html.count('src="data:image/webp') == 2
+    # Two leaves and the legend.
+    assert html.count('src="data:image/webp') == 3
 
 
 def test_align_writes_the_leaf_level(cli, save, tmp_path):
@@ -148,8 +120,3 @@ def test_the_example_and_the_sheet(cli, tmp_path):
     assert cli("sheet", "-o", tmp_path / "dots.pdf").status == 0
     assert (tmp_path / "dots.pdf").read_bytes().startswith(b"%PDF")
     assert cli("sheet", "-o", tmp_path / "dots.pdf", "--dots-cm", 40).status == 2
-
-
-def test_a_pandas_table():
-    table = leafkey.to_dataframe(leafkey.measure(PICTURE, px_per_cm=50))
-    assert table["blade_length_cm"].tolist() == pytest.approx([10], rel=0.015)

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import leafkey
 from leafkey.errors import ModelError
-from leafkey.naming.descriptors.registry import DESCRIPTORS
+from leafkey.naming.descriptors.registry import DESCRIPTORS, describe
 from leafkey.naming.methods import METHODS
-from leafkey.training.model_file import BUILT_IN_FOLDER, built_in_model
-from tests.leaves import PALMATE, SPECIES, drawn
+from leafkey.reading.sheet import READING_VERSION
+from leafkey.reading.storage import from_bytes
+from leafkey.training.model_file import built_in_model, built_in_path
+from tests.leaves import PALMATE, SPECIES, LeafForm, drawn
 
 LEAF = drawn(PALMATE, 400, 77)[0]
 
@@ -55,7 +58,7 @@ def test_a_model_of_format_1_still_opens_whole(request, name):
 def test_a_model_is_fitted_again_when_a_descriptor_has_changed(model_path, monkeypatch, cli, tmp_path):
     old = DESCRIPTORS["signature"]
     monkeypatch.setitem(
-        DESCRIPTORS, "signature", replace(old, version=old.version + 1, compute=lambda one: old.compute(one)[::2])
+        DESCRIPTORS, "signature", replace(old, version=old.version + 1, compute=lambda one: old.compute(one)[::-1])
     )
     assert "fitted again" in cli("train", model_path, "-o", tmp_path / "new").err
     assert leafkey.identify(LEAF, model=leafkey.load_model(tmp_path / "new")).candidates[0].species == "Beta palmata"
@@ -63,7 +66,7 @@ def test_a_model_is_fitted_again_when_a_descriptor_has_changed(model_path, monke
 
 def test_a_newer_model_is_refused_in_words(model_path, tmp_path, cli, save):
     path = rewritten(
-        model_path, tmp_path / "m", lambda name, old: json.dumps({"format_version": 2}) if name == "model.json" else old
+        model_path, tmp_path / "m", lambda name, old: json.dumps({"format_version": 3}) if name == "model.json" else old
     )
     result = cli("identify", save(LEAF), "--model", path)
     assert result.status == 2
@@ -71,11 +74,7 @@ def test_a_newer_model_is_refused_in_words(model_path, tmp_path, cli, save):
 
 
 def test_a_model_without_any_one_of_its_parts_is_refused(model_path, tmp_path):
-    names = [
-        name
-        for name in zipfile.ZipFile(model_path).namelist()
-        if "n_features_in_" not in name and "leaves/1" not in name
-    ]
+    names = [name for name in zipfile.ZipFile(model_path).namelist() if "/1" not in name and "/2" not in name]
     for missing in names:
         with pytest.raises(ModelError, match="damaged"):
             leafkey.load_model(
@@ -87,16 +86,14 @@ def test_a_pickled_array_is_refused(model_path, tmp_path):
     np.save(tmp_path / "pickled.npy", np.array([{}], object))
     pickled = (tmp_path / "pickled.npy").read_bytes()
     with pytest.raises(ModelError, match="damaged"):
-        leafkey.load_model(
-            rewritten(model_path, tmp_path / "m", lambda name, old: pickled if "means_" in name else old)
-        )
+        leafkey.load_model(rewritten(model_path, tmp_path / "m", lambda name, old: pickled if "means" in name else old))
 
 
 def test_random_damage_is_refused_or_harmless(model_path, tmp_path):
     rng, whole, means = (
         np.random.default_rng(0),
         model_path.read_bytes(),
-        leafkey.load_model(model_path).classifier.means_,
+        leafkey.load_model(model_path).classifier.parts["outline"].means,
     )
     for trial in range(200):
         damaged = bytearray(whole)
@@ -104,18 +101,74 @@ def test_random_damage_is_refused_or_harmless(model_path, tmp_path):
         damaged[rng.integers(len(whole)) if trial % 2 else -rng.integers(1, 2500)] ^= int(rng.integers(1, 256))
         (tmp_path / "m").write_bytes(damaged[: rng.integers(len(whole))] if trial % 10 == 0 else damaged)
         with contextlib.suppress(ModelError):
-            assert np.array_equal(leafkey.load_model(tmp_path / "m").classifier.means_, means)
+            assert np.array_equal(leafkey.load_model(tmp_path / "m").classifier.parts["outline"].means, means)
 
 
 def test_a_failed_save_leaves_the_old_file(model_path, tmp_path):
     (tmp_path / "m").write_text("old")
     model = leafkey.load_model(model_path)
     with pytest.raises(TypeError):
-        leafkey.save_model(replace(model, kept=[replace(model.kept[0], specimen=5)]), tmp_path / "m")
+        leafkey.save_model(replace(model, kept=[replace(model.kept[0], reading=5)]), tmp_path / "m")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize("method", ["shape", "fused"])
 def test_the_built_in_models_are_current_small_and_hold_no_leaves(method):
-    assert (len(built_in_model(method).species), built_in_model(method).kept) == (311, [])
-    assert (BUILT_IN_FOLDER / f"{method}.leafkey").stat().st_size < 15e6
+    assert (len(built_in_model(method).species), built_in_model(method).kept) == (687, [])
+    assert built_in_path(method).stat().st_size < 15e6
+
+
+def test_a_model_keeps_nothing_from_outside_its_leaves(tmp_path):
+    for number, form in enumerate([PALMATE, PALMATE, LeafForm(), LeafForm()]):
+        (folder := tmp_path / f"Species {number // 2}").mkdir(exist_ok=True)
+        Image.fromarray(drawn(form, 400, 20 * number, background=(250, 130, 240))[0]).save(folder / f"{number}.png")
+    leafkey.save_model(leafkey.train(tmp_path, "shape"), tmp_path / "m")
+    for kept in leafkey.load_model(tmp_path / "m").kept:
+        pixels = from_bytes(kept.reading).view.pixels.astype(int)
+        assert (pixels[..., 2] - pixels[..., 1] > 60).mean() < 0.001
+    assert str(tmp_path).encode() not in zipfile.ZipFile(tmp_path / "m").read("model.json")
+
+
+def test_a_model_becomes_another_method_and_takes_more_species(model_path, cli, tmp_path, save):
+    assert cli("train", model_path, "--method", "hu", "-o", tmp_path / "hu").status == 0
+    assert leafkey.load_model(tmp_path / "hu").method == "hu"
+    compound = LeafForm(leaflets=7, width=0.4)
+    for number in range(3):
+        save(drawn(compound, 400, 50 * number)[0], f"more/Delta pinnata/{number}.png")
+    wider = leafkey.train(tmp_path / "more", extend=model_path)
+    assert (wider.method, len(wider.kept)) == ("shape", 27)
+    assert leafkey.identify(drawn(compound, 500, 200)[0], model=wider).candidates[0].species == "Delta pinnata"
+
+
+# Each descriptor's version, and a weighted mean of its numbers for one drawn leaf.
+FINGERPRINTS = {
+    "quartile": (2, 1.133),
+    "hu": (2, 6.764),
+    "lobe_pairs": (1, 0.0),
+    "polygon": (2, 0.4272),
+    "ends": (2, 0.1154),
+    "margin": (2, 13.97),
+    "signature": (1, 1.76),
+    "curvature": (1, 1.704),
+    "teeth": (1, 1.44),
+    "petiole": (1, 1.082),
+    "coarse_outline": (1, 0.8625),
+    "leaf_view": (1, 1.115),
+    "resolution": (1, 5.587),
+    "texture": (2, 0.2431),
+    "traits": (2, 33.97),
+    "halves": (1, 0.3317),
+}
+
+
+def fingerprint(values):
+    return float(np.average(np.abs(np.nan_to_num(values)), weights=1 + np.arange(len(values)) % 7))
+
+
+def test_no_descriptor_changes_without_its_version(networks):
+    (reading,) = leafkey.read(drawn(LeafForm(teeth=12, bend=0.01), 500, 30)[0])
+    found = {
+        name: (DESCRIPTORS[name].version, fingerprint(own)) for name, own in describe(reading, DESCRIPTORS).items()
+    }
+    assert READING_VERSION == 4
+    assert found == {name: (version, pytest.approx(mean, rel=0.01)) for name, (version, mean) in FINGERPRINTS.items()}

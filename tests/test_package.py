@@ -22,7 +22,8 @@ def test_help_imports_no_numerical_library():
 def test_identifying_and_measuring_do_not_wait_for_slow_imports(save):
     script = (
         "import sys, leafkey.cli.identify, leafkey.cli.measure; leafkey.identify(sys.argv[1]).record;"
-        "print({'sklearn', 'scipy.linalg', 'scipy.ndimage', 'scipy.special'} & set(sys.modules))"
+        "print({'sklearn', 'scipy.linalg', 'scipy.ndimage', 'scipy.special', 'scipy.optimize', 'pypdfium2'}"
+        " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, save(example("oak"))], text=True) == "set()\n"
 

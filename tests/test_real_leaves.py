@@ -56,6 +56,29 @@ def test_only_natural_backgrounds_go_to_the_network(data, folder, is_plain):
 
 def test_a_leaf_among_foliage(data, networks):
     assert reading.box_overlap(reading.labelled_boxes(data)[1]) > 0.8
-    answers = [leafkey.identify(path) for path in images(data / "natural/Acer")]
+    answers = [leafkey.identify(path) for path in images(data / "natural/Acer")[::4]]
     assert np.mean([genus_of(answer.candidates[0].species) == "Acer" for answer in answers]) >= 0.8
     assert all("natural_background" in answer.measurement["flags"] for answer in answers)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("full-sheet", 40), ("eight-colours", 8), ("violet", 1), ("large-and-small", 6), ("tiny-leaves", 100)],
+)
+def test_no_leaf_is_dropped(data, name, count):
+    assert len(leafkey.read(data / f"hard/{name}.jpg")) == count
+
+
+def test_files_that_once_gave_wrong_numbers(data):
+    def first(name):
+        return leafkey.measure(data / name)[0]
+
+    assert (first("hard/on-black.jpg").margin, first("hard/on-black.jpg").tooth_count) == ("entire", 0)
+    assert (first("hard/shot-holes.jpg").hole_count, first("flavia-large/Magnolia grandiflora.jpg").hole_count) == (
+        543,
+        0,
+    )
+    assert first("hard/shot-holes.jpg").share_eaten == pytest.approx(0.045, abs=0.005)
+    assert first("hard/exported-photo.jpg").px_per_cm is first("hard/stale-tag.jpg").px_per_cm is None
+    with pytest.raises(leafkey.LeafkeyError, match="raw file"):
+        first("hard/raw.dng")

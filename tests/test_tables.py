@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from leafkey.errors import TableError
 from leafkey.output.writers import as_cell
 from leafkey.species.checklist import match_names, read_checklist
-from leafkey.species.table import margin_table
+from leafkey.species.table import all_species, genus_of, margin_table
 from leafkey.training.dataset import read_dataset
+from leafkey.user_tables import read_table
 
 
 @pytest.fixture
@@ -71,6 +72,10 @@ KNOWN = ["Acer pictum", "Acer rubrum", "Quercus robur", "Quercus rubra", "Tilia 
         "# park\r\n\r\nacer mono\r\nQuercus robur L.\r\nTilia \u00d7europaea\r\nFraxinus excelsior",
         "Trees\nplot;Species\n1;painted maple\n2;Quercus_robur\n3;Tilia europaea\n4;Fraxinus excelsior\n",
         "Acer pictum, Quercus robur, Tilia, Fraxinus excelsior",
+        "Taxon,Genus\nAcer pictum,Acer\nQuercus robur,Quercus\nTilia x europaea,Tilia\nFraxinus excelsior,Fraxinus\n",
+        "Gattung;Art\nAcer;pictum\nQuercus;robur\nTilia;x europaea\nFraxinus;excelsior\n",
+        "Genus,Species\nAcer,Acer pictum\nQuercus,robur\nTilia,\nFraxinus,excelsior\n",
+        "Acer\tpictum\nQuercus\tQuercus robur\nlinden\t\nFraxinus\texcelsior\n",
     ],
 )
 def test_a_checklist_as_people_type_it(written, text):
@@ -78,6 +83,25 @@ def test_a_checklist_as_people_type_it(written, text):
         {"Acer pictum", "Quercus robur", "Tilia x europaea"},
         ["Fraxinus excelsior"],
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "species"),
+    [
+        ("oaks", "Quercus rubra"),
+        ("linden", "Tilia cordata"),
+        ("sweet gum", "Liquidambar styraciflua"),
+        ("boxelder", "Acer negundo"),
+        ("Sargent\u2019s cherry", "Prunus sargentii"),
+        ("gray birch", "Betula populifolia"),
+        ("Platanus \u00d7acerifolia", "Platanus x hispanica"),
+        ("Malus pumila", "Malus domestica"),
+    ],
+)
+def test_everyday_names_and_synonyms(name, species):
+    matched, _ = match_names([name], [one.name for one in all_species()])
+    assert species in matched
+    assert {genus_of(one) for one in matched} == {genus_of(species)}
 
 
 PIECES = st.sampled_from(["path", "species", "margins", "entire", "Acer", "x", "sp.", *',;\t|"\n\r\0 #é\\'])
@@ -109,3 +133,14 @@ def test_text_that_begins_like_a_formula_is_marked_and_numbers_are_not():
         "",
         -1.5,
     ]
+
+
+def test_a_point_among_decimal_commas_may_be_thousands(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n1.220;410,5\n")
+    with pytest.raises(TableError, match="thousands"):
+        read_table(tmp_path / "t.csv", ["x"])[0].number("x")
+
+
+def test_a_hard_space_does_not_double_the_genus(tmp_path):
+    (tmp_path / "t.csv").write_text("Taxon,Genus\nQuercus\xa0robur,Quercus\n", encoding="utf-8")
+    assert match_names(read_checklist(tmp_path / "t.csv"), ["Quercus robur"]) == ({"Quercus robur"}, [])

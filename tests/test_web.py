@@ -1,12 +1,16 @@
+import asyncio
 import csv
 import io
 import json
+import mimetypes
 
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
-from leafkey.training.model_file import BUILT_IN_FOLDER, built_in_model
+from leafkey.networks import weights
+from leafkey.networks.dinov2 import DINOV2
+from leafkey.training.model_file import built_in_model, built_in_path
 from leafkey.web.app import create_app
 from leafkey.web.guard import Access
 from tests.leaves import OAK, drawn
@@ -35,7 +39,7 @@ def test_the_api_gives_the_records_of_the_command_line(cli, tmp_path, monkeypatc
     identified = client().post("/api/identify", files=UPLOAD).json()
     assert (
         identified["records"]
-        == cli("identify", "leaf.jpg", "--model", BUILT_IN_FOLDER / "shape.leafkey", "--format", "json").records
+        == cli("identify", "leaf.jpg", "--model", built_in_path("shape"), "--format", "json").records
     )
 
 
@@ -87,7 +91,73 @@ def test_too_much_work_is_refused_and_finished_work_frees_its_place():
 
 
 @pytest.mark.parametrize(
-    "fields", [{"points": "[[1]]"}, {"points": json.dumps([None, None])}, {"points": "[[NaN, 1]]"}, {"top": 0}]
+    "fields",
+    [
+        {"points": "[[1]]"},
+        {"points": json.dumps([None, None])},
+        {"points": "[[NaN, 1]]"},
+        {"top": 0},
+        {"near": "north"},
+    ],
 )
 def test_bad_fields_are_refused(fields):
     assert client().post("/api/identify", files=UPLOAD, data=fields).status_code == 422
+
+
+@pytest.mark.parametrize("body", ["[NaN]", '[{"leaf": 1}, Infinity]', '["\\ud800"]', "{"])
+def test_a_body_that_is_no_table_is_refused(body):
+    assert client().post("/api/table", content=body, headers={"Content-Type": "application/json"}).status_code == 422
+
+
+def test_stalled_uploads_keep_nobody_out_and_are_dropped():
+    app = create_app(built_in_model("shape"), Access(stall_seconds=0.5))
+
+    async def status(stalls):
+        sent = []
+
+        async def receive():
+            await asyncio.sleep(3600 * stalls)
+            return {"type": "http.request", "body": b"[]"}
+
+        async def send(message):
+            sent.append(message)
+
+        headers = [(b"host", b"localhost"), (b"content-type", b"application/json")]
+        await app(
+            {"type": "http", "method": "POST", "path": "/api/table", "query_string": b"", "headers": headers},
+            receive,
+            send,
+        )
+        return sent[0]["status"]
+
+    async def all_at_once():
+        return await asyncio.gather(*map(status, [True] * 20 + [False]))
+
+    assert asyncio.run(all_at_once()) == [408] * 20 + [200]
+
+
+def test_scripts_keep_their_type_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")
+    assert client().get("/static/main.js").headers["content-type"].startswith("text/javascript")
+
+
+def test_a_failed_download_is_tried_once_and_a_running_server_takes_up_fetched_weights(networks, monkeypatch, tmp_path):
+    fetched, attempts = weights.DINOV2.path, []
+
+    def no_connection():
+        attempts.append(1)
+        raise OSError
+
+    monkeypatch.setattr("huggingface_hub.get_session", no_connection)
+    monkeypatch.setattr(DINOV2, "_session", None)
+    monkeypatch.setenv("LEAFKEY_WEIGHTS", str(tmp_path))
+    monkeypatch.delenv("LEAFKEY_OFFLINE")
+    server = TestClient(create_app(None, Access()), base_url="http://127.0.0.1:8765")
+
+    def method():
+        return server.post("/api/identify", files=UPLOAD).json()["records"][0]["method"]
+
+    assert (method(), method(), attempts) == ("shape", "shape", [1])
+    weights.DINOV2.path.parent.mkdir(exist_ok=True)
+    weights.DINOV2.path.symlink_to(fetched)
+    assert method() == "fused"

@@ -49,7 +49,7 @@ class AxisNetwork(nn.Module):
 
 
 def train(cells):
-    """`cells` holds a list of specimens for each species in each source."""
+    """`cells` holds a list of readings for each species in each source."""
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     groups = [group for cell in cells if (group := [leaf for one in cell if (leaf := Taught.real(one))])]
@@ -83,5 +83,5 @@ def train(cells):
 
 def export(network):
     blank = torch.zeros(4, 2, SIDE_PX, SIDE_PX)
-    path = TARGET.parent / "networks/axis.onnx"
+    path = TARGET / "axis.onnx"
     torch.onnx.export(network.eval(), (blank,), path, input_names=["planes"], dynamo=False)

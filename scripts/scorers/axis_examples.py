@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafkey.geometry.outline import extent, nearest, norm, resample, smooth, solidity
+from leafkey.geometry.outline import extent, nearest, norm, project, resample, smooth, solidity
 from leafkey.geometry.raster import cover, fill
-from leafkey.naming.descriptors.portrait import upright
+from leafkey.naming.descriptors.portrait import portrait, upright
 from leafkey.reading.axis import find_apex
-from leafkey.reading.axis_map import CELL_PX, SIDE_PX, framed, framing, planes
+from leafkey.reading.axis_map import CELL_PX, SIDE_PX, framing, planes
 
 POINTS = 384
 SHAPE, CELLS = (SIDE_PX, SIDE_PX), (SIDE_PX // CELL_PX,) * 2
@@ -30,21 +30,21 @@ class Taught:
     portrait: np.ndarray | None = None
 
     @classmethod
-    def real(cls, specimen):
+    def real(cls, reading):
         """None if the petiole is doubtful, or the leaf is tiny or a needle."""
-        leaf, petiole = specimen.leaf, specimen.leaf.petiole
+        leaf, petiole = reading.leaf, reading.leaf.petiole
         if not petiole or petiole.length < max(1.5 * petiole.width, 0.025 * leaf.size, 5 * leaf.pixel):
             return None
         if leaf.size < 55 * leaf.pixel or np.ptp(leaf.framed[:, 1]) < 0.1:
             return None
         blade = resample(leaf.blade, POINTS)
-        holes = leaf.holes if solidity(blade) < 0.85 else ()
+        holes = leaf.gaps if solidity(blade) < 0.85 else ()
         return cls(
-            upright(leaf, blade),
+            project(blade, upright(leaf)),
             nearest(blade, leaf.apex),
-            upright(leaf, resample(petiole.outline, 96)),
-            tuple(upright(leaf, hole) for hole in holes),
-            specimen.portrait,
+            project(resample(petiole.outline, 96), upright(leaf)),
+            tuple(project(hole, upright(leaf)) for hole in holes),
+            portrait(reading),
         )
 
     @classmethod
@@ -70,7 +70,7 @@ def example(leaf, neighbour, rng):
     frame[:, 2] += (flips < 0) * (SIDE_PX - 1)
 
     def placed(points):
-        return framed(cv2.perspectiveTransform(points[None], distortion)[0], frame)
+        return project(cv2.perspectiveTransform(points[None], distortion)[0], frame)
 
     parts = [placed(part) for part in (blade, stalk) if len(part) > 2]
     inside = cover(parts, SHAPE, [placed(hole) for hole in leaf.holes], fineness=3)

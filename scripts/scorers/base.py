@@ -14,7 +14,7 @@ from leafkey.geometry.outline import arc, centroid, clockwise, extent, nearest, 
 from leafkey.reading.axis import SCORED_POINTS, base_features
 from leafkey.reading.leaf import even_outline
 from leafkey.reading.petiole import find_stalks, thickness
-from leafkey.training.perceptron import fit_net
+from leafkey.training.perceptron import fit_perceptron
 from scripts.scorers import save
 
 
@@ -111,4 +111,4 @@ def train(silhouettes):
     rows = [examples(outline, rng) for outline in outlines]
     is_base = np.tile(np.arange(len(rows[0])) < 2, len(rows))
     print(f"base: {len(outlines)} outlines")
-    save(fit_net(np.concatenate(rows), is_base, (160, 48), epochs=10, alpha=0.05), "base")
+    save(fit_perceptron(np.concatenate(rows), is_base, (160, 48), epochs=10, alpha=0.05), "base")

@@ -4,7 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from leafkey.species.table import MARGIN_TERMS, lookup
+from leafkey.species.table import lookup
+from leafkey.terms import Margin
 from leafkey.training.perceptron import PartialLabelPerceptron
 
 MIN_SIZE_PX = 280
@@ -19,20 +20,20 @@ def drawn_terms(form):
 
 
 def examples(labelled, drawn):
-    """(description, allowed terms, species) for every blade that is large enough to show its margin."""
-    real = [(described, lookup(species).margins, species) for described, species in labelled]
-    made = [(described, drawn_terms(form), f"drawn {number % 40}") for number, (described, form) in enumerate(drawn)]
+    """(reading, allowed terms, species) for every blade that is large enough to show its margin."""
+    real = [(reading, lookup(species).margins, species) for reading, species in labelled]
+    made = [(reading, drawn_terms(form), f"drawn {number % 40}") for number, (reading, form) in enumerate(drawn)]
     return [
-        (described, terms, group)
-        for described, terms, group in real + made
-        if terms and described.leaf.size / described.leaf.pixel >= MIN_SIZE_PX and described.has_blade_terms
+        (reading, terms, group)
+        for reading, terms, group in real + made
+        if terms and reading.leaf.size / reading.leaf.pixel >= MIN_SIZE_PX and reading.has_blade_terms
     ]
 
 
 def fit(rows):
-    described, terms, groups = zip(*rows, strict=True)
+    reading, terms, groups = zip(*rows, strict=True)
     sizes = Counter(groups)
     weights = np.array([1 / (sizes[group] + 8) for group in groups])
-    allowed = np.array([[term in own for term in MARGIN_TERMS] for own in terms], float)
-    features = np.array([one.margin_features for one in described])
-    return PartialLabelPerceptron(MARGIN_TERMS).fit(features, allowed, weights=weights).net
+    allowed = np.array([[term in own for term in Margin] for own in terms], float)
+    features = np.array([one.margin_features for one in reading])
+    return PartialLabelPerceptron().fit(features, allowed, weights=weights).net_

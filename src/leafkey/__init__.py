@@ -7,34 +7,46 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leafkey.errors import LeafkeyError
+from leafkey.errors import Failure, LeafkeyError
+from leafkey.terms import Flag, LeafType, Margin, ScaleSource, Verdict
 
 if TYPE_CHECKING:
-    from leafkey.identifying import Candidate, Identification, identify, identify_tree
-    from leafkey.measuring import measure, to_dataframe
+    from leafkey.identifying import Identification, identify, identify_tree
+    from leafkey.measuring import measure, read, to_dataframe
+    from leafkey.naming.answer import Candidate
+    from leafkey.naming.model import Model
+    from leafkey.output.corrections_table import save_corrections
+    from leafkey.reading.reading import Reading
+    from leafkey.reading.storage import load_readings, save_readings
     from leafkey.training.dataset import Example, read_dataset
     from leafkey.training.evaluation import Protocol, evaluate
-    from leafkey.training.model import Model, train
     from leafkey.training.model_file import load_model, save_model
     from leafkey.training.scikit_learn import pipeline
+    from leafkey.training.train import train
     from leafkey.traits.measurement import Measurement
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
-    "Candidate", "Example", "Identification", "LeafkeyError", "Measurement", "Model", "Protocol", "evaluate",
-    "identify", "identify_tree", "load_model", "measure", "pipeline", "read_dataset", "save_model",
+    "Candidate", "Example", "Failure", "Flag", "Identification", "LeafType", "LeafkeyError", "Margin", "Measurement",
+    "Model", "Protocol", "Reading", "ScaleSource", "Verdict", "evaluate", "identify", "identify_tree", "load_model",
+    "load_readings", "measure", "pipeline", "read", "read_dataset", "save_corrections", "save_model", "save_readings",
     "to_dataframe", "train",
 ]  # fmt: skip
 
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
 _HOMES = {
-    "identifying": ("Candidate", "Identification", "identify", "identify_tree"),
+    "identifying": ("Identification", "identify", "identify_tree"),
+    "measuring": ("measure", "read", "to_dataframe"),
+    "naming.answer": ("Candidate",),
+    "naming.model": ("Model",),
+    "output.corrections_table": ("save_corrections",),
+    "reading.reading": ("Reading",),
+    "reading.storage": ("load_readings", "save_readings"),
     "training.dataset": ("Example", "read_dataset"),
     "training.evaluation": ("Protocol", "evaluate"),
-    "training.scikit_learn": ("pipeline",),
-    "training.model": ("Model", "train"),
     "training.model_file": ("load_model", "save_model"),
-    "measuring": ("measure", "to_dataframe"),
+    "training.scikit_learn": ("pipeline",),
+    "training.train": ("train",),
     "traits.measurement": ("Measurement",),
 }
 

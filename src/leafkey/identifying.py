@@ -1,209 +1,209 @@
-"""`leafkey.identify`: name the tree that a leaf is from, say why, and say when unsure."""
+"""`leafkey.identify`: name the tree in a photo, say why, and say when unsure."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, TypeAlias
 
-import numpy as np
+import cv2
 
-from leafkey.arrays import Floats
-from leafkey.errors import TableError, WeightsError
-from leafkey.imaging.photo import ImageSource, Photo, read_photo
-from leafkey.measuring import measure_main_leaf
-from leafkey.naming.calibration import Verdict
-from leafkey.naming.descriptors.registry import describe
-from leafkey.naming.descriptors.remembered import trait_vector
-from leafkey.naming.explanation import compare, tell_apart
+from leafkey.arrays import Pixels
+from leafkey.batch.given import Given, sources_given
+from leafkey.errors import Failure, NoLeafError, SettingError, WeightsError
+from leafkey.geometry.raster import shrink
+from leafkey.imaging.colour_profile import in_srgb
+from leafkey.imaging.photo import ImageSource, Photo
+from leafkey.naming.answer import Answer, Evidence, Question, conclude
+from leafkey.naming.descriptors.portrait import portrait
 from leafkey.naming.methods import METHODS
-from leafkey.networks.dinov2 import dinov2
-from leafkey.species.checklist import match_names
-from leafkey.species.table import REGIONS, lookup
-from leafkey.training.extraction import specimen_for
-from leafkey.training.model import Model
-from leafkey.training.model_file import built_in_model
-from leafkey.traits.catalogue import SPOILING_FLAGS
+from leafkey.naming.model import Model
+from leafkey.naming.sighting import Sighting, check_foliage, sight, sight_of
+from leafkey.networks.dinov2 import DINOV2
+from leafkey.output.overlay import close_up
+from leafkey.reading.pages import Settings, Source, each_page
+from leafkey.reading.reading import Reading
+from leafkey.reading.segmentation.masks import MaskSource
+from leafkey.reading.sheet import Sheet
+from leafkey.species.checklist import read_checklist
+from leafkey.species.places import Position
+from leafkey.terms import Flag, MethodName
+from leafkey.training.model_file import ModelSource, built_in_model, model_from
 from leafkey.traits.measurement import Measurement, Record
 
-# Planted trees are everywhere, so being native counts for only this factor.
-NATIVE_ODDS = 3.0
-# If a checklist's species together have less than this probability, the leaf is likely none of them.
-_MIN_LISTED_SHARE = 0.1
+PICTURE_PX = 340
+_THUMBNAIL_PX = 32
+Names: TypeAlias = Collection[str] | str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
-class Candidate:
-    species: str
-    probability: float
-    common_name: str | None
-    agrees: list[str]
-    differs: list[str]
-
-
-@dataclass(frozen=True)
-class Answer:
-    verdict: Verdict
-    name: str | None
-    summary: str
-    candidates: list[Candidate]
-    tell_apart: str | None
-    advice: list[str]
-    """What would help, when the verdict is not a species."""
-    method: str
-    notes: list[str]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Identification(Answer):
     measurement: Measurement
+    """Of the main leaf. Its traits are None if no leaf could be outlined."""
+    picture: Pixels | None = field(default=None, compare=False)
+
+    @property
+    def file(self) -> str | None:
+        return self.measurement.file
 
     @property
     def record(self) -> Record:
-        return with_answer(self.measurement.record, self)
+        answer = {one.name: getattr(self, one.name) for one in fields(Answer)}
+        plain = {
+            "verdict": str(self.verdict),
+            "method": str(self.method),
+            "candidates": list(map(asdict, self.candidates)),
+        }
+        return self.measurement.record | answer | plain
+
+    def __getitem__(self, name: str) -> Any:
+        return self.file if name == "file" else self.record[name]
+
+    def __repr__(self) -> str:
+        return f"<Identification: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        from leafkey.output.notebook import card_html
+
+        rows = [(one.species, f"{one.probability:.0%} {one.common_name or ''}") for one in self.candidates]
+        return card_html(self.picture, self.summary, rows)
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """All that an answer needs from one leaf."""
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """One page, ready to be joined with others of its tree."""
 
-    scores: Floats
-    traits: Floats
-    flags: Sequence[str]
-
-
-def with_answer(record: Record, answer: Answer) -> Record:
-    fields = {name: getattr(answer, name) for name in Answer.__annotations__}
-    return record | fields | {"candidates": [asdict(candidate) for candidate in answer.candidates]}
+    evidence: Evidence
+    measurement: Measurement
+    picture: Pixels | None
 
 
-@cache
 def default_model() -> tuple[Model, tuple[str, ...]]:
-    """The built-in `fused` model; or, if its network cannot be had, the `shape` model and a note that says so."""
+    """The built-in `fused` model; or, while its network cannot be had, the `shape` model and a note that says so."""
     try:
-        dinov2()
+        DINOV2.load()
     except WeightsError as error:
-        return built_in_model("shape"), (f"Named from the outline alone, which is less accurate: {error}.",)
-    return built_in_model("fused"), ()
+        return built_in_model(MethodName.SHAPE), (f"Named from the outline alone, which is less accurate: {error}.",)
+    return built_in_model(MethodName.FUSED), ()
 
 
 def identify(
-    image: ImageSource,
+    image: ImageSource | Reading,
     *,
-    model: Model | None = None,
+    model: ModelSource | None = None,
     top: int = 5,
     point: tuple[float, float] | None = None,
-    only: Collection[str] | None = None,
+    only: Names | None = None,
     region: str | None = None,
+    near: Position | None = None,
+    anywhere: bool = False,
+    mask: MaskSource | None = None,
+    corrections: str | os.PathLike[str] | None = None,
 ) -> Identification:
-    """Name the main leaf, or the one at `point`, of a path, Pillow image or RGB array.
+    """Name the tree from a reading, or from a path, Pillow image or RGB array: its main leaf, or the one at `point`.
 
-    `only` limits the answer to a list of names, and `region` favours the species native there.
+    `only` limits the answer to a list of names. `near`, or else the photo's own position unless `anywhere`, favours
+    what grows there, and `region` the natives of a continent. Of several pages, the first that shows a leaf is named.
     """
-    model, notes = (model, ()) if model else default_model()
-    measured, evidence = examine(read_photo(image), model, point)
-    return Identification(**vars(conclude([evidence], model, top, only, region, notes)[0]), measurement=measured)
+    question, settings = Question(top, _names(only), region, near, anywhere), Settings(point=point)
+    given = sources_given(image, corrections, mask)
+    if len(given) > 1:
+        raise SettingError("`identify` names one image; use `identify_tree` for several of one tree, or a loop")
+    chosen, notes = default_model() if model is None else (model_from(model), ())
+    failures = []
+    for page in examine(given[0], chosen, settings):
+        if isinstance(page, Seen):
+            return answers([page], chosen, question, notes)[0]
+        failures.append(page)
+    raise failures[0].raised()
 
 
 def identify_tree(
-    images: Sequence[ImageSource],
+    images: Given,
     *,
-    model: Model | None = None,
+    model: ModelSource | None = None,
     top: int = 5,
-    only: Collection[str] | None = None,
+    only: Names | None = None,
     region: str | None = None,
+    near: Position | None = None,
+    anywhere: bool = False,
+    corrections: str | os.PathLike[str] | None = None,
 ) -> list[Identification]:
-    """One answer from several leaves of one tree, given beside each leaf's own traits."""
-    model, notes = (model, ()) if model else default_model()
-    examined = [examine(read_photo(image), model) for image in images]
-    answers = conclude([evidence for _, evidence in examined], model, top, only, region, notes)
+    """One answer from several photos or readings of one tree, given beside each one's own traits."""
+    question, sources = Question(top, _names(only), region, near, anywhere), sources_given(images, corrections)
+    chosen, notes = default_model() if model is None else (model_from(model), ())
+    seen = []
+    for given in sources:
+        pages = list(examine(given, chosen, Settings()))
+        seen += [page for page in pages if isinstance(page, Seen)]
+        if not any(isinstance(page, Seen) for page in pages):
+            raise next(page for page in pages if isinstance(page, Failure)).raised()
+    return answers(seen, chosen, question, notes)
+
+
+def _names(only: Names | None) -> list[str] | None:
+    if isinstance(only, os.PathLike) or (isinstance(only, str) and os.path.isfile(only)):  # noqa: PTH113
+        return read_checklist(Path(only))
+    if only is None or isinstance(only, str):
+        return None if only is None else [only]
+    if not isinstance(only, Iterable):
+        raise SettingError("give `only` as a list of names, or as the path of a checklist")
+    return list(map(str, only))
+
+
+def examine(
+    given: Source | Reading, model: Model, settings: Settings, pictures: bool = True
+) -> Iterator[Seen | Failure]:
+    """What each page shows."""
+    names, counted = METHODS[model.method].descriptors_with_traits, 0
+
+    def of_page(photo: Photo, source: Source) -> Seen:
+        nonlocal counted
+        sheet = Sheet(photo, source, settings)
+        evidence, reading = _evidence(sight(sheet, names), model), None
+        # The name is settled by now, and stands whether or not an outline can be had.
+        with suppress(NoLeafError, WeightsError):
+            reading = sheet.main_leaf
+        counted += 1
+        if reading is None or Flag.NOT_LEAF_LIKE in reading.leaf.flags:
+            measurement = Measurement.without_outline(source.name, photo.page, counted)
+            picture = in_srgb(shrink(photo.pixels, PICTURE_PX).copy(), photo.profile) if pictures else None
+        else:
+            measurement = Measurement.of(replace(reading, number=counted) if counted > 1 else reading)
+            picture = close_up(reading, PICTURE_PX) if pictures else None
+        return Seen(replace(evidence, flags=measurement.flags, position=photo.taken.position), measurement, picture)
+
+    if isinstance(given, Source):
+        yield from each_page(given, of_page)
+    else:
+        evidence = replace(_evidence(sight_of(given, names), model), flags=given.flags)
+        yield Seen(evidence, Measurement.of(given), close_up(given, PICTURE_PX) if pictures else None)
+
+
+def _evidence(sighting: Sighting, model: Model) -> Evidence:
+    vectors = sighting.vectors(METHODS[model.method].descriptors_with_traits)
+    check_foliage(sighting, vectors)
+    shown = portrait(sighting.reading) if sighting.reading else sighting.view
+    assert shown is not None
+    thumbnail = cv2.resize(shown, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
+    return replace(Evidence.of([vectors], model)[0], thumbnail=thumbnail)
+
+
+def answers(seen: Sequence[Seen], model: Model, question: Question, notes: Sequence[str] = ()) -> list[Identification]:
+    """For pages of one tree."""
+    concluded = conclude([one.evidence for one in seen], model, question, notes)
     return [
-        Identification(**vars(answer), measurement=measured)
-        for answer, (measured, _) in zip(answers, examined, strict=True)
+        Identification(**vars(answer), measurement=one.measurement, picture=one.picture)
+        for answer, one in zip(concluded, seen, strict=True)
     ]
 
 
-def examine(photo: Photo, model: Model, point: tuple[float, float] | None = None) -> tuple[Measurement, Evidence]:
-    measured = measure_main_leaf(photo, point)
-    described, method = measured.description, METHODS[model.method]
-    specimen = specimen_for(photo.pixels, described, method.descriptors)
-    scores = model.classifier.decision_function(method.features([describe(specimen, method.descriptors)]))[0]
-    return measured, Evidence(scores, trait_vector(described), described.flags)
-
-
-def conclude(
-    leaves: Sequence[Evidence],
-    model: Model,
-    top: int = 5,
-    only: Collection[str] | None = None,
-    region: str | None = None,
-    notes: Sequence[str] = (),
-) -> list[Answer]:
-    """The joint answer for leaves of one tree, explained once against each leaf's traits."""
-    species = model.species
-    real = [leaf for leaf in leaves if "not_leaf_like" not in leaf.flags]
-    scores = np.mean([leaf.scores for leaf in real or leaves], axis=0, dtype=float)
-    probabilities = model.calibration.probabilities(scores, len(real) or 1) + 1e-300
-    listed = _listed(species, only)
-    plausible = bool(real) and probabilities[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
-    if region:
-        if region not in REGIONS:
-            raise TableError(f"'{region}' is not one of the regions {', '.join(REGIONS)}")
-        probabilities *= [NATIVE_ODDS if region in lookup(name).native else 1 for name in species]
-    probabilities = probabilities * listed / probabilities[listed].sum()
-    best_score = float(scores[listed].max()) if plausible else -np.inf
-    verdict, name, probability = model.calibration.verdict(probabilities, best_score, species)
-    ranked = [int(label) for label in np.lexsort((-scores, -probabilities)) if listed[label]]
-    summary = _summary(verdict, name, probability, familiar=best_score >= model.calibration.familiar_score)
-    return [
-        Answer(
-            verdict,
-            name,
-            summary,
-            [
-                Candidate(
-                    species[n],
-                    round(float(probabilities[n]), 4),
-                    lookup(species[n]).common_name or None,
-                    *compare(leaf.traits, model, n),
-                )
-                for n in ranked[:top]
-            ],
-            tell_apart(model, *ranked[:2]) if len(ranked) > 1 else None,
-            [] if verdict == "species" else _advice(leaf.flags),
-            model.method,
-            list(notes),
-        )
-        for leaf in leaves
-    ]
-
-
-def _listed(species: list[str], only: Collection[str] | None) -> Floats:
-    if only is None:
-        return np.ones(len(species), bool)
-    matched, _ = match_names(only, species)
-    if not matched:
-        raise TableError("the model knows none of the names in the checklist; `leafkey species` lists those it does")
-    return np.isin(species, list(matched))
-
-
-def _summary(verdict: Verdict, name: str | None, probability: float, familiar: bool) -> str:
-    sure = f"about {min(round(100 * probability), 99)}% sure"
-    if verdict == "species":
-        return f"Probably {name}: {sure}, if the tree is one that the model knows."
-    if verdict == "genus":
-        doubt = "The species is uncertain, and may be one that the model does not know."
-        return f"Probably of the genus {name}: {sure}. {doubt}"
-    doubt = (
-        "No candidate stands out enough to trust" if familiar else "This is unlike the leaves that the model has seen"
-    )
-    return f"{doubt}. The tree may be one that the model does not know."
-
-
-def _advice(flags: Sequence[str]) -> list[str]:
-    tips = {
-        "Add another leaf from the same tree.": True,
-        "Lay the leaf flat on plain paper.": "natural_background" in flags or "not_leaf_like" in flags,
-        "Take a closer photo, so that the teeth show.": "too_small_for_teeth" in flags,
-        "Show one whole leaf, clear of others and of the frame.": bool(SPOILING_FLAGS.intersection(flags)),
-        "Choose an undamaged leaf.": "damaged_margin" in flags,
-    }
-    return [tip for tip, applies in tips.items() if applies]
+def answered(
+    pages: Iterable[Seen | Failure], model: Model, question: Question, same_tree: bool, notes: Sequence[str] = ()
+) -> Iterator[Identification | Failure]:
+    """Each page's result, in order."""
+    for tree in [list(pages)] if same_tree else ([one] for one in pages):
+        seen = [one for one in tree if isinstance(one, Seen)]
+        identified = iter(answers(seen, model, question, notes) if seen else [])
+        yield from (one if isinstance(one, Failure) else next(identified) for one in tree)

@@ -2,14 +2,54 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from leafkey.errors import TableError
 
 MAX_TABLE_BYTES = 50_000_000
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
+# What R, pandas and spreadsheets write for an empty cell.
+_MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})
+
+# An outline can fill one cell.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_TABLE_BYTES))
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: dict[str, str]
+    """By `column_key`."""
+    where: str
+    """The file and line, for messages."""
+    among_decimal_commas: bool = False
+
+    def __getitem__(self, column: str) -> str:
+        """Empty if the table has no such column."""
+        return self.cells.get(column, "")
+
+    def filled(self, column: str) -> str:
+        return "" if self[column].lower() in _MISSING else self[column]
+
+    def number(self, column: str) -> float | None:
+        return self.as_number(self[column], column) if self.filled(column) else None
+
+    def as_number(self, text: str, column: str) -> float:
+        """With a decimal point or a decimal comma."""
+        if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text) and ("," in text or self.among_decimal_commas):
+            raise TableError(
+                f"{self.where}: {column} '{text}' could be thousands or a decimal; write it without that mark"
+            )
+        try:
+            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise TableError(f"{self.where}: {column} '{text[:30]}' is not a number; write it plainly, such as 1234.5")
+        return value
 
 
 def read_text(path: Path) -> str:
@@ -26,21 +66,27 @@ def read_text(path: Path) -> str:
     return text
 
 
-def read_table(path: Path, required: Collection[str]) -> list[dict[str, str]]:
-    """The rows under the first line that names all `required` columns, keyed by lower-case column name."""
+def column_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip(' \t\xa0\n"#').lower())
+
+
+def read_table(path: Path, required: Collection[str]) -> list[Row]:
+    """The rows under the first line that names all `required` columns."""
     rows = find_table(path, required)
     if rows is None:
-        raise TableError(f"{path} has no header line with the columns {' and '.join(required)}")
+        raise TableError(
+            f"{path} has no header line with the column{'s' * (len(required) > 1)} {' and '.join(required)}"
+        )
     return rows
 
 
-def find_table(path: Path, required: Collection[str]) -> list[dict[str, str]] | None:
+def find_table(path: Path, required: Collection[str]) -> list[Row] | None:
     """Like `read_table`, but None where no line names the columns."""
     lines = io.StringIO(read_text(path)).readlines()
     for number, line in enumerate(lines[:100]):
         # Where a line reads as a header with several separators, the one that gives most columns is meant.
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-            header = [cell.strip(' \xa0\n"#').lower() for cell in line.split(separator)]
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            header = list(map(column_key, line.split(separator)))
             if all(name in header for name in required):
                 if twice := {name for name in header if name and header.count(name) > 1}:
                     raise TableError(f"{path} has two columns named '{min(twice)}'; remove one")
@@ -48,8 +94,9 @@ def find_table(path: Path, required: Collection[str]) -> list[dict[str, str]] | 
     return None
 
 
-def _rows(path: Path, lines: list[str], start: int, header: list[str], separator: str) -> Iterator[dict[str, str]]:
+def _rows(path: Path, lines: list[str], start: int, header: list[str], separator: str) -> Iterator[Row]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    commas = separator != "," and any(re.search(r"\d,\d", line) for line in lines[start:])
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
@@ -58,15 +105,10 @@ def _rows(path: Path, lines: list[str], start: int, header: list[str], separator
                 raise TableError(
                     f"{where} has more cells than the header; put quotes around cells that hold '{separator}'"
                 )
-            if any(cells) and [cell.lower() for cell in cells] != header:
-                yield dict(zip(header, cells + [""] * len(header), strict=False)) | {"": where}
+            if any(cells) and list(map(column_key, cells)) != header:
+                yield Row(dict(zip(header, cells + [""] * len(header), strict=False)), where, commas)
     except csv.Error as error:
         raise TableError(f"{path}, line {start + reader.line_num} cannot be read: {error}") from error
-
-
-def place(row: dict[str, str]) -> str:
-    """The file and line that a row came from, for messages."""
-    return row[""]
 
 
 def name_key(name: str) -> str:

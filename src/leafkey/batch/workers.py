@@ -3,20 +3,28 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
+
+from leafkey.errors import SettingError
+from leafkey.threads import use_one_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Results wait their turn in memory, so only this many are asked for ahead, for each worker.
 _AHEAD = 4
+# Windows cannot wait on more handles at once.
+_MOST_WORKERS_ON_WINDOWS = 60
+_CANNOT_START = 'workers cannot start; in a script, put the work under `if __name__ == "__main__":`, or use jobs=1'
 
 
 @dataclass(frozen=True)
@@ -26,47 +34,83 @@ class Lost:
     reason: str = "the worker process died on this file, perhaps out of memory; try it alone, or at a lower resolution"
 
 
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@dataclass
+class _Task:
+    item: Any
+    done: bool = False
+    result: Any = None
+    error: Exception | None = None
 
 
-def use_one_thread() -> None:
-    """Keep each library to one thread: files, not arrays, are what is shared out."""
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"
-    import cv2
-    from threadpoolctl import threadpool_limits
+class _Pool:
+    """Workers on plain pipes. The standard pools wait on locks, which an interrupt can leave held for good."""
 
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self.work = work
+        self.processes: dict[Connection, Any] = {}
+        self.busy: dict[Connection, _Task] = {}
+        self.any_started = False
+
+    def start(self, task: _Task) -> None:
+        pipe = next((pipe for pipe in self.processes if pipe not in self.busy), None) or self._spawn()
+        self.busy[pipe] = task
+        # If the worker has died, `collect` finds its pipe closed.
+        with suppress(ConnectionError):
+            pipe.send(task.item)
+
+    def collect(self) -> None:
+        """Wait until some worker has news."""
+        ready = wait(list(self.busy))
+        for pipe in [pipe for pipe in self.busy if pipe in ready]:
+            try:
+                outcome = pipe.recv()
+            except (EOFError, OSError):
+                outcome, process = (Lost(), None), self.processes.pop(pipe)
+                process.join()
+                if process.exitcode == 1 and not self.any_started:
+                    raise SettingError(_CANNOT_START) from None
+            if outcome is None:
+                self.any_started = True
+            else:
+                task = self.busy.pop(pipe)
+                task.done, (task.result, task.error) = True, outcome
+
+    def close(self) -> None:
+        for process in self.processes.values():
+            process.kill()
+        for process in self.processes.values():
+            process.join()
+
+    def _spawn(self) -> Connection:
+        # A forked worker can hang in OpenCV's thread pool.
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs, self.work), daemon=True)
+        process.start()
+        theirs.close()
+        self.processes[ours] = process
+        return ours
 
 
-_work: Callable[[Any], Any]
-"""In a worker, its function: sent once, since it may hold a whole model."""
-
-
-def _do(item: Any) -> Any:
-    return _work(item)
-
-
-def _start_worker(work: Callable[[Any], Any]) -> None:
-    global _work
-    _work = work
+def _serve(pipe: Connection, work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()
 
     def leave_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        if parent:
+        if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
-
-
-def _pool(work: Callable[[Any], Any], jobs: int) -> ProcessPoolExecutor:
-    # A forked worker can hang in OpenCV's thread pool.
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (work,))
+    with suppress(EOFError, ConnectionError):
+        pipe.send(None)
+        while True:
+            item = pipe.recv()
+            try:
+                outcome: tuple[Any, Exception | None] = work(item), None
+            except Exception as error:  # Raised again in the parent.
+                outcome = None, error
+            pipe.send(outcome)
 
 
 def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result | Lost]:
@@ -74,50 +118,37 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
     if jobs <= 1:
         yield from map(work, items)
         return
-    waiting = iter(items)
-    running: deque[tuple[Item, Future[Result] | None]] = deque()
-    pool = _pool(work, jobs)
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_WORKERS_ON_WINDOWS)
+    waiting, tasks, pool = iter(items), deque[_Task](), _Pool(work)
     try:
         while True:
-            for item in islice(waiting, _AHEAD * jobs - len(running)):
-                running.append((item, _submit(pool, item)))
-            if not running:
+            for item in islice(waiting, min(jobs - len(pool.busy), _AHEAD * jobs - len(tasks))):
+                tasks.append(_Task(item))
+                pool.start(tasks[-1])
+            if not tasks:
                 return
-            if _survived(running[0][1]):
-                yield _result(running.popleft()[1])
+            if not tasks[0].done:
+                pool.collect()
                 continue
-            # A death fails everything under way. Each of those is run alone, to find which was to blame.
-            pool.shutdown()
-            pool = _pool(work, 1)
-            while running:
-                item, future = running.popleft()
-                if not _survived(future):
-                    future = _submit(pool, item)
-                if _survived(future):
-                    yield _result(future)
-                else:
-                    pool = _pool(work, 1)
-                    yield Lost()
-            pool.shutdown()
-            pool = _pool(work, jobs)
+            task = tasks.popleft()
+            if isinstance(task.result, Lost):
+                # It may only have shared the memory with another large file, so it is tried once more, alone.
+                while pool.busy:
+                    pool.collect()
+                pool.start(task)
+                while pool.busy:
+                    pool.collect()
+            if task.error:
+                raise task.error
+            yield task.result
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.close()
 
 
-def _submit(pool: ProcessPoolExecutor, item: object) -> Future[Any] | None:
-    try:
-        return pool.submit(_do, item)
-    except BrokenProcessPool:
-        return None
-
-
-def _survived(future: Future[Any] | None) -> bool:
-    return future is not None and not isinstance(future.exception(), BrokenProcessPool)
-
-
-def _result(future: Future[Result] | None) -> Result:
-    assert future is not None
-    return future.result()
+def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
+    use_one_thread()
+    return work(item)
 
 
 def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler: str) -> Iterator[Result | Lost]:
@@ -130,7 +161,7 @@ def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler
         while True:
             threads = max(sum(client.nthreads().values()), 1)
             for item in islice(waiting, max(_AHEAD * threads - len(running), 0)):
-                running.append(client.submit(work, item, pure=False))
+                running.append(client.submit(partial(_on_one_thread, work), item, pure=False))
             if not running:
                 return
             try:

@@ -10,6 +10,7 @@ import typer
 
 from leafkey import __version__
 from leafkey.errors import LeafkeyError
+from leafkey.terms import Continent, MethodName, Target
 
 app = typer.Typer(
     help="Name a tree from a leaf, say why, and measure the leaf down to its teeth.",
@@ -19,21 +20,9 @@ app = typer.Typer(
 )
 
 
-class MethodName(StrEnum):
-    FUSED = "fused"
-    SHAPE = "shape"
-    BOTANICAL = "botanical"
-    BOTANICAL_NO_MARGIN = "botanical-no-margin"
-    QUARTILE = "quartile"
-    HU = "hu"
-    QUARTILE_HU = "quartile+hu"
-
-
 IdentifyFormat = StrEnum("IdentifyFormat", "text json csv")
 MeasureFormat = StrEnum("MeasureFormat", "text json csv dilp tps")
 EvaluateFormat = StrEnum("EvaluateFormat", "text json")
-Target = StrEnum("Target", "species margin")
-Region = StrEnum("Region", "africa asia europe north_america oceania south_america")
 ExampleName = StrEnum("ExampleName", "birch oak sweetgum lime")
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders to search.", readable=False)]
@@ -53,7 +42,16 @@ Point = Annotated[str | None, typer.Option(metavar="X,Y", help="Take the leaf at
 ModelFile = Annotated[
     Path | None, typer.Option(dir_okay=False, help="A model from `leafkey train`.", show_default="built in")
 ]
-Method = Annotated[MethodName, typer.Option(case_sensitive=False, help="Descriptors and classifier.")]
+Method = Annotated[
+    MethodName | None, typer.Option(case_sensitive=False, help="Descriptors and classifier.", show_default="fused")
+]
+Corrections = Annotated[
+    Path | None, typer.Option(dir_okay=False, metavar="FILE", help="A table of what you have put right.")
+]
+FromMasks = Annotated[
+    Path | None, typer.Option(file_okay=False, metavar="DIR", help="Use your own masks, named as the images are.")
+]
+_MODEL = "built-in|FILE"
 
 
 def _folder(text: str) -> typer.models.OptionInfo:
@@ -85,17 +83,30 @@ def identify(
     top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = 5,
     point: Point = None,
     only: Annotated[Path | None, typer.Option(dir_okay=False, help="Answer only from this checklist of names.")] = None,
-    region: Annotated[Region | None, typer.Option(case_sensitive=False, help="Favour species native here.")] = None,
+    region: Annotated[Continent | None, typer.Option(case_sensitive=False, help="Favour species native here.")] = None,
+    near: Annotated[
+        str | None, typer.Option(metavar="LAT,LON", help="Favour what grows here.", show_default="the photo's own")
+    ] = None,
+    anywhere: Annotated[bool, typer.Option("--anywhere", help="Ignore the photo's own position.")] = False,
+    corrections: Corrections = None,
+    from_masks: FromMasks = None,
     same_tree: Annotated[bool, typer.Option("--same-tree", help="Join all the leaves into one answer.")] = False,
     format: Annotated[IdentifyFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
     output: Output = None,
     report: Report = None,
     jobs: Jobs = None,
 ) -> None:
-    """Name the tree that the main leaf of each image is from."""
+    """Name the tree in each photo: a leaf, a spray or a twig."""
     from leafkey.cli.identify import run
+    from leafkey.naming.answer import Question
+    from leafkey.reading.pages import Settings
+    from leafkey.species.places import position_of
 
-    raise typer.Exit(run(paths, model, top, _point(point), only, region, same_tree, format, output, report, jobs))
+    question = Question(top, None, region, None if near is None else position_of(near), anywhere)
+    settings = Settings(point=_point(point))
+    raise typer.Exit(
+        run(paths, model, question, settings, only, corrections, from_masks, same_tree, format, output, report, jobs)
+    )
 
 
 @app.command()
@@ -108,6 +119,8 @@ def measure(
     all_objects: Annotated[
         bool, typer.Option("--all-objects", help="Keep discs, pieces and test targets too.")
     ] = False,
+    corrections: Corrections = None,
+    from_masks: FromMasks = None,
     format: Annotated[MeasureFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
     output: Output = None,
     site: Annotated[
@@ -120,15 +133,15 @@ def measure(
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Measure every leaf. With -o, the same command resumes a run that was stopped."""
+    """Measure every leaf. With -o, the same command does again only what is new or has changed."""
     from leafkey.cli.measure import run
-    from leafkey.jobs.measure import MeasureJob
-    from leafkey.measuring import MeasureSettings
+    from leafkey.cli.measure_job import MeasureJob
+    from leafkey.reading.pages import Settings
 
-    settings = MeasureSettings(dpi, px_per_cm, dots_cm, _point(point), all_objects)
+    settings = Settings(dpi, px_per_cm, dots_cm, _point(point), all_objects)
     folders = (folder and folder.absolute() for folder in (overlays, masks, scale_space))
     job = MeasureJob(settings, Path.cwd(), report is not None, *folders)
-    raise typer.Exit(run(paths, job, format, output, site, report, jobs, scheduler))
+    raise typer.Exit(run(paths, job, corrections, from_masks, format, output, site, report, jobs, scheduler))
 
 
 @app.command()
@@ -140,37 +153,50 @@ def align(image: Annotated[Path, typer.Argument(dir_okay=False)], output: Destin
 
 
 @app.command()
-def train(data: Data, output: Destination, method: Method = MethodName.FUSED, jobs: Jobs = None) -> None:
+def train(
+    data: Data,
+    output: Destination,
+    method: Method = None,
+    extend: Annotated[str | None, typer.Option(metavar=_MODEL, help="Add the species to this model.")] = None,
+    jobs: Jobs = None,
+) -> None:
     """Make a model of your own species. DATA may also be an earlier model, to fit again."""
     from leafkey.cli.learning import run_training
 
-    raise typer.Exit(run_training(data, output, method.value, jobs))
+    raise typer.Exit(run_training(data, output, method, extend, jobs))
 
 
 @app.command()
 def evaluate(
     data: Data,
-    method: Method = MethodName.FUSED,
+    method: Method = None,
+    model: Annotated[
+        str | None, typer.Option(metavar=_MODEL, help="Score this model on DATA, without training.")
+    ] = None,
     folds: Annotated[int, typer.Option(min=2)] = 10,
     runs: Annotated[int, typer.Option(min=1, max=1000, help="Repeat the folds with new seeds.")] = 1,
     test: Annotated[Path | None, typer.Option(exists=True, help="Train on DATA and test on this.")] = None,
     rotate: Annotated[float, typer.Option(min=-360, max=360, metavar="DEGREES", help="Turn the test images.")] = 0,
     leave_source_out: Annotated[bool, typer.Option("--leave-source-out", help="Test on each source in turn.")] = False,
-    target: Annotated[Target, typer.Option(case_sensitive=False)] = Target.species,
+    target: Annotated[Target, typer.Option(case_sensitive=False)] = Target.SPECIES,
     terms: Annotated[Path | None, typer.Option(dir_okay=False, help="Your own table of species and margins.")] = None,
     format: Annotated[EvaluateFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
     output: Output = None,
     report: Report = None,
     jobs: Jobs = None,
 ) -> None:
-    """Measure how often a method is right on leaves it was not trained on."""
+    """Measure how often a method or a model is right on leaves it was not trained on."""
     if test and leave_source_out:
         raise typer.BadParameter("use --test or --leave-source-out, not both")
+    if model and method:
+        raise typer.BadParameter("a model has its own method; use --model or --method, not both")
     from leafkey.cli.learning import run_evaluation
     from leafkey.species.table import margin_table
     from leafkey.training.evaluation import Protocol
 
-    protocol = Protocol(method.value, folds, runs, rotate, leave_source_out, target.value, margin_table(terms))
+    protocol = Protocol(
+        method or MethodName.FUSED, folds, runs, rotate, leave_source_out, target, margin_table(terms), model
+    )
     raise typer.Exit(run_evaluation(data, test, terms, protocol, format, output, report, jobs))
 
 
@@ -200,8 +226,7 @@ def fetch() -> None:
     from leafkey.networks import weights
 
     for one in (weights.DINOV2, weights.SAM):
-        weights.read(one)
-        print(one.path)
+        print(one.checked())
 
 
 @app.command()

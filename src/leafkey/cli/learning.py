@@ -1,39 +1,54 @@
 """`leafkey train`, `evaluate` and `species`."""
 
 import json
-import sys
 import zipfile
 from pathlib import Path
 
-from leafkey.batch.workers import all_cores
-from leafkey.cli.terminal import chosen_format, progress, protect, results_to, warn
+from leafkey.atomic import replacing
+from leafkey.cli.terminal import chosen_format, progress, results_to, warn
 from leafkey.cli.text import print_evaluation
+from leafkey.errors import SettingError
+from leafkey.output.claims import claimed, written_whole
 from leafkey.output.report import evaluation_report
 from leafkey.output.writers import row_writer
 from leafkey.species.table import lookup
-from leafkey.training.corpus import Corpus, Reporter
+from leafkey.terms import MethodName
+from leafkey.threads import all_cores
+from leafkey.training.corpus import Reporter
 from leafkey.training.dataset import read_dataset
 from leafkey.training.evaluation import Protocol, evaluate
-from leafkey.training.model import descriptors_for, fit
-from leafkey.training.model_file import built_in_model, load_model, save_model
-
-_REPORTER = Reporter(progress, warn)
+from leafkey.training.model_file import BUILT_IN, model_from, write_model
+from leafkey.training.train import retrain, train
 
 
-def run_training(data: Path, output: Path, method: str, jobs: int | None) -> int:
-    failed = False
-    if data.is_file() and data.suffix.lower() not in (".xlsx", ".ods") and zipfile.is_zipfile(data):
-        protect([], output)
-        model = load_model(data, _REPORTER)
-    else:
-        protect([data], output)
-        examples = read_dataset(data)
-        corpus = Corpus.read(examples, descriptors_for(method), jobs or all_cores(), _REPORTER)
-        model, failed = fit(corpus, method, _REPORTER), not corpus.usable.all()
-    save_model(model, output)
+def _is_model(path: Path) -> bool:
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "model.json" in archive.namelist()
+    except zipfile.BadZipFile:
+        return True
+
+
+def run_training(data: Path, output: Path, method: MethodName | None, extend: str | None, jobs: int | None) -> int:
+    failures: list[Path] = []
+    reporter, is_model = Reporter(progress, warn, failures.append), _is_model(data)
+    if is_model and extend:
+        raise SettingError("--extend adds images to a model; give a folder or a CSV as DATA")
+    # A model that is read in keeps its leaves in the new one, so it may be replaced.
+    updates = output.exists() and any(
+        path and Path(path).exists() and output.samefile(path) for path in (is_model and data, extend)
+    )
+    with replacing(output) if updates else written_whole(output, inputs=[data]) as scratch:
+        if is_model:
+            model = retrain(model_from(data, reporter), method, jobs or all_cores(), reporter)
+        else:
+            model = train(read_dataset(data), method, jobs or all_cores(), reporter, extend=extend)
+        write_model(model, scratch)
     warn(f"Wrote {output}: {model.method}, {len(model.species)} species, {model.profiles.leaves.sum()} leaves.")
     warn(f"Its probabilities were calibrated on {model.calibration.basis}.")
-    return int(failed)
+    return int(bool(failures))
 
 
 def run_evaluation(
@@ -47,23 +62,28 @@ def run_evaluation(
     jobs: int | None,
 ) -> int:
     format = chosen_format(format, output, ("text", "json"))
-    protect([data, test, terms], output, report)
-    examples, test_examples = read_dataset(data), read_dataset(test) if test else ()
-    evaluation = evaluate(examples, protocol, test_examples, jobs or all_cores(), _REPORTER)
-    if report:
-        evaluation_report(report, evaluation)
-    summary = evaluation.summary()
-    with results_to(output) as stream:
-        if format == "json":
-            print(json.dumps(summary), file=stream)
-        else:
-            print_evaluation(stream, summary)
+    model_file = Path(protocol.model) if isinstance(protocol.model, str) else None
+    with claimed(output, report, inputs=[data, test, terms, model_file]) as (table, page):
+        examples, test_examples = read_dataset(data), read_dataset(test) if test else ()
+        evaluation = evaluate(examples, protocol, test_examples, jobs or all_cores(), Reporter(progress, warn))
+        summary = evaluation.summary()
+        with results_to(table) as stream:
+            if format == "json":
+                print(json.dumps(summary), file=stream)
+            else:
+                print_evaluation(stream, summary)
+        if page:
+            evaluation_report(page, evaluation)
     return int(summary["failed"] > 0)
 
 
 def list_species(model_file: Path | None) -> None:
-    model = load_model(model_file, _REPORTER) if model_file else built_in_model("shape")
-    write = row_writer(sys.stdout, ("species", "common_name", "family", "native", "leaves"))
-    for name, leaves in zip(model.species, model.profiles.leaves.tolist(), strict=True):
-        entry = lookup(name)
-        write(vars(entry) | {"species": name, "native": list(entry.native), "leaves": leaves})
+    model = model_from(model_file or BUILT_IN, Reporter(progress, warn))
+    columns = ("species", "common_name", "family", "native", "leaves", "synonyms", "other_names", "harm", "field_marks")
+    with results_to(None) as stream:
+        write = row_writer(stream, columns)
+        for name, leaves in zip(model.species, model.profiles.leaves.tolist(), strict=True):
+            entry = {
+                field: list(value) if isinstance(value, tuple) else value for field, value in vars(lookup(name)).items()
+            }
+            write(entry | {"species": name, "leaves": leaves})

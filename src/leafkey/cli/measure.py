@@ -2,22 +2,30 @@
 
 import importlib.util
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from leafkey import __version__
-from leafkey.batch.journal import journal_for, resumable, stamp
-from leafkey.batch.workers import Lost, all_cores, run_locally, run_on_dask, use_one_thread
+from leafkey.batch.inputs import sources_under
+from leafkey.batch.journal import resumable, stamp
+from leafkey.batch.workers import Lost, run_locally, run_on_dask
+from leafkey.cli.measure_job import Measured, MeasureJob
 from leafkey.cli.records import deliver
-from leafkey.cli.terminal import chosen_format, images_in, progress, protect, warn
+from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.cli.text import measurement_writer
-from leafkey.errors import LeafkeyError
-from leafkey.jobs.measure import MeasureJob, failure
+from leafkey.errors import Failure, LeafkeyError
+from leafkey.output.claims import claimed
+from leafkey.output.dilp import dilp_writer
 from leafkey.output.pictures import unique_stems
-from leafkey.output.writers import Writer, dilp_writer, json_writer, tps_writer, traits_writer
-from leafkey.traits.measurement import Record
+from leafkey.output.tps import tps_writer
+from leafkey.output.writers import Result, Writer, json_writer, traits_writer
+from leafkey.reading.pages import Source
+from leafkey.reading.sheet import reading_identity
+from leafkey.threads import all_cores, use_one_thread
+from leafkey.traits.measurement import Measurement
 
 # Starting workers costs about as much as measuring this many scans.
 _FEWEST_FOR_WORKERS = 3
@@ -26,6 +34,8 @@ _FEWEST_FOR_WORKERS = 3
 def run(
     paths: list[Path],
     job: MeasureJob,
+    corrections: Path | None,
+    masks: Path | None,
     format: str | None,
     output: Path | None,
     site: str | None,
@@ -37,47 +47,60 @@ def run(
         "text": measurement_writer,
         "json": json_writer,
         "csv": traits_writer,
-        "dilp": partial(dilp_writer, site=site, folders=[path for path in paths if path.is_dir()]),
+        "dilp": partial(dilp_writer, site=site, folders=[path for path in paths if path.is_dir()], warn=warn),
         "tps": tps_writer,
     }
     format = chosen_format(format, output, list(writers))
     if scheduler and not importlib.util.find_spec("distributed"):
         raise LeafkeyError("--scheduler needs Dask; install leafkey with its `dask` extra")
-    images = images_in(paths)
-    protect(images, output, report)
+    sources = sources_under(paths, corrections, masks, warn)
+    images = [Path(str(source.name)) for source in sources]
+    tasks = list(zip(sources, unique_stems(images), strict=True))
     if jobs == 1:
         use_one_thread()
 
-    def compute(tasks: list[tuple[Path, str]]) -> Iterator[Any]:
-        if len(tasks) < len(images):
-            warn(f"Resuming: {len(images) - len(tasks)} of {len(images)} files are already done.")
-        if scheduler:
-            return run_on_dask(job, tasks, scheduler)
-        return run_locally(job, tasks, min(jobs or all_cores(), len(tasks)) if len(tasks) >= _FEWEST_FOR_WORKERS else 1)
-
-    tasks = list(zip(images, unique_stems(images), strict=True))
-    if output and (output.is_file() or not output.exists()):
-        results = resumable(
-            journal_for(output), tasks, lambda task: f"{__version__} {job} {task} {stamp(task[0])}", compute
+    def compute(todo: list[tuple[Source, str]]) -> Iterator[Measured]:
+        if len(todo) < len(tasks):
+            warn(f"Resuming: {len(tasks) - len(todo)} of {len(tasks)} files are already done.")
+        workers = min(jobs or all_cores(), len(todo)) if len(todo) >= _FEWEST_FOR_WORKERS else 1
+        results = run_on_dask(job, todo, scheduler) if scheduler else run_locally(job, todo, workers)
+        return (
+            Measured([Failure(source.name, None, result.reason)]) if isinstance(result, Lost) else result
+            for (source, _), result in zip(todo, results, strict=True)
         )
-    else:
-        results = compute(tasks)
 
-    def records() -> Iterator[tuple[Record, str | None]]:
-        unscaled = 0
-        for result, path in zip(
-            progress(results, len(images), shown=bool(output) or not sys.stdout.isatty()), images, strict=True
-        ):
-            if isinstance(result, Lost):
-                yield failure(str(path), result.reason), None
-                continue
-            found, thumbnails = result
-            unscaled += any("error" not in record and record["px_per_cm"] is None for record in found)
-            yield from ((record, thumbnails.get(str(record["leaf"]))) for record in found)
+    def key(task: tuple[Source, str]) -> str:
+        source, stem = task
+        stamps = [stamp(path) for path in (source.image, source.mask) if isinstance(path, Path)]
+        return (
+            f"{__version__} {reading_identity()} {job} {source.name} {source.mask} {source.corrections} {stem} {stamps}"
+        )
+
+    unwritten = 0
+
+    def results(files: Iterator[Measured]) -> Iterator[tuple[Result, str | None]]:
+        nonlocal unwritten
+        unscaled: Counter[str | None] = Counter()
+        for file in progress(files, len(tasks), shown=bool(output) or not sys.stdout.isatty()):
+            for message in file.unwritten:
+                unwritten += 1
+                warn(message)
+            unscaled.update(
+                {one.scale_note for one in file.results if isinstance(one, Measurement) and not one.px_per_cm}
+            )
+            yield from ((one, file.thumbnails.get(str(one["leaf"]))) for one in file.results)
         if unscaled and format != "text":
+            reasons = "".join(f" {note}" for note, _ in unscaled.most_common(3) if note)
             warn(
-                f"{unscaled} of {len(images)} files have no scale, so no sizes in cm; "
-                "give --dpi, --px-per-cm or --dots-cm."
+                f"{unscaled.total()} of {len(tasks)} files have no scale, so no sizes in cm; "
+                f"give --dpi, --px-per-cm or --dots-cm.{reasons}"
             )
 
-    return deliver(records(), writers[format], output, report, "Measured leaves")
+    with claimed(output, report, inputs=[*images, corrections]) as (table, cards):
+        files = (
+            resumable(table.folder / "resume", tasks, key, compute, Measured)
+            if table and table.is_file
+            else compute(tasks)
+        )
+        failed = deliver(results(files), writers[format], table, cards, "Measured leaves")
+    return int(failed or unwritten > 0)

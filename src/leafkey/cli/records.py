@@ -1,38 +1,38 @@
-"""Send records to their table and report as they come."""
+"""Send results to their table and report as they come."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TextIO
 
 from leafkey.cli.terminal import results_to, warn
-from leafkey.output.writers import Writer
-from leafkey.traits.measurement import Record
+from leafkey.errors import Failure
+from leafkey.output.claims import Claim
+from leafkey.output.writers import Result, Writer
 
 
 def deliver(
-    results: Iterable[tuple[Record, str | None]],
+    results: Iterable[tuple[Result, str | None]],
     writer: Callable[[TextIO], Writer],
-    output: Path | None,
-    report: Path | None,
+    table: Claim | None,
+    report: Claim | None,
     title: str,
-) -> int:
-    """Write each record and its thumbnail. Returns the exit status."""
+) -> bool:
+    """Write each result and its thumbnail. Returns whether any was a failure."""
     failed = False
     with ExitStack() as stack:
-        stream = stack.enter_context(results_to(output))
-        write = writer(stream)
         cards = None
         if report:
             from leafkey.output.report import leaf_report
 
             cards = stack.enter_context(leaf_report(report, title))
-        for record, thumbnail in results:
-            if "error" in record:
+        stream = stack.enter_context(results_to(table))
+        write = writer(stream)
+        for result, thumbnail in results:
+            if isinstance(result, Failure):
                 failed = True
-                warn(f"{record['file']}: {record['error']}")
-            write(record)
+                warn(f"{result.file}: {result.error}")
+            write(result)
             stream.flush()
             if cards:
-                cards.add(record, thumbnail)
-    return int(failed)
+                cards.add(result, thumbnail)
+    return failed

@@ -12,13 +12,13 @@ import uvicorn
 from leafkey.cli.terminal import progress, warn
 from leafkey.errors import LeafkeyError
 from leafkey.training.corpus import Reporter
-from leafkey.training.model_file import load_model
+from leafkey.training.model_file import model_from
 from leafkey.web.app import create_app
 from leafkey.web.guard import LOOPBACK_NAMES, Access
 
 
 def run(port: int, model_file: Path | None, share: bool) -> None:
-    model = load_model(model_file, Reporter(progress, warn)) if model_file else None
+    model = model_from(model_file, Reporter(progress, warn)) if model_file else None
     addresses = network_addresses() if share else []
     if share and not addresses:
         raise LeafkeyError("this computer is on no network to share the page with")

@@ -1,41 +1,46 @@
 """Results as people read them in a terminal."""
 
+from collections.abc import Callable
 from typing import Any, TextIO
 
 from rich import box
 from rich.table import Table
 
 from leafkey.cli.terminal import console
-from leafkey.output.writers import Writer, printable
+from leafkey.errors import Failure
+from leafkey.output.writers import Result, Writer, printable
 from leafkey.traits.catalogue import FLAGS
-from leafkey.traits.measurement import Record
 
 
 def _table(*columns: str) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
 
 
-def _leaf_writer(stream: TextIO, body: Any) -> Writer:
+def _leaf_writer(stream: TextIO, body: Callable[[Result], list[Table | str]], first: str = "") -> Writer:
+    """`first` names a field that, if it says anything, comes before all else."""
     out = console(stream)
 
-    def write(record: Record) -> None:
-        if "error" in record:
+    def write(result: Result) -> None:
+        if isinstance(result, Failure):
             if not stream.isatty():
-                out.print(printable(f"{record['file']}: {record['error']}"))
+                out.print(printable(f"{result.file}: {result.error}"))
             return
-        out.print(printable(f"{record['file']}, leaf {record['leaf']}"), style="bold")
-        if record["description"]:
-            out.print(record["description"])
-        for flag in record["flags"]:
+        page = f", page {result['page']}" if result["page"] > 1 else ""
+        out.print(printable(f"{result.file}{page}, leaf {result['leaf']}"), style="bold")
+        if first and result[first]:
+            out.print(result[first], style="bold red")
+        if result["description"]:
+            out.print(result["description"])
+        for flag in result["flags"]:
             out.print(FLAGS[flag], style="yellow")
-        for part in body(record):
+        for part in body(result):
             out.print(part)
 
     return write
 
 
 def measurement_writer(stream: TextIO) -> Writer:
-    def body(record: Record) -> list[Table | str]:
+    def body(record: Result) -> list[Table | str]:
         unit = "cm" if record["px_per_cm"] else "px"
         columns = {
             "Leaf area": f"leaf_area_{unit}2",
@@ -55,26 +60,33 @@ def measurement_writer(stream: TextIO) -> Writer:
             if record["px_per_cm"]
             else "none; give --dpi",
         )
-        return [table]
+        remarks = [
+            record["scale_note"],
+            record["corrected"] and f"Corrected: {', '.join(record['corrected'])}.",
+            record["left_out"] and f"Objects in this image that were left out: {record['left_out']}.",
+        ]
+        return [*filter(None, remarks), table]
 
     return _leaf_writer(stream, body)
 
 
 def identification_writer(stream: TextIO) -> Writer:
-    def body(record: Record) -> list[Table | str]:
-        table = _table("Species", "Common name", "Probability")
+    def body(record: Result) -> list[Table | str]:
+        table = _table("Species", "Common name", "Probability", "")
         for one in record["candidates"]:
-            table.add_row(printable(one["species"]), one["common_name"], f"{one['probability']:.0%}")
+            basis = "known by name alone" if one["from_name_alone"] else ""
+            table.add_row(printable(one["species"]), one["common_name"], f"{one['probability']:.0%}", basis)
         first = record["candidates"][0]
         lines = [
-            f"{title} {first['species']}: {'; '.join(first[key])}."
+            f"{title} {first['common_name'] or first['species']}: {'; '.join(first[key])}."
             for key, title in (("agrees", "Like"), ("differs", "Unlike"))
             if first[key]
         ]
-        lines += [record["tell_apart"], " ".join(record["advice"])]
-        return ["", printable(record["summary"]), table, *(printable(line) for line in lines if line), ""]
+        lines += [record["tell_apart"], " ".join(record["advice"]), *record["notes"]]
+        summary = record["summary"].removeprefix(record["warning"] or "").strip()
+        return ["", printable(summary), table, *(printable(line) for line in lines if line), ""]
 
-    return _leaf_writer(stream, body)
+    return _leaf_writer(stream, body, first="warning")
 
 
 def print_evaluation(stream: TextIO, summary: dict[str, Any]) -> None:
@@ -89,7 +101,16 @@ def print_evaluation(stream: TextIO, summary: dict[str, Any]) -> None:
     }
     figures = _table(*(title for key, title in names.items() if key in summary))
     figures.add_row(*(f"{summary[key]:.1%}" for key in names if key in summary))
+    if intervals := summary.get("intervals"):
+        figures.add_row(
+            *("{:.1%} to {:.1%}".format(*intervals[key]) if key in intervals else "" for key in names if key in summary)
+        )
     out.print(figures)
+    if verdicts := summary.get("verdicts"):
+        right = "" if verdicts["right"] is None else f", of which {verdicts['right']:.1%} were right"
+        out.print(
+            f"A verdict for {verdicts['given']:.1%}{right}. Calibration error {summary['calibration_error']:.3f}."
+        )
     for key, title in (("per_species", "Species"), ("per_source", "Source")):
         table = _table(title, "Images", "Top 1")
         for name, one in summary[key].items():

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Points
+from leafkey.arrays import Floats, Indices, Points
 
 
 def cross(a: Points, b: Points) -> Floats:
@@ -120,7 +120,28 @@ def arc(outline: Points, start: int, end: int) -> Points:
 
 
 def contains(outline: Points, point: Points) -> bool:
-    return cv2.pointPolygonTest(outline.astype(np.float32), (float(point[0]), float(point[1])), False) >= 0
+    return cv2.pointPolygonTest(np.asarray(outline, np.float32), (float(point[0]), float(point[1])), False) >= 0
+
+
+def distance_to(outline: Points, point: Points) -> float:
+    """0 inside the outline."""
+    return max(-cv2.pointPolygonTest(outline.astype(np.float32), (float(point[0]), float(point[1])), True), 0.0)
+
+
+def side_indices(count: int, end: int) -> tuple[Indices, Indices]:
+    """The two ways round an outline from its first point to point `end`: the left side, then the right."""
+    return np.arange(end + 1), np.arange(count, end - 1, -1) % count
+
+
+def two_sides(outline: Points, end: int) -> tuple[Points, Points]:
+    left, right = side_indices(len(outline), end)
+    return outline[left], outline[right]
+
+
+def project(points: Points, homography: Floats) -> Points:
+    """Points under a 3 by 3 homography or a 2 by 3 affine map."""
+    mapped: Points = points @ homography[:, :2].T + homography[:, 2]
+    return mapped[..., :2] / mapped[..., 2:] if len(homography) == 3 else mapped
 
 
 def to_frame(points: Points, origin: Points, target: Points) -> Points:

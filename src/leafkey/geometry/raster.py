@@ -34,23 +34,45 @@ def shrink(image: Pixels, long_side: int) -> Pixels:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-def warp(image: Pixels, transform: Floats, side: int) -> Pixels:
-    """A square picture of what an affine map brings into it, averaged first so that fine marks do not alias."""
-    back = cv2.invertAffineTransform(transform)
-    corners = np.array([[0, 0, 1], [side, 0, 1], [0, side, 1], [side, side, 1]]) @ back.T
-    low = corners.min(axis=0).astype(int).clip(0, np.array(image.shape[1::-1]) - 1)
-    high = np.maximum(corners.max(axis=0).astype(int), low) + 2
-    crop = image[low[1] : high[1], low[0] : high[0]]
-    zoom = float(np.linalg.norm(transform[:, :2], axis=1).min())
-    reduced = shrink(crop, max(8, round(1.2 * zoom * max(crop.shape[:2]))))
-    step = np.array(crop.shape[1::-1]) / reduced.shape[1::-1]
-    from_reduced = np.column_stack([transform[:, :2] * step, transform @ [*(low + step / 2 - 0.5), 1]])
-    return cv2.warpAffine(reduced, from_reduced, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+def border(image: Pixels) -> Pixels:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def rotate(image: Pixels, degrees: float, background: tuple[float, ...] = (0,)) -> Pixels:
+    """Turn an image anticlockwise on a canvas large enough to hold it."""
+    height, width = image.shape[:2]
+    transform = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
+    size = np.ceil(np.abs(transform[:, :2]) @ [width, height] - 1e-6).astype(int)
+    transform[:, 2] += (size - [width, height]) / 2
+    return cv2.warpAffine(image, transform, (int(size[0]), int(size[1])), borderValue=background)
+
+
+def turned(pixels: Pixels, degrees: float) -> Pixels:
+    """The image turned anticlockwise, with the new corners in the colour of its frame."""
+    return rotate(pixels, degrees, tuple(np.median(border(pixels), axis=0).tolist())) if degrees % 360 else pixels
 
 
 def lightness(pixels: Pixels) -> Floats:
     """On a log scale, where exposure only adds a constant."""
     return np.asarray(np.log(pixels @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
+
+
+def local_mean(values: Floats, weights: Floats, sigma: float) -> Floats:
+    """A Gaussian blur, of one channel or three, in which each pixel counts by its weight."""
+    weights = weights.astype(np.float32)
+    channels = 1 if values.ndim == 2 else values.shape[2]
+    weighted = cv2.GaussianBlur(cv2.multiply(values, cv2.merge([weights] * channels)), (0, 0), sigma)
+    return cv2.divide(weighted, cv2.merge([cv2.GaussianBlur(weights, (0, 0), sigma) + np.float32(1e-12)] * channels))
+
+
+def fine_marks(pixels: Pixels, weights: Floats, broadest_px: float, faint: float) -> Floats:
+    """Veins and folds up to `broadest_px` across, where `weights` is high, scaled to a spread of about 1.
+
+    Marks no stronger than `faint`, in log lightness, are mostly noise and stay weak.
+    """
+    light = lightness(pixels).astype(np.float32)
+    marks = (light - local_mean(light, weights, broadest_px)) * weights
+    return np.asarray(marks / (np.sqrt((marks**2).sum() / (weights.sum() + 1)) + faint))
 
 
 def resize_like(image: Floats, other: Pixels) -> Floats:
@@ -66,11 +88,11 @@ def erode(mask: Mask, radius: int) -> Mask:
     return ~dilate(~mask, radius)
 
 
-def regions(mask: Mask, min_area: float = 0, connectivity: int = 8) -> list[Mask]:
+def regions(mask: Mask, min_area: float = 0, connectivity: int = 8, most: int | None = None) -> list[Mask]:
     """The mask's connected parts of at least `min_area` pixels, largest first."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=connectivity)
     areas = stats[1:, cv2.CC_STAT_AREA]
-    return [labels == index + 1 for index in np.argsort(-areas, kind="stable") if areas[index] >= min_area]
+    return [labels == index + 1 for index in np.argsort(-areas, kind="stable")[:most] if areas[index] >= min_area]
 
 
 def largest_region(mask: Mask) -> Mask:
@@ -85,10 +107,17 @@ def pixel_outline(mask: Mask) -> Points:
 
 
 def trace(coverage: Floats) -> list[Points]:
-    """Sub-pixel outlines where `coverage` crosses one half, largest first."""
+    """Sub-pixel outlines where `coverage` crosses one half: that of its largest part, then that part's holes."""
     padded = np.pad(coverage, 1)
-    chains, _ = cv2.findContours((padded > _EDGE_LEVEL).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    outlines = [clockwise(_crossings(chain[:, 0], padded) - 1) for chain in chains if len(chain) > 1]
+    chains, links = cv2.findContours((padded > _EDGE_LEVEL).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    if not chains:
+        return []
+    parents = links[0, :, 3]
+    outer = max(
+        np.flatnonzero(parents < 0).tolist(), key=lambda number: (cv2.contourArea(chains[number]), len(chains[number]))
+    )
+    wanted = (chains[number] for number in (outer, *np.flatnonzero(parents == outer).tolist()))
+    outlines = [clockwise(_crossings(chain[:, 0], padded) - 1) for chain in wanted if len(chain) > 1]
     return sorted(outlines, key=area, reverse=True)
 
 

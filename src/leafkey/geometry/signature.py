@@ -6,6 +6,7 @@ import numpy as np
 from numpy import fft
 
 from leafkey.arrays import Floats, Points
+from leafkey.geometry.curvature import smoothed
 from leafkey.geometry.outline import (
     area,
     centroid,
@@ -18,6 +19,7 @@ from leafkey.geometry.outline import (
     resample_path,
     smooth,
     to_frame,
+    two_sides,
 )
 
 POINTS = 1024
@@ -43,12 +45,10 @@ def _quantiles(values: Floats) -> Floats:
 def curvature_signature(outline: Points) -> Floats:
     """The spread of curvature, and of the detail that smoothing removes, at seven scales."""
     points = resample(outline, POINTS) / extent(outline)
-    spectrum = fft.fft(points[:, 0] + 1j * points[:, 1])
-    omega = 2 * np.pi * fft.fftfreq(POINTS)
-    blurred = spectrum * np.exp(-0.5 * (_SIGMAS[:, None] * omega) ** 2)
-    curves, velocity, acceleration = (fft.ifft(blurred * (1j * omega) ** order) for order in range(3))
+    smoothings = smoothed(points, _SIGMAS)
+    curves, velocity = smoothings.curves, smoothings.velocity
     speed = np.maximum(np.abs(velocity), 1e-9)
-    curvature = (np.conj(velocity) * acceleration).imag / speed**3
+    curvature = smoothings.turn_rate / speed
     bend = np.arcsinh(curvature * np.sqrt(_SIGMAS[:, None]) / 8)
     # What one smoothing removes from the last: outward in the real part, along the outline in the imaginary.
     removed = (curves[:-1] - curves[1:]) * 1j * np.conj(velocity[1:]) / speed[1:]
@@ -89,7 +89,8 @@ def axial_signature(outline: Points, end: int) -> Floats:
     """Shape along the axis from the first point to point `end`, with the two sides averaged."""
     framed = to_frame(outline, outline[0], outline[end])
     low, length = framed[:, 0].min(), max(float(np.ptp(framed[:, 0])), 1e-9)
-    sides = [framed[: end + 1] * [1, -1], np.concatenate([framed[:1], framed[: end - 1 : -1]])]
+    left, right = two_sides(framed, end)
+    sides = [left * [1, -1], right]
     stations = low + _STATIONS * length
     profiles, walks, leans = [], [], []
     for side in sides:

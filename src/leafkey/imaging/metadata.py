@@ -1,26 +1,23 @@
-"""When and where a photo was taken. Nothing but the observation download reads this."""
+"""When and where a photo was taken. The position weighs the species, and goes out only in an observation."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import BinaryIO
 
 from PIL import ExifTags, Image
-
-from leafkey.imaging.photo import FORMATS
 
 _GPS = ExifTags.GPS
 
 
 @dataclass(frozen=True)
 class Circumstances:
-    when: datetime | None
-    position: tuple[float, float] | None
+    when: datetime | None = None
+    position: tuple[float, float] | None = field(default=None, repr=False)
     """Latitude and longitude in degrees."""
 
 
-def circumstances(file: BinaryIO) -> Circumstances:
-    exif = Image.open(file, formats=FORMATS).getexif()
+def circumstances(image: Image.Image) -> Circumstances:
+    exif = image.getexif()
     gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
 
     def degrees(value: int, side: int, negative: str) -> float:
@@ -36,4 +33,6 @@ def circumstances(file: BinaryIO) -> Circumstances:
             degrees(_GPS.GPSLongitude, _GPS.GPSLongitudeRef, "W"),
         )
         position = (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
+    # Phones with no fix write zeros.
+    position = None if position == (0, 0) else position
     return Circumstances(when, position)

@@ -1,42 +1,82 @@
 """Decode an image, in whatever form people have it, to upright 8-bit RGB."""
 
 import os
+import re
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, ImageStat, UnidentifiedImageError
 
-from leafkey.arrays import Pixels
-from leafkey.errors import ImageError
-from leafkey.imaging.resolution_tag import scanner_dpi
+from leafkey.arrays import Floats, Pixels
+from leafkey.errors import ImageError, LeafkeyError
+from leafkey.imaging.colour_profile import to_srgb
+from leafkey.imaging.metadata import Circumstances, circumstances
+from leafkey.imaging.resolution_tag import ResolutionTag, tag_of
+from leafkey.imaging.view import View
 
 # A4 at 1200 dpi has 139 megapixels.
 MAX_PIXELS = 200_000_000
 MIN_SIDE_PX = 16
 _STRIP_ROWS = 32
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF")
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF")
+RAW_SUFFIXES = frozenset(
+    [
+        ".3fr",
+        ".arw",
+        ".cr2",
+        ".cr3",
+        ".crw",
+        ".dcr",
+        ".dng",
+        ".erf",
+        ".iiq",
+        ".kdc",
+        ".mos",
+        ".mrw",
+        ".nef",
+        ".nrw",
+        ".orf",
+        ".pef",
+        ".raf",
+        ".raw",
+        ".rw2",
+        ".rwl",
+        ".sr2",
+        ".srf",
+        ".srw",
+        ".x3f",
+    ]
+)
 
 pi_heif.register_heif_opener()
-# Pillow's own guard would warn about an ordinary scan; ours, in `_decode`, takes its place.
+# Pillow's own guard would warn about an ordinary scan; ours, in `upright`, takes its place.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 _TOO_LARGE = f"the image has more than {MAX_PIXELS // 10**6} megapixels; scan or save it at a lower resolution"
+_RAW = "this is a camera's raw file, or only a thumbnail; export the full image as TIFF or JPEG"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Photo:
-    """One decoded page."""
+    """One decoded page. Its pixels are in the colours of `profile`; `view` gives them in sRGB."""
 
     pixels: Pixels
-    scanner_dpi: float | None = None
+    tag: ResolutionTag | None = None
     page: int = 1
+    profile: bytes | None = None
+    taken: Circumstances = field(default_factory=Circumstances)
+
+    @property
+    def view(self) -> View:
+        return View(self.pixels, profile=self.profile)
 
 
 ImageSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image | Pixels | Photo
@@ -44,48 +84,72 @@ ImageSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image | Pixel
 
 def read_photo(source: ImageSource) -> Photo:
     """The first page of a path, an open binary file, a Pillow image or an RGB array."""
-    return next(read_pages(source))
+    page = next(read_pages(source))
+    if isinstance(page, LeafkeyError):
+        raise page
+    return page
 
 
-def read_pages(source: ImageSource) -> Iterator[Photo]:
-    """Every page of a TIFF in turn, or the one picture of any other image."""
-    if isinstance(source, Photo):
-        yield source
-    elif isinstance(source, np.ndarray):
-        with _explained():
-            yield _decode(_from_array(source))
-    elif isinstance(source, Image.Image):
-        with _explained():
-            yield _decode(source.copy(), scanner_dpi(source))
-    else:
-        if isinstance(source, str | os.PathLike):
-            source = Path(source)
-        with _explained(), _open(source) as image:
-            # The further frames of a phone's JPEG or HEIC are previews and depth maps, not pages.
-            frames = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-            page = 0
-            for frame in range(frames):
-                image.seek(frame)
-                is_preview = frame > 0 and image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1
-                if not is_preview:
-                    page += 1
-                    yield _decode(image, scanner_dpi(image), page)
+def read_pages(source: ImageSource) -> Iterator[Photo | LeafkeyError]:
+    """Every page of a TIFF or PDF in turn, or why it has no picture; or the one picture of any other image."""
+    with explained(), ExitStack() as stack:
+        if isinstance(source, Photo):
+            yield source
+        elif isinstance(source, np.ndarray):
+            yield _decode(_from_array(source), None)
+        elif isinstance(source, Image.Image):
+            yield _decode(source.copy(), tag_of(source))
+        elif isinstance(source, str | os.PathLike):
+            if Path(source).suffix.lower() in RAW_SUFFIXES:
+                raise ImageError(_RAW)
+            yield from _pages_of_file(stack.enter_context(Path(source).open("rb")))
+        elif hasattr(source, "seek"):
+            yield from _pages_of_file(source)
+        else:
+            raise ImageError(f"expected a path, a Pillow image or an RGB array, not {type(source).__name__}")
 
 
-def _open(source: Path | BinaryIO) -> Image.Image:
-    if isinstance(source, Path) and source.stat().st_size == 0:
+def is_pdf(start: bytes) -> bool:
+    return start.startswith(b"%PDF-")
+
+
+def _pages_of_file(file: BinaryIO) -> Iterator[Photo | LeafkeyError]:
+    file.seek(0)
+    if not (start := file.read(8)):
         raise ImageError("the file is empty; copy or scan it again")
-    return Image.open(source, formats=FORMATS)
+    file.seek(0)
+    if is_pdf(start):
+        from leafkey.imaging.pdf import scanned_pages
+
+        for page, scanned in enumerate(scanned_pages(file, MAX_PIXELS), 1):
+            yield scanned if isinstance(scanned, LeafkeyError) else _decode(*scanned, page)
+        return
+    image = Image.open(file, formats=FORMATS)
+    # The further frames of a phone's JPEG or HEIC are previews and depth maps, not pages.
+    is_tiff, page = image.format == "TIFF", 0
+    for frame in range(getattr(image, "n_frames", 1) if is_tiff else 1):
+        if is_tiff:
+            image.seek(frame)
+            if ExifTags.Base.DNGVersion in image.getexif():
+                break
+            if image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
+                continue
+        page += 1
+        is_deep = image.mode.startswith("RGB") and any(";16" in str(tile.args) for tile in image.tile)
+        yield _decode(image, tag_of(image), page, partial(_low_bytes, file, frame) if is_deep else None)
+    if not page:
+        raise ImageError(_RAW)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError as error:
         raise ImageError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise ImageError("not an image; use JPEG, PNG, TIFF, WebP, BMP or HEIC") from error
+        formats = "JPEG, PNG, TIFF, WebP, BMP, HEIC, AVIF or a scanner's PDF"
+        raise ImageError(f"not an image in a format that leafkey reads; use {formats}") from error
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise ImageError(f"cannot open the file ({error.strerror}); check the path") from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, struct.error) as error:
@@ -96,32 +160,65 @@ def _from_array(array: Pixels) -> Image.Image:
     is_image = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
     if is_image and array.dtype in (np.uint8, np.bool_):
         return Image.fromarray(array)
+    if is_image and array.dtype == np.uint16 and array.size:
+        return _to_eight_bits(array)
     raise ImageError(f"expected a uint8 array of shape (height, width, 3), not {array.dtype} {array.shape}")
 
 
-def _decode(image: Image.Image, dpi: float | None = None, page: int = 1) -> Photo:
+def upright(image: Image.Image) -> Image.Image:
     if image.width * image.height > MAX_PIXELS:
         raise ImageError(_TOO_LARGE)
     if min(image.size) < MIN_SIDE_PX:
         raise ImageError(f"the image is under {MIN_SIDE_PX} pixels across; use a larger one")
     ImageOps.exif_transpose(image, in_place=True)
+    return image
+
+
+def _decode(
+    image: Image.Image, tag: ResolutionTag | None, page: int = 1, low_bytes: Callable[[], Pixels] | None = None
+) -> Photo:
+    image = upright(image)
+    profile, taken = image.info.get("icc_profile"), circumstances(image)
     if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image)
+        image = _to_eight_bits(np.asarray(image))
+    elif low_bytes and (high := np.asarray(image)[..., :3]).max() < 128:
+        image = _to_eight_bits(high.astype(np.uint16) << 8 | low_bytes()[..., :3])
     elif image.has_transparency_data:
         image = _flatten(image.convert("RGBA"))
+    if profile and image.mode in ("CMYK", "L") and (transform := to_srgb(profile, image.mode)):
+        image, profile = transform.apply(image), None
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     # All at once, Pillow would make two further copies of the whole scan on the way.
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
         pixels[top : top + _STRIP_ROWS] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
-    return Photo(pixels, dpi, page)
+    return Photo(pixels, tag, page, profile, taken)
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Scale deep grey by the bit depth in use: scanners often store 12 bits in 16, and floats run to 1."""
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32)).clip(0)
-    white = 2 ** max(int(values.max()), 1).bit_length() - 1
-    return Image.fromarray((values * (255 / white) + 0.5).clip(0, 255).astype(np.uint8))
+def _low_bytes(file: BinaryIO, frame: int) -> Pixels:
+    """Pillow keeps the high byte of 16-bit colour. Told that the bytes are swapped, it keeps the low one."""
+    image: ImageFile.ImageFile = Image.open(file, formats=FORMATS)
+    image.seek(frame)
+
+    def swapped(mode: str) -> str:
+        return re.sub(r";16[BLN]", lambda order: ";16L" if order[0] == ";16B" else ";16B", mode)
+
+    image.tile = [
+        tile._replace(
+            args=swapped(tile.args) if isinstance(tile.args, str) else (swapped(tile.args[0]), *tile.args[1:])
+        )
+        for tile in image.tile
+        if tile.args
+    ]
+    return np.asarray(upright(image))
+
+
+def _to_eight_bits(deep: Floats) -> Image.Image:
+    """Scale by the bit depth in use: scanners often store 12 bits in 16, and floats run to 1."""
+    values = np.nan_to_num(deep.astype(np.float32), copy=False)
+    values *= 255 / (2 ** max(int(values.max()), 1).bit_length() - 1)
+    values += 0.5
+    return Image.fromarray(values.clip(0, 255, out=values).astype(np.uint8))
 
 
 def _flatten(image: Image.Image) -> Image.Image:

@@ -1,45 +1,53 @@
 """How many pixels make a centimetre, and how that is known."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 
 import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import area
+from leafkey.errors import ScaleError
+from leafkey.geometry.outline import area, project
+from leafkey.terms import ScaleSource
 
 CM_PER_INCH = 2.54
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scale:
-    px_per_cm: float
-    source: str
-    """`dpi`, `px_per_cm`, `dots` or `scanner_tag`."""
+    px_per_cm: float | None = None
+    source: ScaleSource | None = None
     homography: Floats | None = None
-    """From the image to the sheet as seen from straight above, if perspective was corrected."""
+    """From the image to the sheet as seen from straight above in square pixels, where the two differ."""
+    note: str | None = None
+    """Why the file's own resolution was not believed."""
 
     def flatten(self, points: Points) -> Points:
-        return points if self.homography is None else _project(points, self.homography)
+        return points if self.homography is None else project(points, self.homography)
 
     def unflatten(self, points: Points) -> Points:
-        return points if self.homography is None else _project(points, np.linalg.inv(self.homography))
+        return points if self.homography is None else project(points, np.linalg.inv(self.homography))
 
 
-def _project(points: Points, homography: Floats) -> Points:
-    if not points.size:
-        return points
-    return np.asarray(cv2.perspectiveTransform(points.reshape(-1, 1, 2).astype(float), homography)).reshape(
-        points.shape
-    )
+def check_one_scale(*options: float | None) -> None:
+    given = [value for value in options if value is not None]
+    if len(given) > 1:
+        raise ScaleError("give one scale only: dpi, pixels per cm or the dots' spacing")
+    if given and not (isinstance(given[0], Real) and math.isfinite(given[0]) and 1e-3 < given[0] < 1e6):
+        raise ScaleError("the scale must be a number between 0.001 and a million")
+
+
+def scale_from_tag(across_dpi: float, down_dpi: float) -> Scale:
+    dpi = math.sqrt(across_dpi * down_dpi)
+    squaring = None if across_dpi == down_dpi else np.diag([dpi / across_dpi, dpi / down_dpi, 1])
+    return Scale(dpi / CM_PER_INCH, ScaleSource.SCANNER_TAG, squaring)
 
 
 def scale_from_dots(corners: Points, side_cm: float) -> Scale:
     side_px = np.sqrt(area(corners))
     corners = np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)
     square = corners[0] + side_px * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    return Scale(
-        float(side_px / side_cm),
-        "dots",
-        cv2.getPerspectiveTransform(corners.astype(np.float32), square.astype(np.float32)),
-    )
+    homography = cv2.getPerspectiveTransform(corners.astype(np.float32), square.astype(np.float32))
+    return Scale(float(side_px / side_cm), ScaleSource.DOTS, homography)

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
 
 import numpy as np
 import scipy
 
-from leafkey.arrays import Floats, Indices, softmax
+from leafkey.arrays import Floats, Indices, Mask, softmax
 from leafkey.species.table import genera_of
+from leafkey.terms import Verdict
 
-Verdict = Literal["species", "genus", "unknown"]
-# Verdicts should be right 85% of the time. Species verdicts are few, so their threshold needs a margin for chance.
-SPECIES_PRECISION, GENUS_PRECISION = 0.88, 0.85
+# Verdicts should be right 9 times in 10 on the next source too, which takes a margin.
+PRECISION = 0.92
+# A name with no image behind it is allowed this share of the doubt that others are.
+_DOUBT_FOR_UNSEEN = 0.25
 MAX_STRANGER_NAMED = 0.15
 _BAG = 3
 _GENUS_SHARPNESSES = (0.0, 0.1, 0.2, 0.3, 0.4)
@@ -47,25 +49,34 @@ class Calibration:
     genus_sharpness: float = 0.0
     """At 0, a genus has the sum of its species' probabilities; above, one good match outweighs many poor ones."""
 
-    def probabilities(self, scores: Floats, leaves: int = 1) -> Floats:
-        sharpness = min(leaves, 2 * _BAG) ** self.pooling / self.temperature
-        return np.asarray(softmax(_relative(scores, self.usual_score) * sharpness))
+    def log_odds(self, scores: Floats) -> Floats:
+        """Scores on a scale that is the same for every calibration, so that they can be averaged."""
+        return _relative(scores, self.usual_score) / self.temperature
+
+    def probabilities(self, log_odds: Floats, prior: Floats | None = None, leaves: int = 1) -> Floats:
+        """From the mean log odds of some leaves of one tree."""
+        return softmax(log_odds * min(leaves, 2 * _BAG) ** self.pooling + (0 if prior is None else np.log(prior)))
 
     def verdict(
-        self, probabilities: Floats, best_score: float, species: Sequence[str]
+        self, probabilities: Floats, best_score: float, species: Sequence[str], unseen: Mask | None = None
     ) -> tuple[Verdict, str | None, float]:
         """The verdict, the name it stands behind, and that name's probability."""
+
+        def needed(usual: float, labels: Indices | int) -> float:
+            return 1 - _DOUBT_FOR_UNSEEN * (1 - usual) if unseen is not None and unseen[labels].all() else usual
+
         best = int(probabilities.argmax())
-        if probabilities[best] >= self.species_above and best_score >= self.species_score:
-            return "species", species[best], float(probabilities[best])
-        genera, members = _genera(species)
+        if probabilities[best] >= needed(self.species_above, best) and best_score >= self.species_score:
+            return Verdict.SPECIES, species[best], float(probabilities[best])
+        genera, members = _genera(tuple(species))
         # Species that a checklist rules out do not make their genus a large one.
         by_genus = _by_genus(probabilities, members * (probabilities > 0)[:, None], self.genus_sharpness)
+        own = np.flatnonzero(members[:, by_genus.argmax()])
         # Where a genus is one species, naming it claims as much as naming that species.
-        enough = self.familiar_score if members[:, by_genus.argmax()].sum() > 1 else self.species_score
-        if by_genus.max() >= self.genus_above and best_score >= enough:
-            return "genus", str(genera[by_genus.argmax()]), float(by_genus.max())
-        return "unknown", None, float(probabilities[best])
+        enough = self.familiar_score if len(own) > 1 else self.species_score
+        if by_genus.max() >= needed(self.genus_above, own) and best_score >= enough:
+            return Verdict.GENUS, str(genera[by_genus.argmax()]), float(by_genus.max())
+        return Verdict.UNKNOWN, None, float(probabilities[best])
 
 
 def _relative(scores: Floats, usual: float) -> Floats:
@@ -74,7 +85,8 @@ def _relative(scores: Floats, usual: float) -> Floats:
     return np.asarray(scores * (1.2 * usual - 1e-6) / (best + 0.2 * usual - 1e-6))
 
 
-def _genera(species: Sequence[str]) -> tuple[Indices, Floats]:
+@lru_cache(maxsize=4)
+def _genera(species: tuple[str, ...]) -> tuple[Indices, Floats]:
     genera, index = genera_of(species)
     return genera, np.eye(len(genera))[index]
 
@@ -84,23 +96,24 @@ def _by_genus(probabilities: Floats, members: Floats, sharpness: float) -> Float
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
-def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
+def calibrate(held_out: HeldOut, species: Sequence[str], prior: Floats | None = None) -> Calibration:
+    log_prior = np.zeros(len(species)) if prior is None else np.log(prior)
     scores, truth = held_out.scores, held_out.truth
     weights = held_out.weights / held_out.weights.sum()
     usual = float(np.median(scores.max(axis=1)))
-    temperature = _temperature(_relative(scores, usual), truth, weights)
-    probabilities = softmax(_relative(scores, usual) / temperature)
-    members = _genera(species)[1]
+    temperature = _temperature(_relative(scores, usual), log_prior, truth, weights)
+    probabilities = softmax(_relative(scores, usual) / temperature + log_prior)
+    members = _genera(tuple(species))[1]
     true_genus = members.argmax(axis=1)[truth]
     best_score = scores.max(axis=1)
 
-    species_above = _threshold(probabilities.max(axis=1), scores.argmax(axis=1) == truth, weights, SPECIES_PRECISION)
+    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights, PRECISION)
     low, middle = np.percentile(best_score, [1, 50])
     familiar_score = float(low - 0.25 * (middle - low))
     # What a leaf would score if its whole genus were missing from the model.
     strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
     strangers = strangers[np.isfinite(strangers).any(axis=1)]
-    confident = softmax(_relative(strangers, usual) / temperature).max(axis=1) >= species_above
+    confident = softmax(_relative(strangers, usual) / temperature + log_prior).max(axis=1) >= species_above
     named = np.sort(strangers.max(axis=1)[confident])[::-1]
     allowed = int(MAX_STRANGER_NAMED * len(strangers))
     cap = max(familiar_score, float(np.percentile(best_score, 15)))
@@ -110,8 +123,8 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     sharpness = _genus_sharpness(probabilities, members, true_genus, weights)
     by_genus = _by_genus(probabilities[rest], members, sharpness)
     right = by_genus.argmax(axis=1) == true_genus[rest]
-    genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], GENUS_PRECISION)
-    pooling = _pooling(held_out, temperature, usual)
+    genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], PRECISION)
+    pooling = _pooling(held_out, log_prior, temperature, usual)
     return Calibration(
         temperature,
         usual,
@@ -125,16 +138,16 @@ def calibrate(held_out: HeldOut, species: Sequence[str]) -> Calibration:
     )
 
 
-def _temperature(scores: Floats, truth: Indices, weights: Floats) -> float:
+def _temperature(scores: Floats, log_prior: Floats, truth: Indices, weights: Floats) -> float:
     """The temperature at which the first candidate's probability best predicts that it is right."""
-    right = scores.argmax(axis=1) == truth
     gaps = scores.max(axis=1, keepdims=True) - scores
     unit = max(float(np.median(gaps[np.isfinite(gaps) & (gaps > 0)])), 1e-6) if (gaps > 0).any() else 1.0
 
     def loss(log_temperature: float) -> float:
-        return _log_loss(softmax(-gaps / (unit * np.exp(log_temperature))).max(axis=1), right, weights)
+        probabilities = softmax(log_prior - gaps / (unit * np.exp(log_temperature)))
+        return _log_loss(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights)
 
-    best = scipy.optimize.minimize_scalar(loss, bounds=(-7, 2), method="bounded", options={"xatol": 0.01})
+    best = scipy.optimize.minimize_scalar(loss, bounds=(-7, 1), method="bounded", options={"xatol": 0.01})
     return float(unit * np.exp(best.x))
 
 
@@ -162,7 +175,7 @@ def _threshold(confidence: Floats, right: Floats, weights: Floats, target: float
     return max(float(confidence[order[good[-1]]]), 0.5) if len(good) else 0.99
 
 
-def _pooling(held_out: HeldOut, temperature: float, usual: float) -> float:
+def _pooling(held_out: HeldOut, log_prior: Floats, temperature: float, usual: float) -> float:
     rng = np.random.default_rng(0)
     cells = [np.flatnonzero(held_out.cell == cell) for cell in np.unique(held_out.cell)]
     bags = np.array([rng.choice(cell, _BAG, replace=False) for cell in cells if len(cell) >= _BAG for _ in range(4)])
@@ -170,6 +183,7 @@ def _pooling(held_out: HeldOut, temperature: float, usual: float) -> float:
         return 0.0
     pooled = _temperature(
         _relative(held_out.scores[bags].mean(axis=1), usual),
+        log_prior,
         held_out.truth[bags[:, 0]],
         np.full(len(bags), 1 / len(bags)),
     )

@@ -1,91 +1,154 @@
-"""Say, in a botanist's words, how a leaf compares with a species and how two species differ."""
+"""Say, in a botanist's words, how a leaf compares with each candidate and how two species differ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from leafkey.arrays import Floats
 from leafkey.naming.descriptors.remembered import NUMBERS, TERMS
-from leafkey.species.table import lookup
-from leafkey.training.model import Model
+from leafkey.naming.model import Model
+from leafkey.species.table import in_words, lookup
+from leafkey.terms import BLADE_TYPES, LeafType
 
 _COMMON_SHARE = 0.2
 
-# For each number: what to look at, how to say a value or range, its decimals, and the slack beyond the usual range.
-_WORDING: dict[str, tuple[str, str, int, Callable[[float], float]]] = {
-    "lobe_count": ("the lobes", "{} palmate lobes", 0, lambda value: 0.5),
-    "pinnate_lobe_count": ("the lobes", "{} side lobes", 0, lambda value: 1),
-    "leaflet_count": ("the leaflets", "{} leaflets", 0, lambda value: 1),
-    "length_to_width": ("the blade's proportions", "{} times as long as wide", 1, lambda value: 0.07 * value),
-    "widest_at": ("the blade's shape", "widest at {} of its length", 2, lambda value: 0.03),
-    "base_angle": ("the base", "base angle {}°", 0, lambda value: 6),
-    "apex_angle": ("the apex", "apex angle {}°", 0, lambda value: 6),
-    "tooth_count": ("the teeth", "{} teeth", 0, lambda value: 2 + 0.2 * value),
+
+@dataclass(frozen=True)
+class _Number:
+    part: str
+    """What to look at."""
+    wording: str
+    decimals: int
+    slack: Callable[[float], float]
+    """How far outside the usual range a value may lie and still agree."""
+    absent: int | None = None
+    """The count that means there are none."""
+
+    def said(self, low: float, high: float) -> str:
+        return self.wording.format(self.span(low, high))
+
+    def span(self, low: float, high: float) -> str:
+        if low == high == self.absent:
+            return "no"
+        return " to ".join(dict.fromkeys(f"{value:.{self.decimals}f}" for value in (low, high)))
+
+
+_NUMBERS = {
+    "lobe_count": _Number("the lobes", "{} palmate lobes", 0, lambda value: 0.5, absent=1),
+    "pinnate_lobe_count": _Number("the lobes", "{} side lobes", 0, lambda value: 1.5, absent=0),
+    "leaflet_count": _Number("the leaflets", "{} leaflets", 0, lambda value: 0.2 * value),
+    "length_to_width": _Number("the blade's proportions", "{} times as long as wide", 1, lambda value: 0.1 * value),
+    "widest_at": _Number("the blade's shape", "widest at {} of its length", 2, lambda value: 0.04),
+    "base_angle": _Number("the base", "base angle {}°", 0, lambda value: 10),
+    "apex_angle": _Number("the apex", "apex angle {}°", 0, lambda value: 10),
+    "tooth_count": _Number("the teeth", "{} teeth", 0, lambda value: 2 + 0.2 * value, absent=0),
 }
-_ABSENT = {"lobe_count": 1, "pinnate_lobe_count": 0, "tooth_count": 0}
+# A range wider than this many slacks says nothing.
+_WIDEST_RANGE = 4.5
 
 
-def _span(name: str, low: float, high: float) -> str:
-    return " to ".join(dict.fromkeys(f"{value:.{_WORDING[name][2]}f}" for value in (low, high)))
-
-
-def _said(name: str, low: float, high: float) -> str:
-    return _WORDING[name][1].format(_span(name, low, high)).replace("1 palmate lobes", "no palmate lobes")
-
-
-def _spoken(terms: list[str]) -> str:
+def _spoken(terms: Sequence[str]) -> str:
     return " or ".join(term.replace("_", " ") for term in terms)
 
 
 def _usual_terms(model: Model, label: int, name: str) -> list[str]:
-    """What the species table allows, and whatever else was often measured on the species' leaves."""
+    """What the species table allows; for a species that it lacks, what was often measured."""
     entry = lookup(model.species[label])
-    listed = list(entry.margins) if name == "margin" else [entry.leaf_type] * bool(entry.leaf_type)
+    if entry.leaf_type:
+        unlobed_too = [LeafType.SIMPLE] * (1 in entry.lobes) + [LeafType.PALMATELY_LOBED] * (
+            max(entry.lobes, default=1) > 1
+        )
+        return list(entry.margins) if name == "margin" else list(dict.fromkeys([entry.leaf_type, *unlobed_too]))
     shares = getattr(model.profiles, name)[label]
-    common = 2 * _COMMON_SHARE if listed else _COMMON_SHARE
-    return list(
-        dict.fromkeys(listed + [term for term, share in zip(TERMS[name], shares, strict=True) if share >= common])
-    )
+    return [term for term, share in zip(TERMS[name], shares, strict=True) if share >= _COMMON_SHARE]
 
 
-def compare(traits: Floats, model: Model, label: int) -> tuple[list[str], list[str]]:
-    """The leaf's traits that agree with a species, and those that do not."""
-    agrees: list[str] = []
-    differs: list[str] = []
+def _usual_range(model: Model, label: int, name: str) -> tuple[float, float] | None:
+    """None where the leaves that were measured gave no clear range."""
+    entry, number = lookup(model.species[label]), _NUMBERS[name]
+    low, middle, high = model.profiles.ranges[label, NUMBERS.index(name)].tolist()
+    if entry.leaf_type and (entry.leaf_type in BLADE_TYPES) == (name == "leaflet_count"):
+        return None
+    if name == "lobe_count" and entry.lobes:
+        low, middle, high = min(entry.lobes), max(entry.lobes), max(entry.lobes)
+        return None if low == 1 < high else (low, high)
+    if name == "tooth_count" and entry.margins and (high == 0) != ("entire" in entry.margins):
+        return None
+    # Some leaves with none and some with many means that they were misread.
+    if not np.isfinite(low) or low == number.absent != high or high - low > _WIDEST_RANGE * number.slack(middle):
+        return None
+    return low, high
+
+
+def _judged(traits: Floats, model: Model, label: int) -> dict[str, tuple[bool, str]]:
+    """For each trait that both the leaf and the species show: whether they agree, and in words."""
+    judged = {}
     for (name, options), index in zip(TERMS.items(), traits[len(NUMBERS) :], strict=True):
-        usual = _usual_terms(model, label, name)
-        if np.isfinite(index) and usual:
+        if np.isfinite(index) and (usual := _usual_terms(model, label, name)):
             term = options[int(index)]
             said = f"{'margin' if name == 'margin' else 'leaf'} {_spoken([term])}"
-            if term in usual:
-                agrees.append(said)
-            else:
-                differs.append(f"{said} (usually {_spoken(usual)})")
-    for name, value, (low, _, high) in zip(
-        NUMBERS, traits.tolist(), model.profiles.ranges[label].tolist(), strict=False
-    ):
-        if np.isfinite([value, low]).all() and not value == high == _ABSENT.get(name):
-            slack = _WORDING[name][3](value)
-            said = f"{_said(name, value, value)} (usually {_span(name, low, high)})"
-            (agrees if low - slack <= value <= high + slack else differs).append(said)
-    return agrees, differs
+            judged[name] = term in usual, said if term in usual else f"{said} (usually {_spoken(usual)})"
+    for name, value in zip(NUMBERS, traits.tolist(), strict=False):
+        number = _NUMBERS[name]
+        if np.isfinite(value) and (span := _usual_range(model, label, name)) and not value == span[1] == number.absent:
+            near = span[0] - number.slack(value) <= value <= span[1] + number.slack(value)
+            usually = "none" if span[1] == number.absent else number.span(*span)
+            judged[name] = (
+                near and number.absent not in (value, span[1]),
+                f"{number.said(value, value)} (usually {usually})",
+            )
+    return judged
+
+
+def compare(
+    traits: Floats, model: Model, labels: Sequence[int], rivals: Sequence[int]
+) -> list[tuple[list[str], list[str]]]:
+    """For each of `labels`, the traits that agree and that differ. One that all the `rivals` share is no reason."""
+    judged = {label: _judged(traits, model, label) for label in dict.fromkeys([*labels, *rivals])}
+    telling = {name for label in rivals for name, (agrees, _) in judged[label].items() if not agrees}
+    return [
+        (
+            [
+                said
+                for name, (agrees, said) in judged[label].items()
+                if agrees and (name in telling or len(rivals) == 1)
+            ],
+            [said for agrees, said in judged[label].values() if not agrees],
+        )
+        for label in labels
+    ]
 
 
 def tell_apart(model: Model, first: int, second: int) -> str:
-    """The trait in which two species' leaves differ most."""
-    names = model.species[first], model.species[second]
+    """A trait in which two species' leaves do not overlap, and their field marks."""
+    entries = [lookup(model.species[label]) for label in (first, second)]
+    names = [in_words(model.species[label]) for label in (first, second)]
+    marks = [
+        f"{name[0].upper()}{name[1:]}: {one.field_marks[0].lower()}{one.field_marks[1:]}"
+        for name, one in zip(names, entries, strict=True)
+        if one.field_marks
+    ]
+    parts = [_parting_trait(model, first, second, names), *(["Field marks (model-labelled).", *marks] if marks else [])]
+    return (
+        " ".join(filter(None, parts))
+        or f"No measured trait parts {names[0]} from {names[1]}; look at bark, buds or fruit."
+    )
+
+
+def _parting_trait(model: Model, first: int, second: int, names: Sequence[str]) -> str | None:
     for name, where in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
         one, other = (_usual_terms(model, label, name) for label in (first, second))
         if one and other and not set(one) & set(other):
             return f"Look at {where}: {_spoken(one)} in {names[0]}, {_spoken(other)} in {names[1]}."
-    ours, theirs = model.profiles.ranges[[first, second]]
-    slack = np.array([_WORDING[name][3](value) for name, value in zip(NUMBERS, ours[:, 1], strict=True)])
-    separation = np.nan_to_num(
-        np.abs(ours[:, 1] - theirs[:, 1]) / (np.ptp(ours, axis=1) + np.ptp(theirs, axis=1) + 2 * slack)
-    )
-    best = int(separation.argmax())
-    if separation[best] < 0.3:
-        return f"Leaves of {names[0]} and {names[1]} measure much the same; look at bark, buds or fruit."
-    name = NUMBERS[best]
-    usual = [_said(name, *ranges[best, ::2]) for ranges in (ours, theirs)]
-    return f"Look at {_WORDING[name][0]}: {usual[0]} in {names[0]}, {usual[1]} in {names[1]}."
+    gaps = []
+    for name, number in _NUMBERS.items():
+        ours, theirs = (_usual_range(model, label, name) for label in (first, second))
+        if ours and theirs and (gap := max(ours[0] - theirs[1], theirs[0] - ours[1]) / number.slack(ours[1])) > 1:
+            gaps.append(
+                (
+                    gap,
+                    f"Look at {number.part}: {number.said(*ours)} in {names[0]}, {number.said(*theirs)} in {names[1]}.",
+                )
+            )
+    return max(gaps)[1] if gaps else None

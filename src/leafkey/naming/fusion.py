@@ -1,100 +1,149 @@
-"""The `fused` classifier: one discriminant each for the outline, the form and the two views."""
+"""The `fused` and `shape` classifiers: a discriminant for each kind of evidence, and their joint score."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, group_means
-from leafkey.estimator import Classifier
-from leafkey.naming.descriptors.appearance import EMBEDDING_SIZE
-from leafkey.naming.descriptors.coarse_outline import FORM_SIZE
-from leafkey.naming.descriptors.registry import RESOLUTION_FEATURES
-from leafkey.naming.discriminant import Discriminant
-from leafkey.naming.sources import Cells
+from leafkey.arrays import Floats, Indices, Mask
+from leafkey.estimator import Blocks, Classifier, has, matrix
+from leafkey.naming.descriptors.appearance import FLAT, gist
+from leafkey.naming.descriptors.registry import WHOLE_VIEW
+from leafkey.naming.discriminant import Discriminant, Examples, Recipe
+from leafkey.naming.kinship import Look, Variances
+from leafkey.naming.names import borrowed_name, in_name_space, name_vectors
+from leafkey.species.table import all_species
 
-_PARTS = ("outline", "form", "soft", "sharp")
-_IS_VIEW = np.array([False, False, True, True])
-_SHRINKAGES = (0.06, 0.1, 0.25, 0.25)
-_WEIGHTS = np.array([1.1, 0.7, 1.0, 1.0])
-# On bare silhouettes the other parts mostly repeat the outline, and less exactly.
-_SILHOUETTE_WEIGHTS = np.array([1.1, 0.2, 0.35, 0.35])
-# A blade whose lightness varies less than this is a silhouette.
-_FLAT = 0.012
-_MIN_PHOTOS_TO_IMAGINE = 100
-_RIDGE = 0.1
-# Imagined views are blander than real ones, and would lie near to every leaf without this share of their error.
-_IMAGINED_PENALTY = 0.3
+SHAPE_DESCRIPTORS = ("signature", "teeth", "petiole", "coarse_outline", "resolution")
+FUSED_DESCRIPTORS = (*SHAPE_DESCRIPTORS, "leaf_view", WHOLE_VIEW, "texture")
+
+
+@dataclass(frozen=True)
+class Part:
+    examples: Callable[[Blocks], tuple[Indices, Examples]]
+    """The rows that have this evidence, and the evidence."""
+    recipe: Recipe
+    weights: tuple[float, float, float]
+    """Its say in each `Look`."""
+
+
+def _leaf_looks(X: Blocks) -> Indices:
+    if "texture" not in (X.dtype.names or ()):
+        return np.full(len(X), Look.SILHOUETTE)
+    return np.where(X["texture"][:, 0] < FLAT, Look.SILHOUETTE, Look.CUT_OUT)
+
+
+def _of_leaves(X: Blocks, names: tuple[str, ...], is_view: bool = False) -> tuple[Indices, Examples]:
+    rows = np.flatnonzero(has(X, names[0]))
+    looks = _leaf_looks(X)[rows] if is_view else np.full(len(rows), Look.CUT_OUT)
+    return rows, Examples(matrix(X, names)[rows], X["resolution"][rows], looks)
+
+
+def _gists(X: Blocks) -> tuple[Indices, Examples]:
+    """The one kind of evidence that whole views and cut-out leaves share, so that each teaches the other."""
+    leaves, wholes = np.flatnonzero(has(X, "leaf_view")), np.flatnonzero(has(X, WHOLE_VIEW))
+    values = np.vstack([gist(X["leaf_view"])[leaves], X[WHOLE_VIEW][wholes]])
+    looks = np.concatenate([_leaf_looks(X)[leaves], np.full(len(wholes), Look.WHOLE_VIEW)])
+    return np.concatenate([leaves, wholes]), Examples(values, values[:, :0], looks)
+
+
+_ON_PAPER = Variances(genus=0.5, name=0.35, botany=0.4, species=0.5, cell=0.6, image=2)
+_OUTDOORS = Variances(genus=0.25, name=1.5, botany=0.7, species=0.3, cell=2, image=4)
+_OUTLINE = partial(_of_leaves, names=("signature", "teeth", "petiole"))
+_FORM = partial(_of_leaves, names=("coarse_outline",))
+_LEAF = partial(_of_leaves, names=("leaf_view",), is_view=True)
+# The weights come from a logistic regression on sources that were left out.
+_PARTS = {
+    "outline": Part(_OUTLINE, Recipe(0.06, 0.7, (1, 1, 1), _ON_PAPER), (0.35, 0, 0.52)),
+    "form": Part(_FORM, Recipe(0.1, 0.7, (1, 1, 1), _ON_PAPER), (0.05, 0, 0.2)),
+    "leaf": Part(_LEAF, Recipe(0.5, 0.7, (1, 1, 0.3), _ON_PAPER), (0.38, 0, 0.28)),
+    "gist": Part(_gists, Recipe(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.22, 1, 0)),
+}
+_SHAPE_PARTS = ("outline", "form")
+_NAME_WEIGHTS = np.array([1.6, 2.4, 0])
+# Relatives say less of a species' outline than of its foliage, so one with no image is held back on paper.
+_UNSEEN_PENALTY = 0.03
 
 
 class FusedClassifier(Classifier):
-    """Scores are minus the geometric mean of the parts' distances, so one part that is far off cannot veto the rest.
+    """Scores are minus the geometric mean of the parts' dissimilarities, so that no one part can veto the rest.
 
-    The columns of X are the outline's features, the form, the soft view, the sharp view, the resolution and the
-    texture. A silhouette has no appearance, and taken as it is would never match a photo of its species. Where there
-    are photos to learn from, a training silhouette's views are imagined from its shape by ridge regression, and a
-    silhouette to be named is judged by its shape alone.
+    Without `sees`, it goes by the outline alone. A `general` one has every species of the table as a class, whether
+    or not it has images, and learns from labels that name only a genus.
     """
 
-    def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
-        self.n_features_in_ = X.shape[1]
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        blocks, flat = _split(X)
-        self.imagines_ = (~flat).sum() >= max(_MIN_PHOTOS_TO_IMAGINE, flat.sum())
-        self.weights_ = _SILHOUETTE_WEIGHTS if flat.all() else _WEIGHTS
-        self.penalties_ = np.zeros((len(_PARTS), len(self.classes_)))
-        silhouette_share = Cells.of(labels, sources).species_means(flat[:, None].astype(float))[:, 0]
-        self.parts = [Discriminant(shrinkage, RESOLUTION_FEATURES) for shrinkage in _SHRINKAGES]
-        for number, (part, block) in enumerate(zip(self.parts, blocks, strict=True)):
-            if not (_IS_VIEW[number] and self.imagines_ and flat.any()):
-                part.fit(block, y, sources)
-                continue
-            imagined = _imagined(block, np.hstack(blocks[:2]), ~flat)
-            part.fit(np.where(flat[:, None], imagined, block), y, sources)
-            error = _species_error((block - imagined)[~flat] @ part.projection_, labels[~flat])
-            self.penalties_[number] = _IMAGINED_PENALTY * error / 2 * silhouette_share**2
+    def __init__(self, sees: bool = True, general: bool = False) -> None:
+        self.sees, self.general = sees, general
+
+    def fit(self, X: Blocks, y: Indices, sources: Indices | None = None) -> Self:
+        y, sources = np.asarray(y), np.zeros(len(y)) if sources is None else np.asarray(sources)
+        self.classes_ = np.unique([one.name for one in all_species()] if self.general else y)
+        self.unseen_, self.parts = ~np.isin(self.classes_, y), {}
+        for name in _PARTS if self.sees else _SHAPE_PARTS:
+            rows, seen = _PARTS[name].examples(X)
+            # A part that saw only some species would rank the others by their names.
+            if len(rows) and (self.general or name == "gist" or np.isin(self.classes_, y[rows]).mean() > 0.5):
+                self.parts[name] = Discriminant.of(seen, y[rows], sources[rows], self.classes_, _PARTS[name].recipe)
+        self._borrow_names(X, y)
         return self
 
-    def decision_function(self, X: Floats) -> Floats:
-        blocks, flat = _split(X)
-        scores = np.array([part.decision_function(block) for part, block in zip(self.parts, blocks, strict=True)])
-        distances = np.maximum(self.penalties_[:, None] - scores, 1e-3)
-        weights = self.weights_[:, None] * ~np.outer(_IS_VIEW, flat & bool(self.imagines_))
-        return np.asarray(-np.exp(np.einsum("pl,pls->ls", weights / weights.sum(axis=0), np.log(distances))))
+    def extended(self, X: Blocks, y: Indices, sources: Indices) -> "FusedClassifier":
+        """A copy that has also learnt from these images."""
+        wider = FusedClassifier(self.sees, self.general)
+        wider.classes_ = np.union1d(self.classes_, y)
+        wider.unseen_ = np.isin(wider.classes_, self.classes_[self.unseen_]) & ~np.isin(wider.classes_, y)
+        wider.parts, moved = {}, np.searchsorted(wider.classes_, self.classes_)
+        for name, part in self.parts.items():
+            rows, seen = _PARTS[name].examples(X)
+            wider.parts[name] = part.extended(seen, y[rows], sources[rows], wider.classes_, moved, _PARTS[name].recipe)
+        wider._borrow_names(X, y)
+        return wider
+
+    def _borrow_names(self, X: Blocks, y: Indices) -> None:
+        if self.sees:
+            rows, _, spoken = _spoken(X)
+            vectors = name_vectors(list(map(str, self.classes_)))
+            self.nameless_: Mask = np.abs(vectors).sum(axis=1) == 0
+            borrowed = [borrowed_name(spoken[y[rows] == name]) for name in self.classes_[self.nameless_]]
+            self.borrowed_ = np.reshape(borrowed, (-1, vectors.shape[1])).astype(np.float32)
+
+    def decision_function(self, X: Blocks) -> Floats:
+        total, weight, leaf_looks = np.zeros((len(X), len(self.classes_))), np.zeros(len(X)), _leaf_looks(X)
+        for name, part in self.parts.items():
+            rows, seen = _PARTS[name].examples(X)
+            looks = np.where(seen.looks == Look.WHOLE_VIEW, seen.looks, leaf_looks[rows])
+            # No weight is quite 0, in case its part is the only one.
+            own = np.array(_PARTS[name].weights)[looks] + 1e-6
+            penalties = _UNSEEN_PENALTY * np.outer(looks != Look.WHOLE_VIEW, self.unseen_)
+            np.add.at(total, rows, own[:, None] * (np.log(part.dissimilarities(seen)) + penalties))
+            np.add.at(weight, rows, own)
+        if self.sees:
+            rows, looks, spoken = _spoken(X)
+            np.add.at(total, rows, -_NAME_WEIGHTS[looks, None] * spoken @ self._name_vectors.T)
+        return np.asarray(-np.exp(total / weight[:, None]))
+
+    @cached_property
+    def _name_vectors(self) -> Floats:
+        vectors = name_vectors(list(map(str, self.classes_)))
+        vectors[self.nameless_] = self.borrowed_
+        return vectors
 
     def state(self) -> dict[str, Floats]:
-        nested = {
-            f"{name}-{key}": value
-            for name, part in zip(_PARTS, self.parts, strict=True)
-            for key, value in part.state().items()
-        }
+        nested = {f"{name}-{key}": value for name, part in self.parts.items() for key, value in vars(part).items()}
         return super().state() | nested
 
     def restore(self, state: Mapping[str, Floats]) -> Self:
-        self.parts = [
-            Discriminant().restore(
-                {key.removeprefix(f"{name}-"): value for key, value in state.items() if key.startswith(f"{name}-")}
-            )
+        self.parts = {
+            name: Discriminant(*(state[f"{name}-{field.name}"] for field in fields(Discriminant)))
             for name in _PARTS
-        ]
-        return super().restore({key: value for key, value in state.items() if "-" not in key})
+            if any(key.startswith(f"{name}-") for key in state)
+        }
+        return super().restore(state)
 
 
-def _split(X: Floats) -> tuple[list[Floats], Mask]:
-    """Each part's columns followed by the resolution, and which leaves are silhouettes."""
-    starts = X.shape[1] - np.cumsum([1, RESOLUTION_FEATURES, EMBEDDING_SIZE, EMBEDDING_SIZE, FORM_SIZE])[::-1]
-    *blocks, resolution, texture = np.split(X, starts, axis=1)
-    return [np.hstack([block, resolution]) for block in blocks], texture[:, 0] < _FLAT
-
-
-def _imagined(view: Floats, shape: Floats, photos: Mask) -> Floats:
-    """Every leaf's view as its shape predicts it, by ridge regression on the photos."""
-    known = ((shape - shape[photos].mean(axis=0)) / (shape.std(axis=0) + 1e-4)).clip(-5, 5)
-    usual, seen = view[photos].mean(axis=0), known[photos]
-    gram = seen.T @ seen + _RIDGE * len(seen) * np.eye(seen.shape[1], dtype=np.float32)
-    return np.asarray(usual + known @ np.linalg.solve(gram, seen.T @ (view[photos] - usual)))
-
-
-def _species_error(missed: Floats, labels: Indices) -> float:
-    """The usual squared distance between a species' real mean and its imagined one."""
-    return float((group_means(missed, np.unique(labels, return_inverse=True)[1]) ** 2).sum(axis=1).mean())
+def _spoken(X: Blocks) -> tuple[Indices, Indices, Floats]:
+    """Each view's row and look, and the view in the space of names."""
+    rows, seen = _gists(X)
+    return rows, seen.looks, in_name_space(seen.values, seen.looks == Look.WHOLE_VIEW)

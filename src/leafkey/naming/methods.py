@@ -1,38 +1,58 @@
 """The methods: which descriptors, and which classifier."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from leafkey.arrays import Floats
-from leafkey.estimator import Classifier
-from leafkey.naming.descriptors.registry import RESOLUTION_FEATURES
-from leafkey.naming.discriminant import Discriminant
-from leafkey.naming.fusion import FusedClassifier
-from leafkey.papers.cerutti.classifiers import EllipsoidClassifier, NearestNeighbour
+from leafkey.estimator import Blocks, Classifier, blocks_of
+from leafkey.naming.descriptors.registry import DESCRIPTORS
+from leafkey.naming.fusion import FUSED_DESCRIPTORS, SHAPE_DESCRIPTORS, FusedClassifier
+from leafkey.naming.names import names_identity
+from leafkey.papers.cerutti.classifiers import EllipsoidClassifier
+from leafkey.papers.hamid import NearestNeighbour
+from leafkey.terms import MethodName
 
-DEFAULT_METHOD = "fused"
+DEFAULT_METHOD = MethodName.FUSED
 
 
 @dataclass(frozen=True)
 class Method:
     descriptors: tuple[str, ...]
-    classifier: Callable[[], Classifier]
+    unfitted: Classifier
+    version: int = 1
+    """Raise it whenever the classifier would give other scores: saved models are then fitted again."""
 
-    def features(self, vectors: Iterable[Mapping[str, Floats]]) -> Floats:
-        """One row for each leaf."""
-        return np.array([np.concatenate([one[name] for name in self.descriptors]) for one in vectors])
+    def classifier(self) -> Classifier:
+        return type(self.unfitted)(**self.unfitted.get_params())
+
+    def features(self, vectors: Sequence[Mapping[str, Floats]]) -> Blocks:
+        return blocks_of(vectors, {name: DESCRIPTORS[name].size for name in self.descriptors})
+
+    @property
+    def descriptors_with_traits(self) -> tuple[str, ...]:
+        """With what a model needs to give reasons."""
+        return (*self.descriptors, "traits", "halves")
+
+    @property
+    def identity(self) -> str:
+        names = names_identity() if isinstance(self.unfitted, FusedClassifier) else ""
+        return f"{type(self.unfitted).__name__} {self.version} {names}".strip()
+
+
+def _nearest(*names: str) -> Method:
+    return Method(names, NearestNeighbour(names))
+
+
+def _botanical(*names: str) -> Method:
+    return Method(("lobe_pairs", *names), EllipsoidClassifier(names))
 
 
 METHODS = {
-    "quartile": Method(("quartile",), NearestNeighbour),
-    "hu": Method(("hu",), NearestNeighbour),
-    "quartile+hu": Method(("quartile", "hu"), NearestNeighbour),
-    "botanical": Method(("polygon", "ends", "margin"), lambda: EllipsoidClassifier((12, 14, 11))),
-    "botanical-no-margin": Method(("polygon", "ends"), lambda: EllipsoidClassifier((12, 14))),
-    "shape": Method(("signature", "teeth", "resolution"), lambda: Discriminant(conditions=RESOLUTION_FEATURES)),
-    "fused": Method(
-        ("signature", "teeth", "petiole", "form", "soft_view", "sharp_view", "resolution", "texture"), FusedClassifier
-    ),
+    MethodName.QUARTILE: _nearest("quartile"),
+    MethodName.HU: _nearest("hu"),
+    MethodName.QUARTILE_HU: _nearest("quartile", "hu"),
+    MethodName.BOTANICAL: _botanical("polygon", "ends", "margin"),
+    MethodName.BOTANICAL_NO_MARGIN: _botanical("polygon", "ends"),
+    MethodName.SHAPE: Method(SHAPE_DESCRIPTORS, FusedClassifier(sees=False)),
+    MethodName.FUSED: Method(FUSED_DESCRIPTORS, FusedClassifier()),
 }

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Points
-from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS
+from leafkey.naming.descriptors.registry import WHOLE_VIEW
+from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS, TRAIT_COUNT
 
-_MIN_KNOWN = 3
+_MIN_KNOWN = 4
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """One row for each species. NaN marks a trait that too few of its leaves showed."""
+    """One row for each species. NaN marks what too few of its leaves showed."""
 
     ranges: Floats
     """The 10th, 50th and 90th percentile of each of `NUMBERS`."""
@@ -21,31 +22,47 @@ class Profiles:
     margin: Floats
     half_outline: Floats
     leaves: Indices
+    """How many images it was learnt from."""
 
     @classmethod
-    def of(cls, vectors: Sequence[Mapping[str, Floats]], labels: Indices) -> "Profiles":
-        traits = np.array([one["traits"] for one in vectors])
-        halves = np.array([one["halves"] for one in vectors]).reshape(len(vectors), 2, SIDE_POINTS * 2)
-        rows = [labels == label for label in range(labels.max() + 1)]
-        ranges = [[_range(column) for column in traits[own, : len(NUMBERS)].T] for own in rows]
-        leaf_type, margin = (
-            np.array([_shares(traits[own, len(NUMBERS) + number], len(options)) for own in rows])
-            for number, options in enumerate(TERMS.values())
-        )
-        outlines = [_typical(halves[own].reshape(-1, SIDE_POINTS * 2)) for own in rows]
-        return cls(np.array(ranges), leaf_type, margin, np.array(outlines), np.bincount(labels))
+    def of(cls, vectors: Sequence[Mapping[str, Floats]], names: Indices, species: Sequence[str]) -> "Profiles":
+        rows = []
+        for one in species:
+            own = [vectors[row] for row in np.flatnonzero(names == one).tolist()]
+            sound = [image for image in own if "traits" in image and WHOLE_VIEW not in image]
+            traits = np.reshape([image["traits"] for image in sound], (-1, TRAIT_COUNT)).T
+            halves = np.reshape([image["halves"] for image in sound], (-1, 2 * SIDE_POINTS))
+            shares = map(_shares, traits[len(NUMBERS) :], map(len, TERMS.values()))
+            rows.append((list(map(_range, traits[: len(NUMBERS)])), *shares, _typical(halves), len(own)))
+        *floats, leaves = map(np.array, zip(*rows, strict=True))
+        ranges, leaf_type, margin, half_outline = (array.astype(np.float32) for array in floats)
+        return cls(ranges, leaf_type, margin, half_outline, leaves)
 
-    def outline(self, label: int) -> Points:
+    def joined(self, other: "Profiles", ours: Indices, theirs: Indices) -> "Profiles":
+        """Both, at the given rows of one table. A species in both keeps the profile that rests on more images."""
+        count = max(ours.max(), theirs.max()) + 1
+        leaves = np.zeros(count, int)
+        leaves[ours] = self.leaves
+        better = other.leaves > leaves[theirs]
+        leaves[theirs] += other.leaves
+
+        def both(name: str) -> Floats:
+            table = np.full((count, *getattr(self, name).shape[1:]), np.nan, np.float32)
+            table[ours], table[theirs[better]] = getattr(self, name), getattr(other, name)[better]
+            return table
+
+        return Profiles(both("ranges"), both("leaf_type"), both("margin"), both("half_outline"), leaves)
+
+    def outline(self, label: int) -> Points | None:
         """In the leaf's frame: base at (0, 0), apex at (1, 0)."""
-        half = self.half_outline[label].reshape(-1, 2)
-        return np.concatenate([half, half[-2:0:-1] * [1, -1]])
+        half = self.half_outline[label].reshape(-1, 2).astype(float)
+        return np.concatenate([half, half[-2:0:-1] * [1, -1]]) if np.isfinite(half).all() else None
 
 
 def _range(values: Floats) -> Floats:
     known = values[np.isfinite(values)]
-    return (
-        np.percentile(known, [10, 50, 90]) if len(known) >= max(_MIN_KNOWN, 0.15 * len(values)) else np.full(3, np.nan)
-    )
+    enough = len(known) >= max(_MIN_KNOWN, 0.15 * len(values))
+    return np.percentile(known, [10, 50, 90], method="nearest") if enough else np.full(3, np.nan)
 
 
 def _shares(indices: Floats, options: int) -> Floats:
@@ -55,8 +72,9 @@ def _shares(indices: Floats, options: int) -> Floats:
 
 
 def _typical(halves: Floats) -> Floats:
-    """The mean of the five most alike half leaves near the middle; a mean of all would smear the lobes away."""
+    """The half leaf that is most like the others. A mean would smear lobes and teeth away."""
+    if not len(halves):
+        return np.full(halves.shape[1], np.nan)
     halves = halves[:: 1 + len(halves) // 300]
     gaps = np.abs(halves[:, None] - halves).mean(axis=2)
-    central = np.sort(gaps, axis=1)[:, : max(5, len(halves) // 4)].sum(axis=1).argmin()
-    return np.asarray(halves[gaps[central].argsort()[:5]].mean(axis=0))
+    return np.asarray(halves[np.sort(gaps, axis=1)[:, : max(5, len(halves) // 4)].sum(axis=1).argmin()])

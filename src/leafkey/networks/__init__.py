@@ -1,1 +1,1 @@
-"""Pretrained networks on ONNX Runtime."""
+"""Every network, behind one interface and on one runtime."""

@@ -1,49 +1,61 @@
-"""DINOv2-small, run only on the patches of a picture that hold leaf."""
+"""DINOv2-base, mostly in 8-bit integers, run only on the patches of a picture that are wanted."""
 
-from functools import cache
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from safetensors.numpy import load
 
 from leafkey.arrays import Floats, Mask, Pixels
 from leafkey.networks import weights
-from leafkey.networks.runtime import Network, standardise
+from leafkey.networks.runtime import Network, Published, standardise
 
 PATCH_PX = 14
-WIDTH = 384
+WIDTH = 768
+_TRAINED_GRID = 37
+# One bit is left spare: without VNNI, the processor's sums of full 8-bit products overflow.
+_LEVELS = 63
 
 
-class Dinov2:
+class Dinov2(Network):
     def __init__(self) -> None:
-        tensors = load(weights.read(weights.DINOV2))
-        self._blocks = Network("dinov2", tensors)
-        positions = tensors["embeddings.position_embeddings"][0]
-        self._class_token = tensors["embeddings.cls_token"][0] + positions[0]
-        self._positions = positions[1:].reshape(37, 37, WIDTH) + tensors["embeddings.patch_embeddings.projection.bias"]
+        super().__init__("dinov2", weights.DINOV2)
+
+    def bind(self, published: Published, names: list[str]) -> Mapping[str, Floats]:
+        positions = published("embeddings.position_embeddings")[0]
+        self._class_token = published("embeddings.cls_token")[0] + positions[0]
+        self._positions = positions[1:] + published("embeddings.patch_embeddings.projection.bias")
         self._projection = (
-            tensors["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+            published("embeddings.patch_embeddings.projection.weight").transpose(2, 3, 1, 0).reshape(-1, WIDTH)
         )
-        self._grids: dict[int, Floats] = {}
+        tensors: dict[str, Floats] = {}
+        for name in names:
+            if name.endswith(".integers"):
+                layer = name.removesuffix(".integers")
+                matrix = published(f"{layer}.weight")
+                steps = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / _LEVELS
+                matrix /= steps[:, None]
+                tensors |= {name: cv2.transpose(np.rint(matrix, out=matrix).astype(np.int8)), f"{layer}.steps": steps}
+            elif not name.endswith(".steps"):
+                tensors[name] = published(name)
+        return tensors
 
     def tokens(self, picture: Pixels, keep: Mask) -> list[Floats]:
-        """The kept patches' tokens after 8 and 12 blocks, each normalised.
+        """After 8 blocks and after 12: the class token, then those of the kept patches.
 
-        `picture` is square, and `keep` has one entry for each of its patches.
+        `keep` has one entry for each patch of `picture`.
         """
-        side = len(keep)
-        if side not in self._grids:
-            planes = [
-                cv2.resize(self._positions[..., n], (side, side), interpolation=cv2.INTER_CUBIC) for n in range(WIDTH)
-            ]
-            self._grids[side] = np.stack(planes, axis=-1)
-        patches = standardise(picture.reshape(side, PATCH_PX, side, PATCH_PX, 3).swapaxes(1, 2)[keep])
-        embedded = patches.reshape(len(patches), -1) @ self._projection + self._grids[side][keep]
-        depths = self._blocks(tokens=np.concatenate([self._class_token, embedded])[None])
-        tokens = [depth[0, 1:] for depth in depths]
-        return [(x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True) for x in tokens]
+        self.load()
+        rows, columns = keep.shape
+        patches = standardise(picture.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2)[keep])
+        down = _resizing(rows) @ self._positions.reshape(_TRAINED_GRID, -1)
+        positions = _resizing(columns) @ down.reshape(rows, _TRAINED_GRID, WIDTH)
+        embedded = patches.reshape(len(patches), -1) @ self._projection + positions[keep]
+        return [depth[0] for depth in self(tokens=np.concatenate([self._class_token, embedded])[None])]
 
 
-@cache
-def dinov2() -> Dinov2:
-    return Dinov2()
+def _resizing(count: int) -> Floats:
+    """The matrix that interpolates one axis of the trained grid to `count` places."""
+    return cv2.resize(np.eye(_TRAINED_GRID, dtype=np.float32), (_TRAINED_GRID, count), interpolation=cv2.INTER_CUBIC)
+
+
+DINOV2 = Dinov2()

@@ -1,16 +1,26 @@
-"""Run a graph from this package. Those of published networks are weightless, and have the weights bound to them."""
+"""The interface that every network shares, on ONNX Runtime."""
 
+import hashlib
 import os
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from importlib.resources import files
+from typing import Any, TypeAlias
 
-import cv2
 import numpy as np
+from safetensors import safe_open
 
 from leafkey.arrays import Floats, Pixels
+from leafkey.networks.weights import Weights
+from leafkey.threads import allowed_threads
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
+_LOADING = threading.Lock()
+
+Published: TypeAlias = Callable[[str], Floats]
+"""Gives one of the publisher's tensors by its name."""
 
 
 def standardise(pixels: Pixels) -> Floats:
@@ -18,25 +28,52 @@ def standardise(pixels: Pixels) -> Floats:
 
 
 class Network:
-    def __init__(self, graph: str, tensors: Mapping[str, Floats] | None = None) -> None:
+    """A graph from this package, loaded when first used. That of a published network has its `weights` bound to it."""
+
+    def __init__(self, name: str, weights: Weights | None = None) -> None:
+        self.name, self.weights = name, weights
+        self._session: Any = None
+
+    @cached_property
+    def identity(self) -> str:
+        """Differs whenever the network's answers could; model files and caches record it."""
+        graph = hashlib.sha256(self._file(".onnx")).hexdigest()[:12]
+        return f"{self.weights.repository}@{self.weights.commit} {graph}" if self.weights else graph
+
+    @property
+    def metadata(self) -> Mapping[str, str]:
+        return dict(self.load().get_modelmeta().custom_metadata_map)
+
+    def __call__(self, **inputs: Floats) -> list[Floats]:
+        return list(self.load().run(None, inputs))
+
+    def load(self) -> Any:
+        """Raises `WeightsError` if the weights cannot be had."""
+        if self._session is None:
+            with _LOADING:
+                self._session = self._session or self._open()
+        return self._session
+
+    def bind(self, published: Published, names: list[str]) -> Mapping[str, Floats]:
+        """The tensors that the graph leaves open."""
+        return {name: published(name) for name in names}
+
+    def _file(self, suffix: str) -> bytes:
+        return files("leafkey.networks").joinpath(self.name + suffix).read_bytes()
+
+    def _open(self) -> Any:
         # Read once, on import.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
-        here = files("leafkey.networks")
         options = onnxruntime.SessionOptions()
-        if tensors:
-            names = here.joinpath(f"{graph}.weights.txt").read_text().split()
-            values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(tensors[name])) for name in names]
-            options.add_external_initializers(names, values)
-        # Workers hold OpenCV to one thread, and the networks follow it.
-        options.intra_op_num_threads = cv2.getNumThreads()
+        if self.weights:
+            with safe_open(self.weights.checked(), "numpy") as file:
+                tensors = self.bind(file.get_tensor, self._file(".weights.txt").decode().split())
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(one)) for one in tensors.values()]
+            options.add_external_initializers(list(tensors), values)
+        options.intra_op_num_threads = allowed_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            here.joinpath(f"{graph}.onnx").read_bytes(), options, providers=["CPUExecutionProvider"]
-        )
-
-    def __call__(self, **inputs: Floats) -> list[Floats]:
-        return list(self._session.run(None, inputs))
+        return onnxruntime.InferenceSession(self._file(".onnx"), options, providers=["CPUExecutionProvider"])

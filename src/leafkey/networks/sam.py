@@ -1,10 +1,7 @@
 """Segment Anything 2.1, tiny: masks for a point on a picture."""
 
-from functools import cache
-
 import cv2
 import numpy as np
-from safetensors.numpy import load
 
 from leafkey.arrays import Floats, Pixels, Points
 from leafkey.geometry.raster import resize_like
@@ -12,12 +9,7 @@ from leafkey.networks import weights
 from leafkey.networks.runtime import Network, standardise
 
 _SIDE_PX = 1024
-
-
-@cache
-def _networks() -> tuple[Network, Network]:
-    tensors = load(weights.read(weights.SAM))
-    return Network("sam_encoder", tensors), Network("sam_decoder", tensors)
+ENCODER, DECODER = Network("sam_encoder", weights.SAM), Network("sam_decoder", weights.SAM)
 
 
 class PointSegmenter:
@@ -26,12 +18,12 @@ class PointSegmenter:
     def __init__(self, pixels: Pixels) -> None:
         self._pixels = pixels
         square = standardise(cv2.resize(pixels, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_LINEAR))
-        self._fine, self._middle, self._coarse = _networks()[0](pixels=square.transpose(2, 0, 1)[None])
+        self._fine, self._middle, self._coarse = ENCODER(pixels=square.transpose(2, 0, 1)[None])
 
     def proposals(self, point: Points) -> list[tuple[Floats, float]]:
         """Three readings of what the point is on: each a map, positive inside, and the network's own confidence."""
         prompt = (point / self._pixels.shape[1::-1] * _SIDE_PX).astype(np.float32).reshape(1, 1, 1, 2)
-        maps, confidence = _networks()[1](fine=self._fine, middle=self._middle, coarse=self._coarse, point=prompt)
+        maps, confidence = DECODER(fine=self._fine, middle=self._middle, coarse=self._coarse, point=prompt)
         return [
             (resize_like(one, self._pixels), float(sure))
             for one, sure in zip(maps[0, 0], confidence[0, 0], strict=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from leafkey.errors import WeightsError
 FOLDER_VARIABLE = "LEAFKEY_WEIGHTS"
 OFFLINE_VARIABLE = "LEAFKEY_OFFLINE"
 _FILE = "model.safetensors"
+_PATIENCE_SECONDS = 3
+# A download that failed is not tried again for this long, so that a batch does not wait on it for every image.
+_RETRY_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,21 @@ class Weights:
         folder = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("leafkey") / "weights")
         return folder / self.repository.split("/")[1] / _FILE
 
+    def checked(self) -> Path:
+        """The weights file, which is downloaded first if need be."""
+        if not self.path.exists():
+            _download(self)
+        with self.path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                raise WeightsError(f"{self.path} is damaged; delete it and run `leafkey fetch`")
+        return self.path
+
 
 DINOV2 = Weights(
-    "facebook/dinov2-small",
-    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-    88,
+    "facebook/dinov2-base",
+    "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+    346,
 )
 SAM = Weights(
     "facebook/sam2.1-hiera-tiny",
@@ -42,31 +55,26 @@ SAM = Weights(
 
 downloading: set[Weights] = set()
 """What is being fetched right now, for front doors that show it."""
-
-
-def read(weights: Weights) -> bytes:
-    """The checked contents of the weights file, which is downloaded first if need be."""
-    if not weights.path.exists():
-        _download(weights)
-    contents = weights.path.read_bytes()
-    if hashlib.sha256(contents).hexdigest() != weights.sha256:
-        raise WeightsError(f"{weights.path} is damaged; delete it and run `leafkey fetch`")
-    return contents
+_next_try: dict[Path, float] = {}
 
 
 def _download(weights: Weights) -> None:
     missing = f"the weights of {weights.repository} are not here"
     if os.environ.get(OFFLINE_VARIABLE):
         raise WeightsError(f"{missing}, and {OFFLINE_VARIABLE} is set; run `leafkey fetch` without it")
+    failed = WeightsError(f"{missing} and could not be downloaded; run `leafkey fetch` when online")
+    if time.monotonic() < _next_try.get(weights.path, 0):
+        raise failed
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_session, hf_hub_download, hf_hub_url
 
     downloading.add(weights)
     try:
+        # The download retries for half a minute. One plain request shows at once that there is no connection.
+        get_session().head(hf_hub_url(weights.repository, _FILE, revision=weights.commit), timeout=_PATIENCE_SECONDS)
         hf_hub_download(weights.repository, _FILE, revision=weights.commit, local_dir=weights.path.parent, token=False)
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
-        raise WeightsError(
-            f"{missing} and could not be downloaded ({type(error).__name__}); run `leafkey fetch` when online"
-        ) from error
+        _next_try[weights.path] = time.monotonic() + _RETRY_SECONDS
+        raise WeightsError(f"{failed} ({type(error).__name__})") from error
     finally:
         downloading.discard(weights)

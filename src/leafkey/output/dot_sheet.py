@@ -4,6 +4,7 @@ import io
 
 from PIL import Image, ImageDraw, ImageFont
 
+from leafkey.batch.inputs import PDF_CREATOR
 from leafkey.errors import ScaleError
 from leafkey.imaging.scale import CM_PER_INCH
 
@@ -30,5 +31,5 @@ def dot_sheet(side_cm: float) -> Image.Image:
 
 def dot_sheet_pdf(side_cm: float) -> bytes:
     document = io.BytesIO()
-    dot_sheet(side_cm).save(document, "PDF", resolution=DPI, quality=95)
+    dot_sheet(side_cm).save(document, "PDF", resolution=DPI, quality=95, creator=PDF_CREATOR)
     return document.getvalue()

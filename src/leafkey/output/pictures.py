@@ -1,4 +1,4 @@
-"""Save pictures without ever overwriting someone else's."""
+"""Save pictures without ever overwriting someone else's, or one of leafkey's that a person has edited."""
 
 import base64
 import hashlib
@@ -6,9 +6,11 @@ import io
 import itertools
 import os
 import unicodedata
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, PngImagePlugin
 
 from leafkey.arrays import Pixels
@@ -37,25 +39,42 @@ def unique_stems(paths: Sequence[Path]) -> list[str]:
     return stems
 
 
-def _mark(source: Path) -> str:
-    return hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:16]
+def _mark(source: Path, pixels: Pixels) -> str:
+    return f"{hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:16]} {zlib.crc32(pixels.tobytes())}"
 
 
-def save_beside_others(pixels: Pixels, folder: Path, stem: str, source: Path) -> None:
+def _is_untouched(path: Path, source: Path) -> bool:
+    """Editors keep a PNG's text fields, so the pixels are checked too."""
+    try:
+        if mark := made_from(path):
+            with Image.open(path) as image:
+                return mark == _mark(source, np.asarray(image))
+    except OSError:
+        pass
+    return False
+
+
+def save_beside_others(pixels: Pixels, folder: Path, stem: str, source: Path) -> Path:
     """Save as `stem`.png, or under a numbered name if that is taken by anything but an earlier picture of `source`."""
     names = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.png" for number in itertools.count(1))
-    save_picture(pixels, next(path for path in names if not path.exists() or made_from(path) == _mark(source)), source)
+    path = next(path for path in names if not path.exists() or _is_untouched(path, source))
+    with replacing(path) as scratch:
+        write_picture(pixels, scratch, "PNG", source)
+    return path
 
 
-def save_picture(pixels: Pixels, path: Path, source: Path | None) -> None:
-    """`source` is the image that the picture was made from; a drawn example has none."""
+def picture_format(path: Path) -> str:
     kind = Image.registered_extensions().get(path.suffix.lower())
     if kind not in ("PNG", "JPEG", "TIFF", "BMP", "WEBP"):
         raise OutputError(f"cannot write a picture as '{path.suffix}'; use .png, .jpg or .tif")
+    return kind
+
+
+def write_picture(pixels: Pixels, path: Path, kind: str, source: Path | None) -> None:
+    """`source` is the image that the picture was made from; a drawn example has none."""
     text = PngImagePlugin.PngInfo()
-    text.add_text(MADE_FROM_KEY, _mark(source) if source else EXAMPLE_MARK)
-    with replacing(path) as scratch:
-        Image.fromarray(pixels).save(scratch, kind, pnginfo=text, compress_level=2)
+    text.add_text(MADE_FROM_KEY, _mark(source, pixels) if source else EXAMPLE_MARK)
+    Image.fromarray(pixels).save(path, kind, pnginfo=text, compress_level=2)
 
 
 def data_url(pixels: Pixels, quality: int = 80) -> str:

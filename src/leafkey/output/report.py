@@ -3,30 +3,32 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import jinja2
+import numpy as np
 
-from leafkey.atomic import replacing
+from leafkey.errors import Failure
 from leafkey.geometry.raster import shrink
 from leafkey.imaging.photo import read_photo
+from leafkey.output.claims import Claim
+from leafkey.output.overlay import with_legend
 from leafkey.output.pictures import data_url
-from leafkey.output.writers import printable
+from leafkey.output.writers import Result, named_record, printable
+from leafkey.terms import Verdict
 from leafkey.traits.catalogue import FLAGS
-from leafkey.traits.measurement import Record
 
 if TYPE_CHECKING:
     from leafkey.training.outcome import Evaluation
 
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("leafkey.output"), autoescape=True)
-_TEMPLATES.filters |= {"printable": lambda text: printable(str(text)), "percent": lambda share: f"{share:.1%}"}
+TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("leafkey.output"), autoescape=True)
+TEMPLATES.filters |= {"printable": lambda text: printable(str(text)), "percent": lambda share: f"{share:.1%}"}
 _MATRIX_CLASSES = 60
 
 
-def _render(template: str, path: Path, **context: Any) -> None:
-    with replacing(path) as scratch:
-        _TEMPLATES.get_template(template).stream(**context).dump(str(scratch), "utf-8")
+def _render(template: str, report: Claim, **context: Any) -> None:
+    with report.whole() as scratch:
+        TEMPLATES.get_template(template).stream(**context).dump(str(scratch), "utf-8")
 
 
 class LeafCards:
@@ -36,16 +38,18 @@ class LeafCards:
         self.piles = {True: flagged, False: clear}
         self.counts = {True: 0, False: 0}
 
-    def add(self, record: Record, thumbnail: str | None) -> None:
-        flagged = bool("error" in record or record["flags"] or record.get("verdict") == "unknown")
+    def add(self, result: Result, thumbnail: str | None) -> None:
+        flagged = (
+            isinstance(result, Failure) or bool(result["flags"]) or result.record.get("verdict") == Verdict.UNKNOWN
+        )
         self.piles[flagged].write(
-            _TEMPLATES.get_template("card.html").render(leaf=record, thumbnail=thumbnail, meanings=FLAGS)
+            TEMPLATES.get_template("card.html").render(leaf=named_record(result), thumbnail=thumbnail, meanings=FLAGS)
         )
         self.counts[flagged] += 1
 
 
 @contextmanager
-def leaf_report(path: Path, title: str) -> Iterator[LeafCards]:
+def leaf_report(report: Claim, title: str) -> Iterator[LeafCards]:
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8") as flagged,
         tempfile.TemporaryFile("w+", encoding="utf-8") as clear,
@@ -54,10 +58,17 @@ def leaf_report(path: Path, title: str) -> Iterator[LeafCards]:
         yield cards
         flagged.seek(0)
         clear.seek(0)
-        _render("leaves.html", path, title=title, piles=cards.piles, counts=cards.counts)
+        _render(
+            "leaves.html",
+            report,
+            title=title,
+            piles=cards.piles,
+            counts=cards.counts,
+            legend=data_url(with_legend(np.zeros((0, 800, 3), np.uint8))),
+        )
 
 
-def evaluation_report(path: Path, evaluation: "Evaluation") -> None:
+def evaluation_report(report: Claim, evaluation: "Evaluation") -> None:
     confusion = evaluation.confusion
     errors = confusion.sum(axis=0) + confusion.sum(axis=1) - 2 * confusion.diagonal()
     present = (confusion.sum(axis=0) + confusion.sum(axis=1)).nonzero()[0]
@@ -69,7 +80,7 @@ def evaluation_report(path: Path, evaluation: "Evaluation") -> None:
     ]
     _render(
         "evaluation.html",
-        path,
+        report,
         title="Evaluation",
         summary=evaluation.summary(),
         names=evaluation.classes[shown].tolist(),

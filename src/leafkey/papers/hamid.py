@@ -1,13 +1,18 @@
-"""Hamid and Al-Haddad's preprocessing and automated alignment (2019, sections 3 and 3.1)."""
+"""Hamid and Al-Haddad (2019), in the paper's order: preprocessing (3), alignment (3.1), features (3.2), 1-NN (3.3)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
 
 import cv2
 import numpy as np
 import scipy
 
-from leafkey.arrays import Mask, Pixels
-from leafkey.geometry.raster import largest_region
+from leafkey.arrays import Floats, Indices, Mask, Pixels
+from leafkey.estimator import Blocks, Classifier, matrix
+from leafkey.geometry.raster import border, cover, largest_region, rotate, turned
+from leafkey.reading.reading import Reading
 
 # The paper's T: only a leaf at least this high for its width may be turned a quarter.
 ASPECT_THRESHOLD = 0.85
@@ -24,7 +29,7 @@ class Alignment:
 def binarise(pixels: Pixels) -> Mask:
     """Grey, Otsu's threshold, noise removed and holes filled. The background is whichever tone lines the frame."""
     _, light = cv2.threshold(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)
-    leaf = (light != round(_frame(light).mean())).view(np.uint8)
+    leaf = (light != round(border(light).mean())).view(np.uint8)
     return np.asarray(
         scipy.ndimage.binary_fill_holes(
             largest_region(cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool))
@@ -32,22 +37,12 @@ def binarise(pixels: Pixels) -> Mask:
     )
 
 
-def rotate(image: Pixels, degrees: float, background: tuple[float, ...] = (0,)) -> Pixels:
-    """Turn an image anticlockwise on a canvas large enough to hold it."""
-    height, width = image.shape[:2]
-    transform = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
-    size = np.ceil(np.abs(transform[:, :2]) @ [width, height] - 1e-6).astype(int)
-    transform[:, 2] += (size - [width, height]) / 2
-    return cv2.warpAffine(image, transform, (int(size[0]), int(size[1])), borderValue=background)
-
-
-def turned(pixels: Pixels, degrees: float) -> Pixels:
-    """The image turned anticlockwise, with the new corners in the colour of its frame."""
-    return rotate(pixels, degrees, tuple(np.median(_frame(pixels), axis=0).tolist())) if degrees % 360 else pixels
-
-
-def _frame(image: Pixels) -> Pixels:
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+def blade_mask(reading: Reading) -> Mask:
+    """The same from a reading: the leaf that was chosen, without its petiole, which the paper requires removed."""
+    leaf = reading.leaf
+    blade = (leaf.blade - np.floor(leaf.blade.min(axis=0))) / leaf.pixel + 2
+    width, height = blade.max(axis=0).astype(int) + 3
+    return np.asarray(cover([blade], (height, width), fineness=int(np.clip(3000 // max(width, height), 1, 6))) > 0.5)
 
 
 def crop(mask: Mask) -> Mask:
@@ -80,3 +75,60 @@ def align(mask: Mask) -> Alignment:
     if mask[:, :half].sum() <= mask[:, mask.shape[1] - half :].sum():
         mask, degrees = np.rot90(mask, 2), degrees + 180
     return Alignment(np.ascontiguousarray(mask), degrees % 360)
+
+
+# Both descriptors ask for one leaf in a row.
+@lru_cache(maxsize=1)
+def aligned_blade(reading: Reading) -> Mask:
+    return align(blade_mask(reading)).mask
+
+
+def quartile_ratios(aligned: Mask) -> Floats:
+    """Area and perimeter ratios of neighbouring quarters of an aligned leaf.
+
+    Returns HF1-HF6, then VF1-VF6 (equations 1-12).
+    """
+    ratios = []
+    for strips in (aligned, aligned.T):
+        # Four copies of each row make the quarters exactly equal, which matters on a needle 10 pixels wide.
+        areas = np.repeat(strips.sum(axis=1), 4).reshape(4, -1).sum(axis=1)
+        edges = np.round(np.linspace(0, len(strips), 5)).astype(int)
+        perimeters = np.array([_perimeter(strips[edges[n] : max(edges[n + 1], edges[n] + 1)]) for n in range(4)])
+        for sizes in (np.maximum(areas, 1), np.maximum(perimeters, 1)):
+            ratios.append(sizes[:-1] / sizes[1:])
+    return np.concatenate(ratios)
+
+
+def _perimeter(part: Mask) -> float:
+    if not part.size:
+        return 0.0
+    outlines, _ = cv2.findContours(part.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return sum(cv2.arcLength(outline, True) for outline in outlines)
+
+
+def hu_moments(mask: Mask) -> Floats:
+    """The logarithm of the size of each of the seven moments, which span many orders of magnitude."""
+    moments = cv2.HuMoments(cv2.moments(mask.astype(np.uint8), binaryImage=True)).ravel()
+    return np.asarray(np.log10(np.abs(moments) + 1e-30))
+
+
+class NearestNeighbour(Classifier):
+    """1-NN by city-block distance, on features scaled to the training range."""
+
+    def __init__(self, blocks: Sequence[str] = ()) -> None:
+        self.blocks = blocks
+
+    def fit(self, X: Blocks, y: Indices, sources: Indices | None = None) -> Self:
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        X = matrix(X, self.blocks)
+        order = labels.argsort(kind="stable")
+        self.low_, self.range_ = X.min(axis=0), np.maximum(np.ptp(X, axis=0), 1e-12)
+        self.examples_ = ((X - self.low_) / self.range_)[order]
+        self.first_of_class_ = np.searchsorted(labels[order], np.arange(len(self.classes_)))
+        return self
+
+    def decision_function(self, X: Blocks) -> Floats:
+        distances = scipy.spatial.distance.cdist(
+            (matrix(X, self.blocks) - self.low_) / self.range_, self.examples_, "cityblock"
+        )
+        return np.asarray(-np.minimum.reduceat(distances, self.first_of_class_, axis=1))

@@ -5,9 +5,10 @@ import numpy as np
 
 from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import centroid, extent, feret_diameters, nearest, norm, resample, smooth, turning
-from leafkey.networks.small_net import small_net
+from leafkey.networks.perceptron import Perceptron
 from leafkey.reading.axis_map import AxisMap
 
+SCORER = Perceptron("base")
 SCORED_POINTS = 512
 _WHOLE_LEAF = np.arange(16, SCORED_POINTS, 16)
 _NEARBY = np.array([1, 2, 3, 5, 8, 12, 18, 26])
@@ -48,10 +49,9 @@ def find_base(outline: Points, seen: AxisMap) -> tuple[Points, Points]:
     """The base; and the perceptron's own choice, which on a leaf with a stub of petiole is often the stub's end."""
     points = resample(outline, SCORED_POINTS)
     candidates = np.arange(SCORED_POINTS)
-    net = small_net("base")
     # Scoring the mirror image too makes the answer the same for both faces of a leaf.
-    scores = net.scores(base_features(points, candidates))[:, 0]
-    scores += net.scores(base_features(points[::-1] * [1, -1], candidates))[::-1, 0]
+    scores = SCORER.scores(base_features(points, candidates))[:, 0]
+    scores += SCORER.scores(base_features(points[::-1] * [1, -1], candidates))[::-1, 0]
     longest, narrowest = feret_diameters(points)
     if longest > 2.2 * narrowest:
         # However curved a long leaf is, its base is at one of its ends.

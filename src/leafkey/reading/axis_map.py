@@ -1,17 +1,18 @@
 """Where a small convolutional network, which sees the veins as well as the outline, puts the base and the apex."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Pixels, Points
-from leafkey.geometry.outline import resample
-from leafkey.geometry.raster import cover, erode, lightness, warp
+from leafkey.geometry.outline import project, resample
+from leafkey.geometry.raster import cover, erode, fine_marks
+from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
 from leafkey.reading.segmentation.silhouette import Silhouette
 
+NETWORK = Network("axis")
 SIDE_PX = 112
 CELL_PX = 4
 _FILL = 0.9
@@ -27,14 +28,14 @@ class AxisMap:
     """Log odds of the base, and of the apex, over the framed picture."""
 
     @classmethod
-    def of(cls, silhouette: Silhouette) -> "AxisMap":
+    def of(cls, silhouette: Silhouette, view: View) -> "AxisMap":
         frame = framing(silhouette.outline)
         inside = cover(
-            [framed(silhouette.outline, frame)], (SIDE_PX,) * 2, [framed(hole, frame) for hole in silhouette.holes]
+            [project(silhouette.outline, frame)], (SIDE_PX,) * 2, [project(hole, frame) for hole in silhouette.gaps]
         )
-        seen = planes(inside, None if silhouette.pixels is None else warp(silhouette.pixels, frame, SIDE_PX))
+        seen = planes(inside, view.warped(frame, SIDE_PX))
         # The frame is fixed only up to these flips, so their mean is the same at any angle and in a mirror.
-        (answers,) = _network()(planes=np.stack([np.flip(seen, axes) for axes in _FLIPS]))
+        (answers,) = NETWORK(planes=np.stack([np.flip(seen, axes) for axes in _FLIPS]))
         return cls(frame, np.mean([np.flip(one, axes) for one, axes in zip(answers, _FLIPS, strict=True)], axis=0))
 
     def base_odds(self, points: Points) -> Floats:
@@ -44,7 +45,7 @@ class AxisMap:
         return self._read(self.cells[1], points)
 
     def _read(self, cells: Floats, points: Points) -> Floats:
-        at = ((framed(points, self.framing) + 0.5) / CELL_PX - 0.5).astype(np.float32)
+        at = ((project(points, self.framing) + 0.5) / CELL_PX - 0.5).astype(np.float32)
         return np.asarray(cv2.remap(cells, at[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0])
 
 
@@ -60,21 +61,9 @@ def framing(outline: Points) -> Floats:
     return np.column_stack([axes * zoom[:, None], (SIDE_PX - 1) / 2 - middle * zoom])
 
 
-def framed(points: Points, frame: Floats) -> Points:
-    return np.asarray(points @ frame[:, :2].T + frame[:, 2])
-
-
 def planes(inside: Floats, picture: Pixels | None) -> Floats:
     """What the network sees: the silhouette, and the fine marks on it at a standard contrast."""
     marks = np.zeros_like(inside)
     if picture is not None:
-        core, light = erode(inside > 0.9, 2).astype(np.float32), lightness(picture)
-        around = cv2.GaussianBlur(light * core, (0, 0), 2.5) / (cv2.GaussianBlur(core, (0, 0), 2.5) + 1e-6)
-        marks = (light - around) * core
-        marks /= np.sqrt((marks**2).sum() / (core.sum() + 1)) + _FAINT
+        marks = fine_marks(picture, erode(inside > 0.9, 2).astype(np.float32), 2.5, _FAINT)
     return np.stack([inside, marks.clip(-3, 3)]).astype(np.float32)
-
-
-@cache
-def _network() -> Network:
-    return Network("axis")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import area, hull, nearest, norm, resample
+from leafkey.geometry.outline import area, hull, nearest, norm, resample, two_sides
+from leafkey.terms import ApexTerm, BaseTerm, ShapeTerm
 
 _STATIONS = 101
 
@@ -23,16 +24,15 @@ class BladeShape:
     """How far the blade extends below its base, as a share of its length."""
     tip_taper: float
     """The angle close to the tip over `apex_angle`; under 1 the tip is drawn out."""
-    shape: str
-    base: str
-    apex: str
+    term: ShapeTerm
+    base: BaseTerm
+    apex: ApexTerm
 
 
 def blade_shape(framed: Points) -> BladeShape:
     """Read a blade in its own frame, best with its teeth cut off."""
     outline = resample(framed, 1024)
-    apex = nearest(outline, np.array([1.0, 0.0]))
-    left, right = outline[: apex + 1], np.concatenate([outline[:1], outline[: apex - 1 : -1]])
+    left, right = two_sides(outline, nearest(outline, np.array([1.0, 0.0])))
     low, high = outline[:, 0].min(), outline[:, 0].max()
     length = high - low
     widths = _widths(hull(outline), np.linspace(low, high, _STATIONS))
@@ -52,7 +52,7 @@ def blade_shape(framed: Points) -> BladeShape:
         apex_angle=apex_angle,
         base_notch=float(-low / length),
         tip_taper=taper,
-        shape=_shape_term(ratio, widest_at, float((widths >= 0.9 * widths.max()).mean())),
+        term=_shape_term(ratio, widest_at, float((widths >= 0.9 * widths.max()).mean())),
         base=_base_term(base_angle, base_near, -low / length),
         apex=_apex_term(apex_angle, apex_tip, taper),
     )
@@ -74,33 +74,33 @@ def _opening(left: Points, right: Points, reach: float) -> float:
     return abs(float(np.degrees(np.arctan2(ends[1][1], ends[1][0]) - np.arctan2(ends[0][1], ends[0][0]))))
 
 
-def _shape_term(ratio: float, widest_at: float, parallel_share: float) -> str:
+def _shape_term(ratio: float, widest_at: float, parallel_share: float) -> ShapeTerm:
     if ratio >= 9:
-        return "linear"
+        return ShapeTerm.LINEAR
     if parallel_share > 0.48 and ratio > 1.5:
-        return "oblong"
+        return ShapeTerm.OBLONG
     if widest_at > 0.57:
-        return "oblanceolate" if ratio >= 3 else "obovate"
+        return ShapeTerm.OBLANCEOLATE if ratio >= 3 else ShapeTerm.OBOVATE
     if widest_at < 0.45:
-        return "lanceolate" if ratio >= 3 else "ovate"
-    return "orbicular" if ratio < 1.2 else "elliptic"
+        return ShapeTerm.LANCEOLATE if ratio >= 3 else ShapeTerm.OVATE
+    return ShapeTerm.ORBICULAR if ratio < 1.2 else ShapeTerm.ELLIPTIC
 
 
-def _base_term(angle: float, near: float, notch: float) -> str:
+def _base_term(angle: float, near: float, notch: float) -> BaseTerm:
     if notch > 0.025 and near > 190:
-        return "cordate"
+        return BaseTerm.CORDATE
     if angle > 160:
-        return "truncate"
+        return BaseTerm.TRUNCATE
     if near > 125:
-        return "rounded"
-    return "attenuate" if near < 0.85 * angle else "cuneate"
+        return BaseTerm.ROUNDED
+    return BaseTerm.ATTENUATE if near < 0.85 * angle else BaseTerm.CUNEATE
 
 
-def _apex_term(angle: float, tip: float, taper: float) -> str:
+def _apex_term(angle: float, tip: float, taper: float) -> ApexTerm:
     if tip > 190:
-        return "emarginate"
+        return ApexTerm.EMARGINATE
     if taper < 0.9:
-        return "acuminate"
+        return ApexTerm.ACUMINATE
     if tip > 135:
-        return "rounded"
-    return "acute" if angle < 90 else "obtuse"
+        return ApexTerm.ROUNDED
+    return ApexTerm.ACUTE if angle < 90 else ApexTerm.OBTUSE

@@ -1,7 +1,6 @@
 """Split a silhouette into blade and petiole, and give it its axis."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -10,9 +9,9 @@ import numpy as np
 from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import (
     arc,
-    area,
     centroid,
     contains,
+    distances_along,
     extent,
     nearest,
     norm,
@@ -24,10 +23,12 @@ from leafkey.geometry.outline import (
     unit,
 )
 from leafkey.geometry.signature import axial_signature, bulk_signature, curvature_signature
+from leafkey.imaging.view import View
 from leafkey.reading.axis import find_apex, find_base
 from leafkey.reading.axis_map import AxisMap
 from leafkey.reading.petiole import Stalk, find_stalks, stalk_at, stalk_from, thickness
-from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.reading.segmentation.silhouette import Silhouette, gaps_among
+from leafkey.terms import Flag
 
 # Enough to take the staircase off a silhouette's edge, and no more: smoothing shortens a toothed margin.
 _STAIRCASE_SIGMA_PX = 0.8
@@ -35,14 +36,23 @@ _COARSE_POINTS = 768
 _STUB_LOG_ODDS = 1.6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Petiole:
     outline: Points
     length: float
     width: float
 
+    @property
+    def insertion_width(self) -> float:
+        """Across the petiole just below the blade, clear of the flare into it."""
+        along = distances_along(self.outline)
+        below = min(self.width, self.length / 3)
+        one = self.outline[np.searchsorted(along, np.linspace(0.5, 1.5, 5) * below).clip(max=len(along) - 1)]
+        other = self.outline[along >= along[-1] - min(4 * below, 0.45 * along[-1])]
+        return float(np.median(norm(one[:, None] - other).min(axis=1)))
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Leaf:
     """A leaf in pixels of the full-size image. The blade's outline starts at the base."""
 
@@ -51,11 +61,13 @@ class Leaf:
     petiole: Petiole | None = None
     holes: tuple[Points, ...] = ()
     pixel: float = 1.0
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    inner_base: Points | None = None
+    """The base, where it lies within the outline: behind overlapping lobes, or on a peltate leaf."""
 
     @property
     def base(self) -> Points:
-        return np.asarray(self.blade[0])
+        return np.asarray(self.blade[0]) if self.inner_base is None else self.inner_base
 
     @property
     def apex(self) -> Points:
@@ -75,15 +87,18 @@ class Leaf:
         """The blade with its base at (0, 0) and its apex at (1, 0). The left margin comes first."""
         return to_frame(self.blade, self.base, self.apex)
 
-    def moved(self, move: Callable[[Points], Points]) -> "Leaf":
-        """The same leaf under a smooth mapping of the plane that keeps sizes nearly as they are."""
-        petiole = self.petiole
-        if petiole:
-            outline = move(petiole.outline)
-            stretch = perimeter(outline) / perimeter(petiole.outline)
-            swell = area(outline) / max(area(petiole.outline), 1e-9)
-            petiole = Petiole(outline, petiole.length * stretch, petiole.width * swell / stretch)
-        return replace(self, blade=move(self.blade), petiole=petiole, holes=tuple(map(move, self.holes)))
+    @cached_property
+    def gaps(self) -> tuple[Points, ...]:
+        return gaps_among(self.holes, self.blade)
+
+    @property
+    def whole(self) -> Points:
+        """The outline of blade and petiole together."""
+        if not self.petiole:
+            return self.blade
+        before, after = (nearest(self.blade, end) for end in self.petiole.outline[[0, -1]])
+        joined = np.concatenate([self.petiole.outline[1:-1], arc(self.blade, after, before)])
+        return resample(joined, round(len(self.blade) * perimeter(joined) / perimeter(self.blade)))
 
     @cached_property
     def signature(self) -> Floats:
@@ -100,10 +115,11 @@ def even_outline(silhouette: Silhouette) -> Points:
     return smooth(resample(silhouette.outline, count), _STAIRCASE_SIGMA_PX * min(count / length_px, count / 200))
 
 
-def orient(silhouette: Silhouette) -> Leaf:
-    outline = even_outline(silhouette)
+def orient(silhouette: Silhouette, view: View, is_even: bool = False) -> Leaf:
+    """`is_even` says that the outline has been evened already, and would be blunted by more."""
+    outline = silhouette.outline if is_even else even_outline(silhouette)
     coarse = resample(outline, _COARSE_POINTS)
-    seen = AxisMap.of(silhouette)
+    seen = AxisMap.of(silhouette, view)
     base, stalk = _base_and_stalk(coarse, silhouette.pixel, seen)
     if stalk is None:
         blade, petiole = np.roll(outline, -nearest(outline, base), axis=0), None
@@ -111,12 +127,22 @@ def orient(silhouette: Silhouette) -> Leaf:
         before, after = (
             round(index * len(outline) / len(coarse)) % len(outline) for index in (stalk.before, stalk.after)
         )
-        cut = np.linspace(outline[before], outline[after], 9)
-        blade = np.concatenate([cut[4:-1], arc(outline, after, before), cut[1:4]])
-        blade = resample(blade, max(_COARSE_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
+        blade = cut_off(outline, before, after, (outline[before] + outline[after]) / 2)
         petiole = Petiole(arc(outline, before, after), float(stalk.length), stalk.width)
-    holes = tuple(hole for hole in silhouette.holes if contains(blade, hole[0]))
-    return Leaf(blade, find_apex(blade, seen), petiole, holes, silhouette.pixel, silhouette.flags)
+    return Leaf(
+        blade, find_apex(blade, seen), petiole, holes_in(blade, silhouette.holes), silhouette.pixel, silhouette.flags
+    )
+
+
+def cut_off(outline: Points, before: int, after: int, base: Points) -> Points:
+    """The blade, from `base`, once the petiole from point `before` to point `after` is gone."""
+    blade = np.vstack([base, arc(outline, after, before)])
+    return resample(blade, max(_COARSE_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
+
+
+def holes_in(blade: Points, holes: tuple[Points, ...]) -> tuple[Points, ...]:
+    polygon = blade.astype(np.float32)
+    return tuple(hole for hole in holes if contains(polygon, hole[0]))
 
 
 def unoriented(silhouette: Silhouette) -> Leaf:
@@ -127,7 +153,7 @@ def unoriented(silhouette: Silhouette) -> Leaf:
     offsets = outline - centroid(outline)
     alignment = unit(offsets) @ np.array([np.cos(heading), np.sin(heading)])
     base, apex = int(alignment.argmin()), int(alignment.argmax())
-    flags = (*silhouette.flags, "not_leaf_like")
+    flags = (*silhouette.flags, Flag.NOT_LEAF_LIKE)
     return Leaf(
         np.roll(outline, -base, axis=0), (apex - base) % len(outline), None, silhouette.holes, silhouette.pixel, flags
     )

@@ -13,7 +13,7 @@ _GRID_PX = 400
 def count_leaflets(leaf: Leaf, radiate: bool) -> int | None:
     """The number of leaflets, or None where they overlap too much to be told apart."""
     zoom, low = _GRID_PX / leaf.size, leaf.blade.min(axis=0)
-    blade, *holes = ((line - low) * zoom + 2 for line in (leaf.blade, *leaf.holes))
+    blade, *holes = ((line - low) * zoom + 2 for line in (leaf.blade, *leaf.gaps))
     depth = cv2.distanceTransform(fill([blade], (_GRID_PX + 5,) * 2, holes).view(np.uint8), cv2.DIST_L2, 5)
     for share in (0.3, 0.45, 0.6):
         cores = regions(depth > share * depth.max(), min_area=4)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Points
-from leafkey.geometry.outline import resample_path
+from leafkey.geometry.outline import resample_path, side_indices
 from leafkey.reading.leaf import Leaf
 
 
@@ -22,8 +22,7 @@ class Side:
 
 
 def sides_of(leaf: Leaf) -> tuple[Side, Side]:
-    count = len(leaf.blade)
-    left, right = np.arange(leaf.apex_index + 1), np.arange(count, leaf.apex_index - 1, -1) % count
+    left, right = side_indices(len(leaf.blade), leaf.apex_index)
     flip = np.array([1, -1])
     midvein = _midvein(leaf.framed[left], leaf.framed[right])
     return Side(leaf.framed[left], left, midvein), Side(leaf.framed[right] * flip, right, midvein * flip)

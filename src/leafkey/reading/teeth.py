@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from leafkey.arrays import Floats, Points
+from leafkey.arrays import Floats, Indices, Points
 from leafkey.geometry.notches import Notch, find_notches, rise
-from leafkey.geometry.outline import angle_between, area, norm
+from leafkey.geometry.outline import angle_between, area, nearest, norm
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import Lobe
 from leafkey.reading.sides import Side
@@ -24,6 +24,11 @@ _LESSER_SINUS = 0.55
 # The flare of the petiole is not margin.
 _CLEAR_OF_BASE = 0.05
 _MIN_TURN = np.radians(17)
+# As a share of its side of the blade.
+_WIDEST_FLANK = 0.06
+_MANY = 24
+# The usual difference in log width between neighbouring teeth.
+_EVEN_SPACING = 0.3
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,16 @@ class Tooth:
     """Where the tip stands over the tooth's foot: 0.5 in the middle, 1 above the upper sinus."""
     is_primary: bool = True
 
+    def spans(self, index: int) -> bool:
+        return min(self.lower_sinus, self.upper_sinus) < index < max(self.lower_sinus, self.upper_sinus)
+
 
 @dataclass(frozen=True)
 class Bite:
     """A piece missing from the margin."""
 
+    edge: Indices
+    """From lip to lip, as indices into the blade's outline."""
     area: float
 
 
@@ -78,14 +88,52 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
         depth = roughness
         teeth = read(sinuses(depth))
     bites = [
-        Bite(area(side.path[notch.left : notch.right + 1]) * leaf.midvein_length**2)
+        Bite(
+            side.blade_indices[notch.left : notch.right + 1],
+            area(side.path[notch.left : notch.right + 1]) * leaf.midvein_length**2,
+        )
         for side, hollows in zip(sides, bitten, strict=True)
         for notch in hollows
     ]
     if not _is_toothed(teeth, floor * leaf.midvein_length, leaf):
         return [], bites
-    ranked = (tooth for side in (0, 1) for tooth in _ranked([one for one in teeth if one.side == side], leaf.blade))
-    return sorted(ranked, key=lambda tooth: tooth.tip), bites
+    return _in_order(teeth, leaf.blade), bites
+
+
+def teeth_at(leaf: Leaf, sides: tuple[Side, Side], tips: Points, found: list[Tooth]) -> list[Tooth]:
+    """A tooth at each of the `tips` that a person gave. One that was `found` keeps the sinuses that it had."""
+    wanted = sorted({nearest(leaf.blade, tip) for tip in tips})
+    teeth = []
+    for number, side in enumerate(sides):
+        path, last = side.path, len(side.path) - 1
+        own = [index for index in wanted if (index > leaf.apex_index) == number]
+        places = sorted(int(np.clip(len(leaf.blade) - index if number else index, 1, last - 1)) for index in own)
+        widest = max(2, round(_WIDEST_FLANK * last))
+        for below, tip, above in zip([0, *places], places, [*places[1:], last], strict=False):
+            index = int(side.blade_indices[tip])
+            same = [tooth for tooth in found if tooth.spans(index) and sum(map(tooth.spans, wanted)) == 1]
+            if same:
+                teeth.append(replace(same[0], tip=index, is_primary=True))
+                continue
+            below, above = max(below, tip - widest), min(above, tip + widest)
+            start = below + int(rise(path, below, tip)[:-1].argmin()) if below < tip else tip - 1
+            end = above - int(rise(path, tip, above)[:0:-1].argmin()) if tip < above else tip + 1
+            turn = float(_turns(path, np.array([tip]), widest // 2, start, end)[0])
+            teeth.append(_tooth(leaf, side, number, start, tip, end, turn))
+    return _in_order(teeth, leaf.blade)
+
+
+def are_regular(teeth: list[Tooth]) -> bool:
+    """Whether projections are many and evenly spaced, as teeth are and the bumps of a rough edge are not."""
+    if len(teeth) < _MANY:
+        return False
+    widths = np.log([tooth.width for tooth in teeth])
+    return bool(np.median(np.abs(np.diff(widths))) < _EVEN_SPACING)
+
+
+def _in_order(teeth: list[Tooth], blade: Points) -> list[Tooth]:
+    ranked = (tooth for side in (0, 1) for tooth in _ranked([one for one in teeth if one.side == side], blade))
+    return sorted(ranked, key=lambda tooth: tooth.tip)
 
 
 def without_teeth(blade: Points, teeth: list[Tooth]) -> Points:
@@ -117,7 +165,6 @@ def _teeth_of_side(
         if end - start < 4:
             continue
         tip, turn = _tip(path, start, end, longest_reach)
-        height = rise(path, start, end)
         lip = 0.6 * longest_reach
         if turn < _MIN_TURN * (2.2 if at_apex else 1.5 if at_base else 1) or any(
             bite.left - lip <= tip <= bite.right + lip for bite in bites
@@ -127,21 +174,23 @@ def _teeth_of_side(
             continue
         if norm(path[tip]) < _CLEAR_OF_BASE * leaf.size / leaf.midvein_length:
             continue
-        foot = path[end] - path[start]
-        teeth.append(
-            Tooth(
-                tip=int(side.blade_indices[tip]),
-                lower_sinus=int(side.blade_indices[start]),
-                upper_sinus=int(side.blade_indices[end]),
-                side=number,
-                height=float(height[tip - start]) * leaf.midvein_length,
-                width=float(norm(foot)) * leaf.midvein_length,
-                area=area(path[start : end + 1]) * leaf.midvein_length**2,
-                turn=turn,
-                lean=float((path[tip] - path[start]) @ foot / max(foot @ foot, 1e-12)),
-            )
-        )
+        teeth.append(_tooth(leaf, side, number, start, tip, end, turn))
     return teeth
+
+
+def _tooth(leaf: Leaf, side: Side, number: int, start: int, tip: int, end: int, turn: float) -> Tooth:
+    path, foot = side.path, side.path[end] - side.path[start]
+    return Tooth(
+        tip=int(side.blade_indices[tip]),
+        lower_sinus=int(side.blade_indices[start]),
+        upper_sinus=int(side.blade_indices[end]),
+        side=number,
+        height=max(float(rise(path, start, end)[tip - start]), 0) * leaf.midvein_length,
+        width=float(norm(foot)) * leaf.midvein_length,
+        area=area(path[start : end + 1]) * leaf.midvein_length**2,
+        turn=turn,
+        lean=float((path[tip] - path[start]) @ foot / max(foot @ foot, 1e-12)),
+    )
 
 
 def _turns(path: Points, at: Floats, reach: int, start: int, end: int) -> Floats:
@@ -218,7 +267,7 @@ def _is_toothed(teeth: list[Tooth], floor: float, leaf: Leaf) -> bool:
     """Teeth come in numbers and on both sides; a few bumps on an entire margin do not."""
     clear = [tooth for tooth in teeth if tooth.height > 1.7 * floor and tooth.turn > np.radians(24)]
     large = [tooth for tooth in clear if tooth.height > 0.012 * leaf.size and tooth.turn > np.radians(40)]
-    return len(teeth) >= 24 or any(
+    return len(teeth) >= _MANY or any(
         len(some) >= least and len({tooth.side for tooth in some}) == 2 for some, least in ((clear, 6), (large, 2))
     )
 

@@ -8,10 +8,12 @@ import numpy as np
 from leafkey.arrays import Points
 from leafkey.geometry.notches import find_notches
 from leafkey.geometry.outline import arc, area, centroid, contains, extent, nearest, norm, resample, solidity, turning
+from leafkey.imaging.view import View
 from leafkey.reading.axis import lopsidedness
-from leafkey.reading.leaf import Leaf, even_outline, orient
+from leafkey.reading.leaf import Leaf, even_outline, holes_in, orient
 from leafkey.reading.petiole import Stalk, find_stalks, thickness
 from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.terms import Flag
 
 _POINTS = 768
 # Sound leaves are more symmetric than this.
@@ -26,13 +28,13 @@ _CREASE_TURN, _MOST_CREASES = 0.8, 24
 _WIDEST_NECK, _WIDEST_CUT = 1.3, 0.6
 
 
-def separate(silhouette: Silhouette) -> list[Leaf]:
+def separate(silhouette: Silhouette, view: View) -> list[Leaf]:
     """The leaves that one silhouette holds."""
-    parts = _split(silhouette, depth=3)
+    parts = _split(silhouette, view, depth=3)
     if parts is not None:
-        return [replace(leaf, flags=(*leaf.flags, "split_from_neighbour")) for leaf in parts]
-    leaf = orient(silhouette)
-    return [replace(leaf, flags=(*leaf.flags, "touching_leaves")) if _is_several(silhouette, leaf) else leaf]
+        return [replace(leaf, flags=(*leaf.flags, Flag.SPLIT_FROM_NEIGHBOUR)) for leaf in parts]
+    leaf = orient(silhouette, view)
+    return [replace(leaf, flags=(*leaf.flags, Flag.TOUCHING_LEAVES)) if _is_several(silhouette, leaf) else leaf]
 
 
 def _necks(outline: Points) -> list[tuple[float, int, int]]:
@@ -66,21 +68,21 @@ def _necks(outline: Points) -> list[tuple[float, int, int]]:
     return sorted(necks)
 
 
-def _split(silhouette: Silhouette, depth: int) -> list[Leaf] | None:
+def _split(silhouette: Silhouette, view: View, depth: int) -> list[Leaf] | None:
     coarse = resample(silhouette.outline, _POINTS)
     for gap, a, b in _necks(coarse)[:_MOST_NECKS] if depth else []:
         if gap > _WIDEST_CUT:
             break
         first, second = (nearest(silhouette.outline, coarse[index]) for index in (a, b))
         pieces = [
-            replace(silhouette, outline=outline, holes=tuple(h for h in silhouette.holes if contains(outline, h[0])))
+            replace(silhouette, outline=outline, holes=holes_in(outline, silhouette.holes))
             for outline in (arc(silhouette.outline, first, second), arc(silhouette.outline, second, first))
         ]
         if all(_joins_by_its_point(piece.outline) for piece in pieces):
             continue
         leaves: list[Leaf] = []
         for piece in pieces:
-            found = _split(piece, depth - 1) or _whole_leaf(piece, (coarse[a] + coarse[b]) / 2)
+            found = _split(piece, view, depth - 1) or _whole_leaf(piece, view, (coarse[a] + coarse[b]) / 2)
             if not found:
                 break
             leaves += found
@@ -89,9 +91,9 @@ def _split(silhouette: Silhouette, depth: int) -> list[Leaf] | None:
     return None
 
 
-def _whole_leaf(piece: Silhouette, contact: Points) -> list[Leaf]:
+def _whole_leaf(piece: Silhouette, view: View, contact: Points) -> list[Leaf]:
     """The piece as a leaf, if it is symmetric and was not hanging from the rest by its base."""
-    leaf = orient(piece)
+    leaf = orient(piece, view)
     foot = leaf.petiole.outline if leaf.petiole else leaf.blade[:1]
     hung_by_base = norm(foot - contact).min() < 0.15 * leaf.size
     sound = lopsidedness(leaf.blade, leaf.apex_index) < MAX_LOPSIDEDNESS and solidity(leaf.blade) > 0.6

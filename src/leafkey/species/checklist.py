@@ -3,44 +3,95 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from leafkey.errors import TableError
-from leafkey.species.table import accepted_name, genus_of, lookup
-from leafkey.user_tables import find_table, name_key, read_text
+from leafkey.species.table import genus_names, genus_of, lookup, plain_key
+from leafkey.user_tables import SEPARATORS, column_key, name_key, read_text
 
-_NAME_COLUMNS = ("species", "scientificname", "scientific name", "scientific_name", "latin name", "name")
+_NAME_COLUMNS = (
+    "species", "scientificname", "scientific_name", "latin_name", "botanical_name", "taxon", "taxon_name", "binomial",
+    "art", "espèce", "especie", "specie", "soort", "specificepithet", "specific_epithet", "epithet", "name",
+)  # fmt: skip
+_GENUS_COLUMNS = ("genus", "gattung", "genre", "género", "genere", "geslacht")
+_OF_THE_GENUS = ("sp", "spp", "spec", "species")
 
 
 def read_checklist(path: Path) -> list[str]:
-    """One name on each line, or a table with a `species` column."""
-    for column in _NAME_COLUMNS:
-        if (rows := find_table(path, [column])) is not None:
-            return [row[column] for row in rows if row[column]]
+    """One name on each line, or a table. In a table a row is one tree: a genus beside a species is only part of it."""
     lines = [line for line in read_text(path).splitlines() if not line.lstrip().startswith("#")]
     try:
-        cells = [cell.strip() for row in csv.reader(re.sub(r"[;\t|]", ",", line) for line in lines) for cell in row]
+        rows = [
+            [cell.strip() for cell in row] for row in csv.reader(re.sub(f"[{SEPARATORS}]", ",", line) for line in lines)
+        ]
     except csv.Error as error:
         raise TableError(f"{path} cannot be read: {error}") from error
-    return [cell for cell in cells if re.search(r"[^\W\d]", cell)]
+    for number, row in enumerate(rows[:100]):
+        header = list(map(column_key, row))
+        named, genus = (
+            next((header.index(n) for n in names if n in header), None) for names in (_NAME_COLUMNS, _GENUS_COLUMNS)
+        )
+        if named is not None:
+            body = [dict(enumerate(cells)) for cells in rows[number + 1 :] if cells != row]
+            names = (_joined("" if genus is None else cells.get(genus, ""), cells.get(named, "")) for cells in body)
+            return [name for name in names if name]
+    return [
+        name for row in rows for name in _names_in([cell for cell in row if re.search(r"[^\W\d]", cell)], len(rows) > 1)
+    ]
+
+
+def _joined(genus: str, name: str) -> str:
+    return (
+        name
+        if not genus or (genus_of(name) == genus_of(genus) and " " in name_key(name))
+        else f"{genus} {name}".strip()
+    )
+
+
+def _names_in(cells: list[str], is_table: bool) -> list[str]:
+    """The names in a row under no known header: a genus and an epithet join, and a species outranks its own genus."""
+    names: list[str] = []
+    for cell in cells:
+        follows_genus = names and re.fullmatch(r"[A-Z][A-Za-z]+", names[-1]) and genus_of(cell) != genus_of(names[-1])
+        if follows_genus and (
+            lookup(f"{names[-1]} {cell}").family or (is_table and re.fullmatch(r"(x )?[a-z-]+\.?", cell))
+        ):
+            names[-1] += f" {cell}"
+        else:
+            names.append(cell)
+    species = [name for name in names if len(name.replace("_", " ").split()) > 1]
+    implied = {
+        plain_key(word) for name in species for word in (genus_of(lookup(name).name), *genus_names(genus_of(name)))
+    }
+    return [name for name in names if name in species or plain_key(name) not in implied]
 
 
 def match_names(names: Iterable[str], species: Sequence[str]) -> tuple[set[str], list[str]]:
     """The species that the names mean, and the names that mean none of them.
 
-    A name may be a synonym, a common name or a genus, and may carry an author or a variety.
+    A name may be a synonym, an everyday name or a genus, and may carry an author or a variety.
     """
-    meanings: dict[str, set[str]] = {}
-    for one in species:
-        for alias in {_key(one), _key(accepted_name(one)), _key(lookup(one).common_name), _key(genus_of(one))} - {""}:
-            meanings.setdefault(alias, set()).add(one)
+    meanings = _meanings(tuple(species))
     matched: set[str] = set()
     unknown = []
     for name in dict.fromkeys(names):
-        words = _key(name).split()
-        binomial = " ".join(words[:2])
-        genus = words[0] if words[1:] in (["sp"], ["spp"]) else ""
-        readings = (_key(name), _key(accepted_name(name)), binomial, _key(accepted_name(binomial)), genus)
+        bare = re.sub(r"^(\d+[.)]|[-*•])\s+", "", name)
+        words = [
+            word
+            for word in re.split(r"[\s_]+", bare.replace("\N{MULTIPLICATION SIGN}", " "))
+            if word not in ("", "x", "X")
+        ]
+        genus = words[0] if len(words) == 2 and plain_key(words[1]) in _OF_THE_GENUS else ""
+        whole = plain_key(bare)
+        readings = (
+            whole,
+            plain_key(" ".join(words[:2])),
+            plain_key(genus),
+            whole.removesuffix("s"),
+            whole.removesuffix("es"),
+            re.sub("ies$", "y", whole),
+        )
         found = next((meanings[reading] for reading in readings if reading in meanings), set())
         matched |= found
         if not found:
@@ -48,6 +99,18 @@ def match_names(names: Iterable[str], species: Sequence[str]) -> tuple[set[str],
     return matched, unknown
 
 
-def _key(name: str) -> str:
-    """Without list marks, full stops, or the hybrid sign, which people often leave out."""
-    return " ".join(word for word in name_key(re.sub(r"^(\d+[.)]|[-*•])\s+|\.", "", name)).split() if word != "x")
+def names_for(species: str) -> list[str]:
+    """Every name by which people may mean a species or its kind."""
+    entry, genus = lookup(species), genus_of(species)
+    names = [species, entry.name, *entry.synonyms, entry.common_name, *entry.other_names, genus, *genus_names(genus)]
+    # The only one of its kind often goes without its first word: "common hazel", "European yew".
+    return [name for name in dict.fromkeys([*names, re.sub("^common ", "", entry.common_name)]) if name]
+
+
+@lru_cache(maxsize=4)
+def _meanings(species: tuple[str, ...]) -> dict[str, set[str]]:
+    meanings: dict[str, set[str]] = {}
+    for one in species:
+        for name in names_for(one):
+            meanings.setdefault(plain_key(name), set()).add(one)
+    return meanings

@@ -1,4 +1,4 @@
-"""What is known of each species: names, leaf type, possible margin terms and native regions."""
+"""What is known of each species. All of it is model-labelled, not taken from a flora."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,14 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from leafkey.arrays import Indices
-from leafkey.errors import TableError
-from leafkey.user_tables import name_key, place, read_table
+from leafkey.errors import SettingError, TableError
+from leafkey.terms import Continent, LeafType, Margin
+from leafkey.user_tables import name_key, read_table
 
-MARGIN_TERMS = (
-    "entire", "denticulate", "undulate", "crenate", "serrate", "dentate",
-    "doubly_serrate", "sinuate", "spiny", "angular", "lobate", "pinnatifid",
-)  # fmt: skip
-REGIONS = ("africa", "asia", "europe", "north_america", "oceania", "south_america")
+DATA_FOLDER = Path(__file__).parent.parent / "data"
 
 
 @dataclass(frozen=True)
@@ -24,11 +21,23 @@ class Species:
     name: str
     common_name: str = ""
     family: str = ""
-    leaf_type: str = ""
+    leaf_type: LeafType | None = None
     lobes: tuple[int, ...] = ()
-    margins: tuple[str, ...] = ()
-    native: tuple[str, ...] = ()
-    same_as: str = ""
+    margins: tuple[Margin, ...] = ()
+    native: tuple[Continent, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    other_names: tuple[str, ...] = ()
+    commonness: tuple[int, ...] = ()
+    """In each of the regions of `places`: 0 in collections at most, 1 occasional, 2 frequent, 3 common."""
+    harm: str = ""
+    """What touching it does, if anything."""
+    field_marks: str = ""
+
+
+def plain_key(name: str) -> str:
+    """What the spellings of a name share, whatever is done with hybrid signs, spaces, hyphens and apostrophes."""
+    words = [word for word in name_key(name).split() if word != "x"]
+    return re.sub(r"[\W_]", "", "".join(words)).replace("gray", "grey")
 
 
 def genus_of(species: str) -> str:
@@ -40,27 +49,49 @@ def genera_of(species: Iterable[object]) -> tuple[Indices, Indices]:
     return np.unique([genus_of(str(name)) for name in species], return_inverse=True)
 
 
+def all_species() -> list[Species]:
+    return list(dict.fromkeys(_by_name().values()))
+
+
+@cache
 def lookup(name: str) -> Species:
-    """The built-in entry for a species, or an empty one."""
-    return _builtin().get(name_key(name), Species(name))
+    """The entry for a species, under its accepted name or a synonym; or an empty one."""
+    return _by_name().get(plain_key(name), Species(name))
 
 
 def accepted_name(name: str) -> str:
-    """The name under which the built-in table files a synonym; any other name as it is."""
-    return lookup(name).same_as or name
+    """The name under which the table files a species; any other name as it is."""
+    return lookup(name).name
 
 
-def margin_table(path: Path | None = None) -> Mapping[str, tuple[str, ...]]:
+def genus_names(genus: str) -> tuple[str, ...]:
+    """Its everyday names, the usual one first."""
+    return _genera().get(genus, ())
+
+
+def in_words(name: str) -> str:
+    """A species' or a genus's common name, or else the name itself."""
+    return lookup(name).common_name or next(iter(genus_names(name)), name)
+
+
+def with_article(words: str) -> str:
+    return f"{'an' if re.match(r'(?i)(?!eu|uta)[aeiou]', words) else 'a'} {words}"
+
+
+def margin_table(path: Path | None = None) -> Mapping[str, tuple[Margin, ...]]:
     """The terms allowed for each species, by `name_key`: a user's own table, or the built-in one."""
     if path is None:
-        return {key: species.margins for key, species in _builtin().items() if species.margins}
-    table: dict[str, tuple[str, ...]] = {}
+        return {
+            name_key(name): one.margins for one in all_species() if one.margins for name in (one.name, *one.synonyms)
+        }
+    table: dict[str, tuple[Margin, ...]] = {}
     for row in read_table(path, ("species", "margins")):
-        terms = [re.sub(r"[\s-]+", "_", term) for term in _listed(row["margins"])]
-        if unknown := [term for term in terms if term not in MARGIN_TERMS]:
-            raise TableError(f"{place(row)}: '{unknown[0]}' is not one of {', '.join(MARGIN_TERMS)}")
+        try:
+            terms = list(map(Margin.of, _listed(row["margins"])))
+        except SettingError as error:
+            raise TableError(f"{row.where}: {error}") from error
         if terms and not row["species"]:
-            raise TableError(f"{place(row)} names no species; fill it in")
+            raise TableError(f"{row.where} names no species; fill it in")
         if terms:
             key = name_key(row["species"])
             table[key] = tuple(dict.fromkeys([*table.get(key, ()), *terms]))
@@ -68,21 +99,31 @@ def margin_table(path: Path | None = None) -> Mapping[str, tuple[str, ...]]:
 
 
 def _listed(cell: str) -> tuple[str, ...]:
-    return tuple(item.strip() for item in re.split(r"[|,;/]", cell.lower()) if item.strip())
+    return tuple(item.strip() for item in re.split(r"[|,;/]", cell) if item.strip())
 
 
 @cache
-def _builtin() -> Mapping[str, Species]:
-    return {
-        name_key(row["species"]): Species(
+def _by_name() -> Mapping[str, Species]:
+    entries = [
+        Species(
             name=row["species"],
             common_name=row["common_name"],
             family=row["family"],
-            leaf_type=row["leaf_type"],
+            leaf_type=LeafType(row["leaf_type"]) if row["leaf_type"] else None,
             lobes=tuple(map(int, _listed(row["lobes"]))),
-            margins=_listed(row["margins"]),
-            native=_listed(row["native"]),
-            same_as=row["same_as"],
+            margins=tuple(map(Margin, _listed(row["margins"]))),
+            native=tuple(map(Continent, _listed(row["native"]))),
+            synonyms=_listed(row["synonyms"]),
+            other_names=_listed(row["other_names"]),
+            commonness=tuple(map(int, row["commonness"].replace(" ", ""))),
+            harm=row["harm"],
+            field_marks=row["field_marks"],
         )
-        for row in read_table(Path(__file__).parent.parent / "data/species.csv", ("species",))
-    }
+        for row in read_table(DATA_FOLDER / "species.csv", ("species",))
+    ]
+    return {plain_key(name): one for one in entries for name in (one.name, *one.synonyms)}
+
+
+@cache
+def _genera() -> Mapping[str, tuple[str, ...]]:
+    return {row["genus"]: _listed(row["names"]) for row in read_table(DATA_FOLDER / "genera.csv", ("genus",))}

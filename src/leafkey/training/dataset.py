@@ -1,11 +1,14 @@
 """Labelled images, from a folder with one subfolder for each species or from a CSV."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 from leafkey.batch.inputs import find_images, is_hidden
-from leafkey.errors import TableError
-from leafkey.user_tables import name_key, place, read_table
+from leafkey.errors import SettingError, TableError
+from leafkey.user_tables import name_key, read_table
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,26 @@ class Example:
     source: str = ""
 
 
-def read_dataset(data: str | Path) -> list[Example]:
+Examples: TypeAlias = Iterable[Example] | str | os.PathLike[str]
+
+
+def examples_in(given: Examples) -> list[Example]:
+    if isinstance(given, str | os.PathLike):
+        return read_dataset(given)
+    examples = list(given) if isinstance(given, Iterable) else []
+    if not examples or not all(isinstance(one, Example) for one in examples):
+        raise SettingError("give a folder, a CSV, or a list with an `Example` for each image")
+    return with_one_spelling(
+        [
+            replace(one, path=Path(one.path), species=str(one.species), group=str(one.group), source=str(one.source))
+            for one in examples
+        ]
+    )
+
+
+def read_dataset(data: str | os.PathLike[str]) -> list[Example]:
+    if not isinstance(data, str | os.PathLike):
+        raise SettingError(f"expected the path of a folder or a CSV, not {type(data).__name__}")
     data = Path(data)
     examples = _from_folder(data) if data.is_dir() else _from_table(data)
     if not examples:
@@ -55,10 +77,10 @@ def _from_table(table: Path) -> list[Example]:
     for row in read_table(table, ("path", "species")):
         for column in ("path", "species"):
             if not row[column]:
-                raise TableError(f"{place(row)} has no {column}; fill it in or remove the line")
+                raise TableError(f"{row.where} has no {column}; fill it in or remove the line")
         # A table written on Windows.
         path = table.parent / row["path"].replace("\\", "/")
-        example = Example(path, row["species"], row.get("group", ""), row.get("source", ""))
+        example = Example(path, row["species"], row["group"], row["source"])
         if name_key(examples.setdefault(path, example).species) != name_key(example.species):
-            raise TableError(f"{place(row)} gives {row['path']} a second species; keep one")
+            raise TableError(f"{row.where} gives {row['path']} a second species; keep one")
     return list(examples.values())

@@ -1,25 +1,30 @@
-"""Measure a method on labelled leaves."""
+"""Measure a method, or a model, on labelled leaves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask
-from leafkey.errors import TableError
-from leafkey.geometry.signature import CURVATURE_FEATURES
+from leafkey.arrays import Mask
+from leafkey.errors import SettingError, TableError
+from leafkey.naming.answer import Evidence, Question, conclude
 from leafkey.naming.methods import DEFAULT_METHOD, METHODS, Method
+from leafkey.naming.model import Model
 from leafkey.papers.cerutti.classifiers import FuzzyMarginClassifier
-from leafkey.species.table import MARGIN_TERMS, margin_table
+from leafkey.species.table import accepted_name, margin_table
+from leafkey.terms import Margin, MethodName, Target
 from leafkey.training.corpus import SILENT, Corpus, Reporter
-from leafkey.training.dataset import Example, with_one_spelling
-from leafkey.training.outcome import Evaluation, Trial
+from leafkey.training.dataset import Examples, examples_in, with_one_spelling
+from leafkey.training.fitting import held_out_scores
+from leafkey.training.model_file import ModelSource, model_from
+from leafkey.training.outcome import MOST_RANKS, NO_ANSWER, Evaluation, Trial
 from leafkey.training.perceptron import PartialLabelPerceptron
 from leafkey.training.splits import Split, k_folds, linked, source_folds
 from leafkey.user_tables import name_key
 
-_PAPER_MARGIN = Method(("margin",), lambda: FuzzyMarginClassifier(MARGIN_TERMS))
-_SHOWN_MARGIN = Method(("teeth", "signature"), lambda: PartialLabelPerceptron(MARGIN_TERMS))
+_PAPER_MARGIN = Method(("margin",), FuzzyMarginClassifier(("margin",)))
+_SHOWN_MARGIN = Method(("teeth", "curvature"), PartialLabelPerceptron(("teeth", "curvature")))
 
 
 @dataclass(frozen=True)
@@ -29,29 +34,50 @@ class Protocol:
     runs: int = 1
     rotate: float = 0
     leave_source_out: bool = False
-    target: str = "species"
+    target: str = Target.SPECIES
     terms: Mapping[str, tuple[str, ...]] | None = None
     """For the margin target: a user's own table of terms."""
+    model: ModelSource | None = None
+    """Score this model as it is, instead of training any."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "method", MethodName.of(self.method))
+        object.__setattr__(self, "target", Target.of(self.target))
+        if not (
+            isinstance(self.folds, Integral) and isinstance(self.runs, Integral) and self.folds > 1 and self.runs > 0
+        ):
+            raise SettingError("there must be at least two folds and one run")
+        if self.model is not None and (self.leave_source_out or self.target is Target.MARGIN):
+            raise SettingError("a model is scored as it is, on species; leave out the options that train one")
 
     @property
     def learner(self) -> Method:
-        if self.target == "species":
-            return METHODS[self.method]
-        return _PAPER_MARGIN if self.method == "botanical" else _SHOWN_MARGIN
+        if self.target is Target.SPECIES:
+            return METHODS[MethodName(self.method)]
+        return _PAPER_MARGIN if self.method is MethodName.BOTANICAL else _SHOWN_MARGIN
 
 
 def evaluate(
-    examples: Sequence[Example],
-    protocol: Protocol,
-    test: Sequence[Example] = (),
+    examples: Examples,
+    protocol: Protocol | str | None = None,
+    test: Examples = (),
     jobs: int = 1,
     reporter: Reporter = SILENT,
 ) -> Evaluation:
-    """Cross-validate on `examples`, or train on them and test on `test`."""
+    """Cross-validate on `examples`; or train on them and test on `test`; or score the protocol's model on them."""
+    protocol = protocol if isinstance(protocol, Protocol) else Protocol(protocol or DEFAULT_METHOD)
+    examples, test = examples_in(examples), examples_in(test) if test else []
+    if protocol.model is not None:
+        if test:
+            raise SettingError("a model is scored on the first data; leave out the test data")
+        model = model_from(protocol.model, reporter)
+        corpus = Corpus.read(examples, METHODS[model.method].descriptors, jobs, reporter, protocol.rotate)
+        return scored(model, corpus, reporter=reporter)
+
     everything = with_one_spelling([*examples, *test])
     in_test = np.arange(len(everything)) >= len(examples)
-    terms = margin_table() if protocol.terms is None else protocol.terms
-    if protocol.target == "margin":
+    terms = margin_table() if protocol.terms is None else {name_key(name): own for name, own in protocol.terms.items()}
+    if protocol.target is Target.MARGIN:
         listed = np.array([name_key(one.species) in terms for one in everything])
         for name in sorted({one.species for one, known in zip(everything, listed, strict=True) if not known}):
             reporter.warn(f"{name} is left out: the table of terms gives it no margin")
@@ -61,31 +87,79 @@ def evaluate(
     if protocol.leave_source_out and len({one.source for one in everything} - {""}) < 2:
         raise TableError("--leave-source-out needs a CSV with a `source` column that names at least two sources")
 
-    corpus = Corpus.read(everything, protocol.learner.descriptors, jobs, reporter)
-    if not test and protocol.target == "species":
+    learner = protocol.learner
+    corpus = Corpus.read(everything, learner.descriptors, jobs, reporter)
+    if not test and protocol.target is Target.SPECIES:
         corpus = corpus.without_rare_species(reporter)
     if not corpus.usable.any():
         raise TableError("there are too few usable images to evaluate")
     plans, design = _plan(corpus, protocol, in_test if test else None, reporter)
     if not all(plans):
         raise TableError("there are too few usable images, groups or shared species to hold any out")
-    shown = corpus
-    if protocol.rotate:
-        tested = np.unique(np.concatenate([rows for plan in plans for _, rows in plan]))
-        turned = Corpus.read(
-            [corpus.examples[row] for row in tested], protocol.learner.descriptors, jobs, reporter, protocol.rotate
-        )
-        replacements = dict(zip(tested.tolist(), turned.extracted, strict=True))
-        shown = replace(corpus, extracted=[replacements.get(row, one) for row, one in enumerate(corpus.extracted)])
+    shown = _with_tests_turned(corpus, plans, protocol, jobs, reporter) if protocol.rotate else corpus
 
-    if protocol.target == "margin":
-        classes = np.array(MARGIN_TERMS)
-        allowed = np.array([np.isin(classes, terms[name_key(name)]) for name in corpus.species])
+    if protocol.target is Target.MARGIN:
+        classes = np.array(list(Margin))
+        allowed = targets = np.array([np.isin(classes, terms[name_key(name)]) for name in corpus.species])
     else:
-        classes = np.unique(corpus.species)
+        classes, targets = np.unique(corpus.species), corpus.species
         allowed = corpus.species[:, None] == classes
-    trials = [_run(plan, corpus, shown, protocol, classes, allowed) for plan in plans]
+    X, turned = learner.features(corpus.vectors), learner.features(shown.vectors) if protocol.rotate else None
+    trials = []
+    for plan in plans:
+        usable = [(train[corpus.usable[train]], test[shown.usable[test]]) for train, test in plan]
+        if min(len(train) for train, _ in usable) < 2:
+            raise TableError("there are too few usable images to train on")
+        rows = np.sort(np.concatenate([test for _, test in plan]))
+        trials.append(
+            Trial.of(
+                rows, held_out_scores(X, targets, corpus.sources, usable, learner.classifier, classes, turned)[rows]
+            )
+        )
     return Evaluation(protocol.method, protocol.target, design, corpus.examples, classes, allowed, trials)
+
+
+def scored(model: Model, corpus: Corpus, question: Question | None = None, reporter: Reporter = SILENT) -> Evaluation:
+    """A model's answers to a corpus, just as `identify` gives them."""
+    spelt = {name_key(accepted_name(name)): name for name in model.species}
+    truth = [spelt.get(name_key(accepted_name(name)), name) for name in corpus.species.tolist()]
+    if strangers := sorted(set(truth) - set(model.species)):
+        reporter.warn(f"The model does not know these, so their images count as wrong: {'; '.join(strangers)}")
+    classes = np.array([*model.species, *strangers])
+    column = {name: number for number, name in enumerate(classes.tolist())}
+    rows, question = np.flatnonzero(corpus.usable), replace(question or Question(), top=MOST_RANKS)
+    if not len(rows):
+        raise TableError("there are too few usable images to evaluate")
+    evidence = Evidence.of([corpus.extracted[row].vectors for row in rows.tolist()], model)
+    answers = [conclude([one], model, question)[0] for one in evidence]
+    ranking, lead = np.full((len(truth), min(MOST_RANKS, len(model.species))), NO_ANSWER), np.zeros(len(truth))
+    for row, answer in zip(rows, answers, strict=True):
+        ranking[row, : len(answer.candidates)] = [column[one.species] for one in answer.candidates]
+        lead[row] = answer.candidates[0].probability
+    examples = [replace(one, species=name) for one, name in zip(corpus.examples, truth, strict=True)]
+    trial = Trial(np.arange(len(truth)), ranking, lead)
+    allowed = np.array(truth)[:, None] == classes
+    return Evaluation(
+        model.method,
+        Target.SPECIES,
+        "the model as it is",
+        examples,
+        classes,
+        allowed,
+        [trial],
+        dict(zip(rows.tolist(), answers, strict=True)),
+    )
+
+
+def _with_tests_turned(
+    corpus: Corpus, plans: list[list[Split]], protocol: Protocol, jobs: int, reporter: Reporter
+) -> Corpus:
+    tested = np.unique(np.concatenate([rows for plan in plans for _, rows in plan])).tolist()
+    turned = Corpus.read(
+        [corpus.examples[row] for row in tested], protocol.learner.descriptors, jobs, reporter, protocol.rotate
+    )
+    replacements = dict(zip(tested, turned.extracted, strict=True))
+    return replace(corpus, extracted=[replacements.get(row, one) for row, one in enumerate(corpus.extracted)])
 
 
 def _plan(
@@ -99,7 +173,7 @@ def _plan(
                 f"{leaked.sum()} training images are left out: they are in the test data, or share a group with it"
             )
         train = ~in_test & ~leaked
-        if protocol.target == "species":
+        if protocol.target is Target.SPECIES:
             for name in np.setdiff1d(corpus.species[in_test], corpus.species[train & corpus.usable]):
                 reporter.warn(f"{name} is not in the training data, so its test images count as wrong")
         return [[(np.flatnonzero(train), np.flatnonzero(in_test))] if in_test.any() else []], "separate test data"
@@ -109,41 +183,9 @@ def _plan(
     if protocol.learner is _SHOWN_MARGIN:
         groups, detail = (linked(corpus.species.tolist(), [str(group) for group in groups]), " of whole species")
         labels = np.zeros(len(groups))
-    elif protocol.target == "species":
+    elif protocol.target is Target.SPECIES:
         for name in np.unique(labels):
             if len(np.unique(groups[labels == name])) == 1:
                 reporter.warn(f"{name} has only one group, so its images are never trained on and count as wrong")
     plans = [k_folds(labels, groups, protocol.folds, seed) for seed in range(protocol.runs)]
     return plans, f"{len(plans[0])} folds{detail}" + (f", {protocol.runs} runs" if protocol.runs > 1 else "")
-
-
-def _features(corpus: Corpus, learner: Method) -> Floats:
-    """Rows of zeros stand for images that could not be analysed."""
-    known = learner.features(one.vectors for one in corpus.extracted if not one.error)
-    if learner is _SHOWN_MARGIN and len(known):
-        teeth = next(len(one.vectors["teeth"]) for one in corpus.extracted if not one.error)
-        known = known[:, : teeth + CURVATURE_FEATURES]
-    features = np.zeros((len(corpus.usable), known.shape[-1]), np.float32)
-    features[corpus.usable] = known
-    return features
-
-
-def _run(
-    splits: list[Split], corpus: Corpus, shown: Corpus, protocol: Protocol, classes: Indices, allowed: Mask
-) -> Trial:
-    features = _features(corpus, protocol.learner)
-    shown_features = features if shown is corpus else _features(shown, protocol.learner)
-    column = {name: number for number, name in enumerate(classes.tolist())}
-    targets = allowed if protocol.target == "margin" else corpus.species
-    scores = np.full(allowed.shape, -np.inf)
-    for train, test in splits:
-        train, test = train[corpus.usable[train]], test[shown.usable[test]]
-        if len(train) < 2:
-            raise TableError("there are too few usable images to train on")
-        if len(test):
-            classifier = protocol.learner.classifier().fit(features[train], targets[train], corpus.sources[train])
-            scores[np.ix_(test, np.array([column[name] for name in classifier.classes_]))] = (
-                classifier.decision_function(shown_features[test])
-            )
-    rows = np.sort(np.concatenate([test for _, test in splits]))
-    return Trial.of(rows, scores[rows])

@@ -1,36 +1,32 @@
 """Descriptors for many images, in parallel, cached by each image's content."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import diskcache
 import numpy as np
-from platformdirs import user_cache_path
 
-from leafkey.arrays import Floats, Pixels
+from leafkey.arrays import Floats
 from leafkey.batch.workers import Lost, run_locally
 from leafkey.errors import WeightsError, explain
+from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.portrait import portrait
-from leafkey.naming.descriptors.registry import DESCRIPTORS, SPECIMEN_VERSION, describe, needs_alignment, needs_network
-from leafkey.naming.descriptors.specimen import Specimen
-from leafkey.networks import weights
-from leafkey.papers.hamid import align, binarise, turned
-from leafkey.reading.description import Description
-from leafkey.reading.finding import main_leaf
-from leafkey.reading.segmentation.plain import survey
-
-CACHE_VARIABLE = "LEAFKEY_CACHE"
-_CACHE_BYTES = 4 * 2**30
+from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, describe, published_networks
+from leafkey.naming.sighting import check_foliage, sight
+from leafkey.reading.sheet import Sheet, reading_identity
+from leafkey.reading.storage import DAMAGE, anonymous, from_bytes, to_bytes, with_fresh_axis
+from leafkey.training.cache import cached, remember
 
 Vectors: TypeAlias = dict[str, Floats]
 Progress: TypeAlias = Callable[[Iterable[Any], int], Iterable[Any]]
 """Wraps an iterable of known length, to show how far it has come."""
+
+# Starting workers costs about as much as this many images.
+_FEWEST_FOR_WORKERS = 9
 
 
 def no_progress(items: Iterable[Any], total: int) -> Iterable[Any]:
@@ -39,57 +35,90 @@ def no_progress(items: Iterable[Any], total: int) -> Iterable[Any]:
 
 @dataclass(frozen=True)
 class Extracted:
-    """One image's descriptors and what they were computed from, or why there are none."""
+    """One image's descriptors and the reading that they came from, or why there are none."""
 
     vectors: Vectors
-    specimen: bytes = b""
+    reading: bytes = b""
+    """Empty for a photo that was seen only as a whole."""
     digest: str = ""
     error: str = ""
 
 
-def specimen_for(pixels: Pixels, described: Description, names: Sequence[str]) -> Specimen:
-    aligned = align(binarise(pixels)).mask if needs_alignment(names) else None
-    return Specimen(described, portrait(pixels, described.leaf), aligned)
-
-
-def main_specimen(pixels: Pixels, names: Sequence[str]) -> Specimen:
-    return specimen_for(pixels, Description(main_leaf(pixels, survey(pixels))), names)
-
-
 def extract(
-    paths: Sequence[Path], names: Sequence[str], *, jobs: int = 1, degrees: float = 0, progress: Progress = no_progress
+    items: Sequence[Path | bytes],
+    names: Sequence[str],
+    *,
+    jobs: int = 1,
+    degrees: float = 0,
+    progress: Progress = no_progress,
 ) -> list[Extracted]:
-    if needs_network(names):
+    """Each item is an image's path, or a stored reading whose axis is to be found again."""
+    for network in published_networks(names):
         # Here, so that workers neither race to download them nor each fail on every image.
         try:
-            weights.read(weights.DINOV2)
+            assert network.weights
+            network.weights.checked()
         except WeightsError as error:
             raise WeightsError(f"{error}. `--method shape` needs no weights") from error
-    work = partial(_extract_one, names=names, degrees=degrees)
-    results = run_locally(work, paths, jobs if len(paths) > 8 else 1)
-    return [Extracted({}, error=one.reason) if isinstance(one, Lost) else one for one in progress(results, len(paths))]
+    results = run_locally(
+        partial(_extract_one, names=names, degrees=degrees), items, jobs if len(items) >= _FEWEST_FOR_WORKERS else 1
+    )
+    return [Extracted({}, error=one.reason) if isinstance(one, Lost) else one for one in progress(results, len(items))]
 
 
-@cache
-def _open_cache(folder: str) -> diskcache.Cache:
-    return diskcache.Cache(folder, size_limit=_CACHE_BYTES)
-
-
-def _extract_one(path: Path, names: Sequence[str], degrees: float) -> Extracted:
-    store = _open_cache(os.environ.get(CACHE_VARIABLE) or str(user_cache_path("leafkey") / "descriptors"))
+def _extract_one(item: Path | bytes, names: Sequence[str], degrees: float) -> Extracted:
     try:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        image_key = f"{digest} {degrees:g} {SPECIMEN_VERSION} {needs_alignment(names)}"
-        packed = store.get(image_key)
-        if packed is None:
-            pixels = turned(read_photo(path).pixels, degrees)
-            packed = store[image_key] = main_specimen(pixels, names).to_bytes()
-        keys = {name: f"{image_key} {name} {DESCRIPTORS[name].version}" for name in names}
-        cached = {name: store.get(key) for name, key in keys.items()}
-        if missing := [name for name in names if cached[name] is None]:
-            for name, vector in describe(Specimen.from_bytes(packed), missing).items():
-                cached[name] = store[keys[name]] = vector.tobytes()
+        if isinstance(item, bytes):
+            digest = hashlib.sha256(item).hexdigest()
+        else:
+            with item.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        key = f"{digest} {degrees:g} {reading_identity()}"
+        # A method without whole views cuts a leaf out where one with them would not, and must not leave it for that.
+        own = key if WHOLE_VIEW in names else f"{key} outline"
+        found = _recalled(key, names) or _recalled(own, names) or _computed(item, own, names, degrees)
+        return replace(found, digest=digest)
     except Exception as error:  # One odd image must not end a run over thousands.
         return Extracted({}, error=explain(error))
-    return Extracted({name: np.frombuffer(cached[name], np.float32) for name in names}, packed, digest)
+
+
+def _vector_key(key: str, name: str) -> str:
+    return f"{key} {name} {DESCRIPTORS[name].identity}"
+
+
+def _remembered(key: str, vectors: Vectors) -> Vectors:
+    for name, vector in vectors.items():
+        remember(_vector_key(key, name), vector.tobytes())
+    return vectors
+
+
+def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
+    """An empty entry says that the image has no such thing."""
+    packed, values = cached(key), {name: cached(_vector_key(key, name)) for name in names}
+    if packed is None or values.get(WHOLE_VIEW, b"") is None or not (packed or WHOLE_VIEW in names):
+        return None
+    vectors = {
+        name: np.frombuffer(value, np.float32)
+        for name, value in values.items()
+        if value and len(value) == 4 * DESCRIPTORS[name].size
+    }
+    with suppress(*DAMAGE):
+        if packed and (missing := set(names) - {*vectors, WHOLE_VIEW}):
+            vectors |= _remembered(key, describe(from_bytes(packed), missing))
+        return Extracted(vectors, packed)
+    return None
+
+
+def _computed(item: Path | bytes, key: str, names: Sequence[str], degrees: float) -> Extracted:
+    if isinstance(item, bytes):
+        reading = with_fresh_axis(from_bytes(item))
+        vectors, packed = describe(reading, names), to_bytes(reading)
+    else:
+        photo = read_photo(item)
+        sighting = sight(Sheet(replace(photo, pixels=turned(photo.pixels, degrees), tag=None)), names)
+        vectors, packed = sighting.vectors(names), to_bytes(anonymous(sighting.reading)) if sighting.reading else b""
+        check_foliage(sighting, vectors)
+    if WHOLE_VIEW in names and WHOLE_VIEW not in vectors:
+        remember(_vector_key(key, WHOLE_VIEW), b"")
+    remember(key, packed)
+    return Extracted(_remembered(key, vectors), packed)

@@ -1,69 +1,98 @@
 """Model files: a zip of JSON and NumPy arrays. docs/training.md gives the layout."""
 
-import hashlib
 import io
+import os
 import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from leafkey.arrays import Floats
 from leafkey.atomic import replacing
-from leafkey.errors import ModelError
+from leafkey.errors import ModelError, OutputError, SettingError
 from leafkey.naming.calibration import Calibration
-from leafkey.naming.descriptors.registry import DESCRIPTORS, describe
+from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, published_networks
 from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS
-from leafkey.naming.descriptors.specimen import Specimen
-from leafkey.naming.methods import METHODS
+from leafkey.naming.methods import DEFAULT_METHOD, METHODS
+from leafkey.naming.model import KeptImage, Model
 from leafkey.naming.profiles import Profiles
+from leafkey.reading.sheet import reading_identity
+from leafkey.reading.storage import DAMAGE
+from leafkey.species.table import DATA_FOLDER
+from leafkey.terms import MethodName
+from leafkey.training import format_1
 from leafkey.training.corpus import SILENT, Corpus, Reporter
-from leafkey.training.dataset import Example
-from leafkey.training.extraction import Extracted
-from leafkey.training.model import KeptLeaf, Model, descriptors_for, fit
+from leafkey.training.fitting import extended, fit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 4 * 2**30
-BUILT_IN_FOLDER = Path(__file__).parent.parent / "data"
+BUILT_IN = "built-in"
+ModelSource: TypeAlias = Model | str | os.PathLike[str]
 
 
-class _Version(BaseModel):
+class _Heading(BaseModel):
     format_version: int
+    method: str = ""
 
 
-class _Manifest(_Version):
+class _Manifest(_Heading):
     model_config = ConfigDict(allow_inf_nan=False)
 
-    method: str
-    descriptor_versions: dict[str, int]
-    feature_count: int
+    networks: list[str]
+    """The published networks that it needs."""
+    depends_on: dict[str, str]
     calibration: Calibration
-    leaves: list[tuple[str, str, str]]
-    """Species, group and source of each kept leaf."""
+    outdoors: Calibration | None
+    is_general: bool
+    added: list[str]
+    kept: list[tuple[str, str, str, bool, list[str]]]
+    """For each image: species, group, source, whether it has a reading, and its descriptors."""
 
 
-def _current_versions(method: str) -> dict[str, int]:
-    return {name: DESCRIPTORS[name].version for name in descriptors_for(method)}
+def dependencies(method: MethodName) -> dict[str, str]:
+    """All that a model's stored numbers depend on. If any differs, the model is fitted again when it is opened."""
+    descriptors = {name: DESCRIPTORS[name].identity for name in METHODS[method].descriptors_with_traits}
+    return {"reading": reading_identity(), "classifier": METHODS[method].identity} | descriptors
 
 
-def save_model(model: Model, path: str | Path) -> None:
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model, replacing any file at `path` only once the new one is whole."""
+    if not isinstance(model, Model):
+        raise SettingError(f"expected a model and then a path, not {type(model).__name__}")
+    try:
+        with replacing(Path(path)) as scratch:
+            write_model(model, scratch)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_model(model: Model, path: Path) -> None:
+    names = METHODS[model.method].descriptors_with_traits
+    # A whole view cannot be computed again, so it is kept even under a method that has no use for it.
+    stored = [[name for name in dict.fromkeys([*names, WHOLE_VIEW]) if name in one.vectors] for one in model.kept]
     manifest = _Manifest(
         format_version=FORMAT_VERSION,
         method=model.method,
-        descriptor_versions=_current_versions(model.method),
-        feature_count=int(model.classifier.n_features_in_),
+        networks=[network.identity.split()[0] for network in published_networks(names)],
+        depends_on=dependencies(model.method) | {WHOLE_VIEW: DESCRIPTORS[WHOLE_VIEW].identity},
         calibration=model.calibration,
-        leaves=[(leaf.species, leaf.group, leaf.source) for leaf in model.kept],
+        outdoors=model.outdoors,
+        is_general=model.is_general,
+        added=list(model.added),
+        kept=[
+            (one.species, one.group, one.source, bool(one.reading), own)
+            for one, own in zip(model.kept, stored, strict=True)
+        ],
     )
-    with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zipfile.ZipFile(path, "w") as archive:
 
-        def add(name: str, contents: bytes | str) -> None:
-            archive.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)
+        def add(name: str, contents: bytes | str, compression: int = zipfile.ZIP_DEFLATED) -> None:
+            archive.writestr(zipfile.ZipInfo(name), contents, compression)
 
         add("model.json", manifest.model_dump_json(indent=1))
         for folder, arrays in (("classifier", model.classifier.state()), ("profiles", vars(model.profiles))):
@@ -71,70 +100,127 @@ def save_model(model: Model, path: str | Path) -> None:
                 encoded = io.BytesIO()
                 np.save(encoded, array, allow_pickle=False)
                 add(f"{folder}/{name}.npy", encoded.getvalue())
-        for number, leaf in enumerate(model.kept):
-            add(f"leaves/{number}.npz", leaf.specimen)
+        for number, (one, own) in enumerate(zip(model.kept, stored, strict=True)):
+            encoded = io.BytesIO()
+            np.savez(encoded, allow_pickle=False, **{name: one.vectors[name] for name in own})
+            add(f"features/{number}.npz", encoded.getvalue(), zipfile.ZIP_STORED)
+            if one.reading:
+                add(f"leaves/{number}.npz", one.reading, zipfile.ZIP_STORED)
+        _check_size(archive, "the model would be", "train it on fewer images")
 
 
-def load_model(path: str | Path, reporter: Reporter = SILENT) -> Model:
-    """Open a model. One made with other descriptors than today's is fitted again from the leaves it keeps."""
+def model_from(source: ModelSource, reporter: Reporter = SILENT) -> Model:
+    if isinstance(source, Model):
+        return source
+    return built_in_model(DEFAULT_METHOD) if str(source) == BUILT_IN else load_model(source, reporter)
+
+
+def load_model(path: str | os.PathLike[str], reporter: Reporter = SILENT) -> Model:
+    """Open a model. One that was made otherwise than today's would be is fitted again from what it keeps."""
+    if not isinstance(path, str | os.PathLike):
+        raise SettingError(f"expected a model or the path of one, not {type(path).__name__}")
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, Path(path), reporter)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise ModelError(f"cannot open the model {path}: {error.strerror}") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        EOFError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        MemoryError,
-    ) as error:
+    except DAMAGE as error:
         raise ModelError(f"{path} is damaged or is not a leafkey model; copy it again, or train a new one") from error
 
 
 @cache
 def built_in_model(method: str) -> Model:
-    return load_model(BUILT_IN_FOLDER / f"{method}.leafkey")
+    if not (path := built_in_path(method)).exists():
+        raise SettingError(f"there is no built-in `{method}` model; use `fused` or `shape`")
+    return load_model(path)
+
+
+def built_in_path(method: str) -> Path:
+    return DATA_FOLDER / f"{method}.leafkey"
+
+
+def fitted_anew(corpus: Corpus, method: MethodName, on_built_in: bool, reporter: Reporter = SILENT) -> Model:
+    return extended(built_in_model(method), corpus, reporter) if on_built_in else fit(corpus, method, reporter)
+
+
+def _check_size(archive: zipfile.ZipFile, subject: str, remedy: str) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise ModelError(
+            f"{subject} more than {MAX_UNPACKED_BYTES // 2**30} GB, the most that a model may be; {remedy}"
+        )
 
 
 def _read(archive: zipfile.ZipFile, path: Path, reporter: Reporter) -> Model:
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise ModelError(f"{path} unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GB, the most that a model may")
+    _check_size(archive, f"{path} unpacks to", "train a smaller one")
     text = archive.read("model.json")
-    newer = ModelError(f"{path} was written by a newer leafkey; upgrade leafkey to use it")
-    if _Version.model_validate_json(text).format_version > FORMAT_VERSION:
-        raise newer
+    heading = _Heading.model_validate_json(text)
+    if heading.format_version > FORMAT_VERSION or heading.method not in METHODS:
+        raise ModelError(f"{path} was written by a newer leafkey; upgrade leafkey to use it")
+    method = MethodName(heading.method)
+    if heading.format_version == 1:
+        kept = format_1.kept_images(archive)
+        return _brought_up_to_date(path, method, kept, not kept, reporter)
     manifest = _Manifest.model_validate_json(text)
-    if manifest.method not in METHODS:
-        raise newer
-    kept = [KeptLeaf(*labels, archive.read(f"leaves/{number}.npz")) for number, labels in enumerate(manifest.leaves)]
-    if manifest.descriptor_versions != _current_versions(manifest.method):
-        if not kept:
-            raise ModelError(f"{path} belongs to another release of leafkey and keeps no leaves to fit again")
-        reporter.warn(
-            f"{path} is from another release and is being fitted again; `leafkey train {path} -o NEW` saves that"
-        )
-        return refit(kept, manifest.method, reporter)
+    today = dependencies(method)
+    kept = _kept_images(archive, manifest)
+    if any(manifest.depends_on.get(name) != identity for name, identity in today.items()):
+        return _brought_up_to_date(path, method, kept, manifest.is_general, reporter)
 
     def arrays(folder: str) -> Mapping[str, Floats]:
         names = [name for name in archive.namelist() if name.startswith(f"{folder}/")]
         return {Path(name).stem: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names}
 
-    classifier = METHODS[manifest.method].classifier().restore(arrays("classifier"))
-    model = Model(manifest.method, classifier, manifest.calibration, Profiles(**arrays("profiles")), kept)
-    _check(model, manifest.feature_count)
+    classifier, profiles = METHODS[method].classifier().restore(arrays("classifier")), Profiles(**arrays("profiles"))
+    model = Model(
+        method,
+        classifier,
+        manifest.calibration,
+        profiles,
+        kept,
+        manifest.outdoors,
+        manifest.is_general,
+        tuple(manifest.added),
+    )
+    _check(model)
     return model
 
 
-def _check(model: Model, feature_count: int) -> None:
+def _kept_images(archive: zipfile.ZipFile, manifest: _Manifest) -> list[KeptImage]:
+    """With only those of their descriptors that still hold."""
+
+    def holds(name: str) -> bool:
+        same_leaf = name == WHOLE_VIEW or manifest.depends_on["reading"] == reading_identity()
+        return same_leaf and name in DESCRIPTORS and manifest.depends_on[name] == DESCRIPTORS[name].identity
+
+    valid = set(filter(holds, manifest.depends_on))
+    kept = []
+    for number, (species, group, source, has_reading, names) in enumerate(manifest.kept):
+        with np.load(io.BytesIO(archive.read(f"features/{number}.npz")), allow_pickle=False) as saved:
+            vectors = {name: saved[name] for name in names if name in valid}
+        kept.append(
+            KeptImage(species, group, source, archive.read(f"leaves/{number}.npz") if has_reading else b"", vectors)
+        )
+    return kept
+
+
+def _brought_up_to_date(
+    path: Path, method: MethodName, kept: list[KeptImage], is_general: bool, reporter: Reporter
+) -> Model:
+    if not kept:
+        if path.resolve() == built_in_path(method).resolve():
+            raise ModelError("the built-in model is out of date; rebuild it with scripts/build_models.py")
+        reporter.warn(f"{path} is the built-in model of another release, so this release's stands in for it")
+        return built_in_model(method)
+    reporter.warn(f"{path} is from another release and is being fitted again; `leafkey train {path} -o NEW` saves that")
+    corpus = Corpus.of_kept(kept, METHODS[method].descriptors_with_traits, reporter=reporter)
+    return fitted_anew(corpus, method, is_general, reporter)
+
+
+def _check(model: Model) -> None:
     """Fail now, not on some later leaf, if the arrays do not fit together."""
-    count = len(model.species)
-    scores = model.classifier.decision_function(np.zeros((1, feature_count), np.float32))
+    count, method = len(model.species), METHODS[model.method]
+    blank = {name: np.zeros(DESCRIPTORS[name].size) for name in method.descriptors}
+    scores = model.classifier.decision_function(method.features([blank]))
     shapes = [getattr(model.profiles, field.name).shape for field in fields(Profiles)]
     expected = [
         (count, len(NUMBERS), 3),
@@ -151,18 +237,3 @@ def _check(model: Model, feature_count: int) -> None:
         and model.calibration.temperature > 0
     ):
         raise ValueError("inconsistent arrays")
-
-
-def refit(kept: list[KeptLeaf], method: str, reporter: Reporter = SILENT) -> Model:
-    names = descriptors_for(method)
-    extracted = [
-        Extracted(
-            describe(Specimen.from_bytes(leaf.specimen), names),
-            leaf.specimen,
-            hashlib.sha256(leaf.specimen).hexdigest(),
-        )
-        for leaf in reporter.progress(kept, len(kept))
-    ]
-    return fit(
-        Corpus([Example(Path(), leaf.species, leaf.group, leaf.source) for leaf in kept], extracted), method, reporter
-    )

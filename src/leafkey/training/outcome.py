@@ -1,14 +1,18 @@
 """The result of an evaluation, and the figures drawn from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from leafkey.arrays import Floats, Indices, Mask
+from leafkey.naming.answer import Answer
+from leafkey.naming.calibration import calibration_error
 from leafkey.species.table import genus_of
+from leafkey.terms import Target, Verdict
 from leafkey.training.dataset import Example
 
 MOST_RANKS = 10
@@ -32,7 +36,7 @@ class Trial:
         return cls(rows, np.where(np.isfinite(best), order, NO_ANSWER), finite[:, 0] - finite[:, :2][:, -1])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     method: str
     target: str
@@ -42,6 +46,8 @@ class Evaluation:
     allowed: Mask
     """For each example and class, whether that answer is right."""
     trials: Sequence[Trial]
+    answers: Mapping[int, Answer] = field(default_factory=dict)
+    """By row, where a model was scored as it is."""
 
     @cached_property
     def _pooled(self) -> tuple[Indices, Indices, Mask]:
@@ -61,7 +67,7 @@ class Evaluation:
     def confusion(self) -> Floats:
         """Truth by answer. A wrong answer is shared among the allowed classes (Cerutti et al., 5.3)."""
         rows, answers, hits = self._pooled
-        answered = np.eye(len(self.classes))[answers] * (answers != NO_ANSWER)[:, None]
+        answered = (answers[:, None] == np.arange(len(self.classes))).astype(np.float32)
         shared = self.allowed[rows] / self.allowed[rows].sum(axis=1, keepdims=True)
         return np.asarray(np.where(hits[:, :1], answered, shared).T @ answered / len(self.trials))
 
@@ -75,30 +81,59 @@ class Evaluation:
             for n in wrong[np.argsort(-trial.lead[wrong])][:count]
         ]
 
+    def _honesty(self) -> dict[str, Any]:
+        """How often a verdict is given and is right, and how well the first probability predicts a right answer."""
+        pairs = [(answer, self.examples[row].species) for row, answer in self.answers.items()]
+
+        def tally(*kinds: Verdict) -> dict[str, float | None]:
+            right = [
+                one.name == (name if one.verdict is Verdict.SPECIES else genus_of(name))
+                for one, name in pairs
+                if one.verdict in kinds
+            ]
+            return {"given": len(right) / len(self.examples), "right": float(np.mean(right)) if right else None}
+
+        confidence, right = np.array(
+            [(one.candidates[0].probability, one.candidates[0].species == name) for one, name in pairs]
+        ).T
+        return {
+            "verdicts": tally(Verdict.SPECIES, Verdict.GENUS),
+            "species_verdicts": tally(Verdict.SPECIES),
+            "genus_verdicts": tally(Verdict.GENUS),
+            "calibration_error": calibration_error(confidence, right),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.method}, {self.design}: top 1 {self.top_k[0]:.1%}, top 5 {self.top_k[4]:.1%}>"
+
     def summary(self) -> dict[str, Any]:
         rows, answers, hits = self._pooled
         first = self.trials[0]
         species = np.array([one.species for one in self.examples])[rows]
         sources = np.array([one.source for one in self.examples])[rows]
         figures: dict[str, Any] = {
-            "method": self.method,
-            "target": self.target,
+            "method": str(self.method),
+            "target": str(self.target),
             "design": self.design,
             "images": len(first.rows),
             "failed": int((first.ranking[:, 0] == NO_ANSWER).sum()),
             **{f"top{k}": self.top_k[k - 1] for k in (1, 2, 5)},
         }
-        if self.target == "species":
+        if self.target == Target.SPECIES:
             genera = np.array([genus_of(name) for name in self.classes])
             figures["genus"] = float(
                 ((genera[answers] == genera[self.allowed[rows].argmax(axis=1)]) & (answers != NO_ANSWER)).mean()
             )
         else:
-            shares = self.allowed[rows].mean(axis=0)
+            terms = self.allowed[rows].mean(axis=0)
             figures |= {
-                "commonest_term": str(self.classes[shares.argmax()]),
-                "commonest_term_top1": float(shares.max()),
+                "commonest_term": str(self.classes[terms.argmax()]),
+                "commonest_term_top1": float(terms.max()),
             }
+
+        shares = {key: figures[key] for key in ("top1", "top2", "top5", "genus") if key in figures}
+        figures["intervals"] = {key: _interval(share, len(first.rows)) for key, share in shares.items()}
+        figures |= self._honesty() if self.answers else {}
 
         def by(labels: Indices) -> dict[str, dict[str, float]]:
             return {
@@ -128,3 +163,9 @@ class Evaluation:
             "per_species": by(species),
             "confusions": confusions,
         }
+
+
+def _interval(share: float, count: int) -> list[float]:
+    """Wilson's 95% interval. It takes the images as independent, which those of one tree are not."""
+    found = scipy.stats.binomtest(round(share * count), count).proportion_ci(method="wilson")
+    return [float(found.low), float(found.high)]

@@ -6,28 +6,38 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from leafkey.arrays import Floats, Indices
+from leafkey.errors import TableError
+from leafkey.estimator import Blocks
 from leafkey.imaging.photo import ImageSource, read_photo
-from leafkey.naming.descriptors.registry import describe
-from leafkey.naming.methods import METHODS
-from leafkey.training.extraction import main_specimen
+from leafkey.naming.methods import DEFAULT_METHOD, METHODS
+from leafkey.naming.sighting import sight, sight_of
+from leafkey.reading.reading import Reading
+from leafkey.reading.sheet import Sheet
+from leafkey.terms import MethodName
+from leafkey.training.fitting import calibrations, hardest_splits
 
 
 class LeafFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn transformer from images to one method's features."""
+    """A scikit-learn transformer from images or readings to one method's named blocks of features."""
 
     def __init__(self, method: str = "shape") -> None:
         self.method = method
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.method_ = METHODS[self.method]
+        self.method_ = MethodName.of(self.method)
         return self
 
-    def transform(self, X: Iterable[ImageSource]) -> Floats:
-        names = self.method_.descriptors
-        specimens = (main_specimen(read_photo(image).pixels, names) for image in X)
-        return self.method_.features(describe(specimen, names) for specimen in specimens)
+    def transform(self, X: Iterable[ImageSource | Reading]) -> Blocks:
+        check_is_fitted(self)
+        method = METHODS[self.method_]
+        names = method.descriptors
+        sightings = (
+            sight_of(one, names) if isinstance(one, Reading) else sight(Sheet(read_photo(one)), names) for one in X
+        )
+        return method.features([one.vectors(names) for one in sightings])
 
 
 class LeafClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -36,19 +46,33 @@ class LeafClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, method: str = "shape") -> None:
         self.method = method
 
-    def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
-        self.classifier_ = METHODS[self.method].classifier().fit(X, np.asarray(y), sources)
+    def fit(self, X: Blocks, y: Indices, sources: Indices | None = None) -> Self:
+        make, y = METHODS[MethodName.of(self.method)].classifier, np.asarray(y)
+        sources = np.full(len(y), "") if sources is None else np.asarray(sources).astype(str)
+        self.classifier_ = make().fit(X, y, sources)
         self.classes_ = self.classifier_.classes_
+        splits, basis = hardest_splits(y, sources, np.arange(len(y)), grouped=False)
+        self.calibration_ = calibrations(X, y, sources, splits, make, self.classes_, basis)[0] if splits else None
         return self
 
-    def decision_function(self, X: Floats) -> Floats:
+    def decision_function(self, X: Blocks) -> Floats:
+        check_is_fitted(self)
         scores = self.classifier_.decision_function(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Floats) -> Indices:
+    def predict(self, X: Blocks) -> Indices:
+        check_is_fitted(self)
         return self.classifier_.predict(X)
 
+    def predict_proba(self, X: Blocks) -> Floats:
+        """Calibrated on leaves that were held out of the fit."""
+        check_is_fitted(self)
+        if self.calibration_ is None:
+            raise TableError("probabilities need at least two images of each of two species")
+        return self.calibration_.probabilities(self.calibration_.log_odds(self.classifier_.decision_function(X)))
 
-def pipeline(method: str) -> Pipeline:
-    """A method as a scikit-learn pipeline over images, for `cross_validate` and the like."""
+
+def pipeline(method: str = DEFAULT_METHOD) -> Pipeline:
+    """A method as a scikit-learn pipeline over images or readings, for `cross_validate` and the like."""
+    method = str(MethodName.of(method))
     return make_pipeline(LeafFeatures(method), LeafClassifier(method))

@@ -1,94 +1,124 @@
-"""One leaf's traits, as a record."""
+"""One leaf's traits."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from leafkey.arrays import Pixels, Points
-from leafkey.geometry.outline import simplify
+from leafkey.arrays import Points
+from leafkey.geometry.outline import project, simplify
 from leafkey.geometry.raster import erode, fill
-from leafkey.imaging.scale import Scale
-from leafkey.reading.description import Description
-from leafkey.reading.leaf import Leaf
-from leafkey.traits.catalogue import TRAITS
+from leafkey.reading.reading import Reading
+from leafkey.terms import Flag, LeafType, Margin, ScaleSource
+from leafkey.traits.catalogue import COLUMNS, TRAITS
 
 Record: TypeAlias = dict[str, Any]
-"""One line of `--format json`."""
+"""Plain JSON: one line of `--format json`."""
+
+_COLOUR_SAMPLES = 200
+_GEOMETRY = ("base", "apex", "lobe_tips", "tooth_tips", "teeth", "outline", "petiole_outline", "hole_outlines")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Measurement:
-    """A measured leaf. Index it by field name, as in `leaf["blade_area_cm2"]`."""
+    """A measured leaf, with no pixels. Every field is an item and an attribute: `leaf["margin"]`, `leaf.margin`."""
 
-    description: Description
-    """The leaf as seen from straight above; the same as in the image unless dots corrected the perspective."""
-    scale: Scale | None
-    mean_colour: str
-    number: int = 1
-    page: int = 1
+    file: str | None
+    record: Record
 
-    def __getitem__(self, field: str) -> Any:
-        return self.record[field]
-
-    def in_image(self, points: Points) -> Points:
-        return self.scale.unflatten(points) if self.scale else points
-
-    @cached_property
-    def record(self) -> Record:
-        described, px_per_cm = self.description, self.scale.px_per_cm if self.scale else None
+    @classmethod
+    def of(cls, reading: Reading) -> "Measurement":
+        scale = reading.scale
         record: Record = {
-            "leaf": self.number,
-            "page": self.page,
-            "flags": list(described.flags),
-            "px_per_cm": px_per_cm and float(f"{px_per_cm:.7g}"),
-            "scale_source": self.scale.source if self.scale else None,
-            "mean_colour": self.mean_colour,
+            "leaf": reading.number,
+            "page": reading.page.number,
+            "flags": list(map(str, reading.flags)),
+            "px_per_cm": scale.px_per_cm and float(f"{scale.px_per_cm:.7g}"),
+            "scale_source": scale.source and str(scale.source),
+            "mean_colour": mean_colour(reading),
         }
         for trait in TRAITS:
-            record |= trait.values(described, px_per_cm)
-        return record | self._geometry()
-
-    def _geometry(self) -> Record:
-        leaf, teeth = self.description.leaf, self.description.teeth
-
-        def listed(points: Points) -> Any:
-            return self.in_image(points).round(2).tolist()
-
-        def polygon(outline: Points) -> Any:
-            return listed(simplify(outline, 0.1 * leaf.pixel))
-
-        return {
-            "base": listed(leaf.base),
-            "apex": listed(leaf.apex),
-            "lobe_tips": listed(self.description.lobe_tips),
-            "tooth_tips": None if teeth is None else listed(leaf.blade[[tooth.tip for tooth in teeth]]),
-            "teeth": teeth
-            and [
-                {
-                    "tip": listed(leaf.blade[tooth.tip]),
-                    "sinuses": listed(leaf.blade[[tooth.lower_sinus, tooth.upper_sinus]]),
-                    "primary": tooth.is_primary,
-                    "height_px": round(tooth.height, 2),
-                    "area_px2": round(tooth.area, 2),
-                    "height_cm": round(tooth.height / self.scale.px_per_cm, 5) if self.scale else None,
-                    "area_cm2": round(tooth.area / self.scale.px_per_cm**2, 7) if self.scale else None,
-                }
-                for tooth in teeth
-            ],
-            "outline": polygon(leaf.blade),
-            "petiole_outline": polygon(leaf.petiole.outline) if leaf.petiole else None,
-            "hole_outlines": [polygon(hole) for hole in leaf.holes],
+            record |= trait.values(reading)
+        record |= {
+            "corrected": list(reading.corrected),
+            "left_out": len(reading.page.left_out),
+            "scale_note": scale.note,
         }
+        return cls(reading.page.file, record | _geometry(reading))
+
+    @classmethod
+    def without_outline(cls, file: str | None, page: int, number: int) -> "Measurement":
+        """For a photo that was named as a whole."""
+        blank = dict.fromkeys(name for name in (*COLUMNS, *_GEOMETRY) if name not in ("file", "error"))
+        return cls(file, blank | {"leaf": number, "page": page, "flags": [str(Flag.NO_OUTLINE)], "corrected": []})
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        return tuple(map(Flag, self.record["flags"]))
+
+    @property
+    def leaf_type(self) -> LeafType | None:
+        return LeafType(term) if (term := self.record["leaf_type"]) else None
+
+    @property
+    def margin(self) -> Margin | None:
+        return Margin(term) if (term := self.record["margin"]) else None
+
+    @property
+    def scale_source(self) -> ScaleSource | None:
+        return ScaleSource(term) if (term := self.record["scale_source"]) else None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.file if name == "file" else self.record[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("record", ()):
+            raise AttributeError(f"a Measurement has no field '{name}'")
+        return self.record[name]
+
+    def __repr__(self) -> str:
+        return f"<Measurement of {f'{self.file}, ' if self.file else ''}leaf {self.leaf}: {self.description}>"
 
 
-def mean_colour(pixels: Pixels, leaf: Leaf) -> str:
-    """From about 200 samples along the blade's length, clear of its edge."""
-    stride = max(1, int(leaf.size / 200))
-    low = np.maximum(leaf.blade.min(axis=0), 0).astype(int)
-    high = leaf.blade.max(axis=0).astype(int) + 2
-    samples = pixels[low[1] : high[1] : stride, low[0] : high[0] : stride]
-    inside = fill([(leaf.blade - low) / stride], samples.shape, [(hole - low) / stride for hole in leaf.holes])
+def _geometry(reading: Reading) -> Record:
+    leaf, teeth, px_per_cm = reading.leaf, reading.teeth, reading.scale.px_per_cm
+
+    def listed(points: Points) -> Any:
+        return reading.scale.unflatten(points).round(2).tolist()
+
+    def polygon(outline: Points) -> Any:
+        return listed(simplify(outline, 0.1 * leaf.pixel))
+
+    return {
+        "base": listed(leaf.base),
+        "apex": listed(leaf.apex),
+        "lobe_tips": reading.lobe_tips.round(2).tolist(),
+        "tooth_tips": None if teeth is None else listed(leaf.blade[[tooth.tip for tooth in teeth]]),
+        "teeth": teeth
+        and [
+            {
+                "tip": listed(leaf.blade[tooth.tip]),
+                "sinuses": listed(leaf.blade[[tooth.lower_sinus, tooth.upper_sinus]]),
+                "primary": tooth.is_primary,
+                "height_px": round(tooth.height, 2),
+                "area_px2": round(tooth.area, 2),
+                "height_cm": px_per_cm and round(tooth.height / px_per_cm, 5),
+                "area_cm2": px_per_cm and round(tooth.area / px_per_cm**2, 7),
+            }
+            for tooth in teeth
+        ],
+        "outline": polygon(leaf.blade),
+        "petiole_outline": polygon(leaf.petiole.outline) if leaf.petiole else None,
+        "hole_outlines": [polygon(hole) for hole in leaf.holes],
+    }
+
+
+def mean_colour(reading: Reading) -> str:
+    """From a grid of samples over the blade, clear of its edge."""
+    leaf = reading.leaf
+    zoom = min(_COLOUR_SAMPLES / leaf.size, 1)
+    grid = np.column_stack([zoom * np.eye(2), -zoom * np.floor(leaf.blade.min(axis=0))])
+    samples = reading.view.warped(grid, int(zoom * leaf.size) + 3, averaged=False)
+    inside = fill([project(leaf.blade, grid)], samples.shape, [project(hole, grid) for hole in leaf.holes])
     chosen = next((mask for mask in (erode(inside, 1), inside) if mask.any()), np.ones_like(inside))
     return "#" + bytes(samples[chosen].mean(axis=0).round().astype(np.uint8)).hex()

@@ -1,6 +1,6 @@
-"""Say a description in one plain sentence."""
+"""Say a reading in one plain sentence."""
 
-from leafkey.reading.description import Description
+from leafkey.reading.reading import Reading
 
 _BASES = {
     "cordate": "heart-shaped at the base",
@@ -25,25 +25,25 @@ _WITHOUT_BLADE = {
 }
 
 
-def sentence(described: Description) -> str | None:
-    if described.leaf_type is None:
+def sentence(reading: Reading) -> str | None:
+    if reading.leaf_type is None:
         return None
-    if not described.has_blade_terms:
-        leaflets = f", with {described.leaflet_count} leaflets" if described.leaflet_count else ""
-        return f"{_WITHOUT_BLADE[described.leaf_type]}{leaflets}."
-    form = described.form
-    if described.is_palmate:
-        blade = f"Palmately lobed with {described.lobe_count} lobes"
+    if not reading.has_blade_terms:
+        leaflets = f", with {reading.leaflet_count} leaflets" if reading.leaflet_count else ""
+        return f"{_WITHOUT_BLADE[reading.leaf_type]}{leaflets}."
+    shape = reading.shape
+    if reading.is_palmate:
+        blade = "Palmately lobed" + (f" with {reading.lobe_count} lobes" if reading.lobe_count else "")
     else:
-        lobes = f" with {described.pinnate_lobe_count} side lobes" if described.pinnate_lobe_count else ""
-        blade = f"Simple, {form.shape}{lobes}"
-    return f"{blade}, {_BASES[form.base]}, {_TIPS[form.apex]}; {_margin(described)}."
+        lobes = f" with {reading.pinnate_lobe_count} side lobes" if reading.pinnate_lobe_count else ""
+        blade = f"Simple, {shape.term}{lobes}"
+    return f"{blade}, {_BASES[shape.base]}, {_TIPS[shape.apex]}; {_margin(reading)}."
 
 
-def _margin(described: Description) -> str:
-    if described.margin is None:
+def _margin(reading: Reading) -> str:
+    if reading.margin is None:
         return "the image is too coarse to show teeth"
-    term = f"margin {described.margin.replace('_', ' ')}"
-    if described.teeth is None:
+    term = f"margin {reading.margin.spoken}"
+    if reading.teeth is None:
         return f"{term}; the image is too coarse to count teeth"
-    return f"{term} with {len(described.teeth)} teeth" if described.teeth else term
+    return f"{term} with {len(reading.teeth)} teeth" if reading.teeth else term

@@ -1,12 +1,15 @@
 """The routes. docs/web.md describes each."""
 
 import io
+import json
+import mimetypes
 import threading
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, File, Form, HTTPException, Request, UploadFile
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from PIL import Image
@@ -14,24 +17,28 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from leafkey import __version__
 from leafkey.drawn.painting import EXAMPLES, example
-from leafkey.errors import LeafkeyError
+from leafkey.errors import Failure, LeafkeyError
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import shrink
-from leafkey.identifying import default_model
-from leafkey.imaging.metadata import circumstances
+from leafkey.identifying import Identification, Seen, answered, default_model, examine
+from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.photo import Photo, read_photo
-from leafkey.jobs.identify import Examined, answered, examine_file
-from leafkey.jobs.measure import failure, measure_records
-from leafkey.measuring import MeasureSettings, measure_main_leaf
+from leafkey.measuring import measured, readings_in
+from leafkey.naming.answer import Question
+from leafkey.naming.model import Model
 from leafkey.networks import weights
 from leafkey.output.darwin_core import write_observation
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import stage_pictures
-from leafkey.output.writers import traits_writer
+from leafkey.output.writers import named_record, row_writer
+from leafkey.reading.pages import Settings, Source, each_page
+from leafkey.reading.reading import Page, Reading
+from leafkey.reading.sheet import Sheet
+from leafkey.species.checklist import names_for
+from leafkey.species.places import position_of
 from leafkey.species.table import lookup
-from leafkey.training.model import Model
-from leafkey.training.model_file import built_in_model
-from leafkey.traits.catalogue import FLAGS
+from leafkey.training.model_file import BUILT_IN, model_from
+from leafkey.traits.catalogue import COLUMNS, FLAGS
 from leafkey.traits.glossary import GLOSSARY
 from leafkey.traits.measurement import Record
 from leafkey.web.guard import Access, Guard
@@ -42,22 +49,31 @@ _VIEW_PX = 1400
 _POINTS = TypeAdapter(list[tuple[FiniteFloat, FiniteFloat] | None])
 
 Files = Annotated[list[UploadFile], File(max_length=MAX_FILES)]
-Flag = Annotated[bool, Form()]
+Switch = Annotated[bool, Form()]
 Number = Annotated[float | None, Form()]
-PointList = Annotated[str, Form()]
+Text = Annotated[str, Form()]
 
 
 def create_app(own_model: Model | None = None, access: Access | None = None) -> FastAPI:
+    # Windows takes these from its registry, where programs set them to text/plain; browsers then refuse them.
+    for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".html", "text/html")):
+        mimetypes.add_type(kind, suffix)
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="leafkey", version=__version__, docs_url=None, redoc_url=None, openapi_url="/api/openapi.json")
     app.add_middleware(Guard, access=access or Access())
     app.mount("/static", StaticFiles(directory=_STATIC))
-    _add_guide(app, own_model or built_in_model("shape"))
+    _add_guide(app, own_model or model_from(BUILT_IN))
     _add_analysis(app, own_model)
 
     @app.exception_handler(LeafkeyError)
     def explained(request: Request, error: LeafkeyError) -> Response:
         return JSONResponse({"detail": str(error)}, 422)
+
+    @app.exception_handler(RequestValidationError)
+    def refused(request: Request, error: RequestValidationError) -> Response:
+        # FastAPI's own reply repeats the input, which may be NaN or bytes and so not JSON.
+        faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:20]]
+        return Response(json.dumps({"detail": faults}), 422, media_type="application/json")
 
     return app
 
@@ -75,11 +91,18 @@ def _add_guide(app: FastAPI, model: Model) -> None:
 
     @app.get("/api/species")
     def species() -> list[dict[str, Any]]:
-        return [
-            {"species": name, "outline": simplify(model.profiles.outline(label), 0.002).round(3).tolist()}
-            | {field: getattr(lookup(name), field) for field in ("common_name", "family", "native")}
-            for label, name in enumerate(model.species)
-        ]
+        entries = []
+        for label, name in enumerate(model.species):
+            outline = model.profiles.outline(label)
+            entries.append(
+                {"species": name, "outline": [] if outline is None else simplify(outline, 0.002).round(3).tolist()}
+                | {
+                    field: getattr(lookup(name), field)
+                    for field in ("common_name", "family", "native", "harm", "field_marks")
+                }
+                | {"names": names_for(name), "leaves": int(model.profiles.leaves[label])}
+            )
+        return entries
 
     @app.get("/api/glossary")
     def glossary() -> dict[str, Any]:
@@ -110,32 +133,34 @@ def _add_analysis(app: FastAPI, own_model: Model | None) -> None:
     one_at_a_time = threading.Lock()
 
     def identified(
-        files: list[UploadFile], points: str, same_tree: bool, top: int = 5, pictures: bool = False
-    ) -> dict[str, Any]:
-        examined, views = [], []
+        files: list[UploadFile], points: str, question: Question, same_tree: bool
+    ) -> list[Identification | Failure]:
         with one_at_a_time:
             model, notes = (own_model, ()) if own_model else default_model()
-            for file, point in zip(files, _points(points, len(files)), strict=True):
-                name, view = file.filename or "", None
-                try:
-                    photo = read_photo(file.file)
-                    examined.append(examine_file(name, photo, model, point))
-                    view = _view(photo) if pictures else None
-                except LeafkeyError as error:
-                    examined.append(Examined(failure(name, error)))
-                views.append(view)
-        records = [record for record, _ in answered(examined, model, same_tree=same_tree, top=top, notes=notes)]
-        return {"records": records} | ({"pictures": views} if pictures else {})
+            pages: list[Seen | Failure] = [
+                page
+                for file, point in zip(files, _points(points, len(files)), strict=True)
+                for page in examine(_source(file), model, Settings(point=point), pictures=False)
+            ]
+        return list(answered(pages, model, question, same_tree, notes))
 
     @app.post("/api/identify")
     def identify(
         files: Files,
-        points: PointList = "",
-        same_tree: Flag = False,
+        points: Text = "",
+        same_tree: Switch = False,
         top: Annotated[int, Form(ge=1)] = 5,
-        pictures: Flag = False,
+        near: Text = "",
+        anywhere: Switch = False,
+        pictures: Switch = False,
     ) -> Response:
-        return JSONResponse(identified(files, points, same_tree, top, pictures))
+        question = Question(top, near=position_of(near) if near else None, anywhere=anywhere)
+        reply: dict[str, Any] = {"records": list(map(named_record, identified(files, points, question, same_tree)))}
+        if pictures:
+            with one_at_a_time:
+                pages = (page for file in files for page in each_page(_source(file), lambda photo, _: _view(photo)))
+                reply["pictures"] = [None if isinstance(page, Failure) else page for page in pages]
+        return JSONResponse(reply)
 
     @app.post("/api/measure")
     def measure(
@@ -143,47 +168,56 @@ def _add_analysis(app: FastAPI, own_model: Model | None) -> None:
         dpi: Number = None,
         px_per_cm: Number = None,
         dots_cm: Number = None,
-        all_objects: Flag = False,
-        pictures: Flag = False,
+        all_objects: Switch = False,
+        pictures: Switch = False,
     ) -> Response:
-        settings = MeasureSettings(dpi, px_per_cm, dots_cm, None, all_objects)
+        settings = Settings(dpi, px_per_cm, dots_cm, None, all_objects)
         views: list[dict[str, Any]] = []
 
-        def keep_view(photo: Photo, _: object) -> None:
-            views.extend([_view(photo)] if pictures else [])
+        def keep_view(photo: Photo, page: Page, _: list[Reading]) -> None:
+            views.append(
+                _view(photo) | {"left_out": [simplify(outline, 1).round().tolist() for outline in page.left_out]}
+            )
 
         with one_at_a_time:
-            records = [
-                record
-                for file in files
-                for record in measure_records(file.filename or "", file.file, settings, keep_view)
-            ]
+            readings = (
+                one for file in files for one in readings_in(_source(file), settings, keep_view if pictures else None)
+            )
+            records = [named_record(measured(one)) for one in readings]
         return JSONResponse({"records": records} | ({"pictures": views} if pictures else {}))
 
     @app.post("/api/stages")
-    def stages(files: Files, points: PointList = "") -> dict[str, str]:
+    def stages(files: Files, points: Text = "") -> dict[str, str]:
         with one_at_a_time:
             photo = read_photo(files[0].file)
-            measured = measure_main_leaf(photo, _points(points, len(files))[0])
-            return {name: data_url(picture) for name, picture in stage_pictures(photo.pixels, measured).items()}
+            reading = Sheet(photo, settings=Settings(point=_points(points, len(files))[0])).main_leaf
+            return {name: data_url(picture) for name, picture in stage_pictures(photo, reading).items()}
 
     @app.post("/api/observation")
-    def observation(files: Files, points: PointList = "", location: Flag = False) -> Response:
-        record = identified(files, points, same_tree=True)["records"][0]
-        if "error" in record:
-            raise HTTPException(422, record["error"])
-        files[0].file.seek(0)
+    def observation(
+        files: Files, points: Text = "", location: Switch = False, near: Text = "", anywhere: Switch = False
+    ) -> Response:
+        result = identified(
+            files, points, Question(near=position_of(near) if near else None, anywhere=anywhere), same_tree=True
+        )[0]
+        if isinstance(result, Failure):
+            raise HTTPException(422, result.error)
         stream = io.StringIO()
-        write_observation(stream, record, circumstances(files[0].file), location)
+        with one_at_a_time:
+            write_observation(stream, result.record, read_photo(files[0].file).taken, location)
         return _csv(stream)
 
     @app.post("/api/table")
     def table(records: list[Record]) -> Response:
         stream = io.StringIO()
-        write = traits_writer(stream)
+        write = row_writer(stream, COLUMNS)
         for record in records:
             write(record)
         return _csv(stream)
+
+
+def _source(file: UploadFile) -> Source:
+    return Source(file.file, file.filename or "")
 
 
 def _points(text: str, count: int) -> list[tuple[float, float] | None]:
@@ -201,7 +235,12 @@ def _points(text: str, count: int) -> list[tuple[float, float] | None]:
 def _view(photo: Photo) -> dict[str, Any]:
     """The photo as leafkey saw it, in a form that every browser shows."""
     height, width = photo.pixels.shape[:2]
-    return {"image": data_url(shrink(photo.pixels, _VIEW_PX)), "width": width, "height": height, "page": photo.page}
+    return {
+        "image": data_url(in_srgb(shrink(photo.pixels, _VIEW_PX), photo.profile)),
+        "width": width,
+        "height": height,
+        "page": photo.page,
+    }
 
 
 def _csv(stream: io.StringIO) -> Response:

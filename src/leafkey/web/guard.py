@@ -1,6 +1,8 @@
 """Decide which requests reach the application."""
 
+import asyncio
 import secrets
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,6 +13,9 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+_SLOWEST = 10_000
+"""Bytes a second."""
+_BUSY = "leafkey is busy with other leaves. Try again in a moment."
 _COOKIE = "leafkey_token"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
@@ -26,6 +31,8 @@ class Access:
     token: str | None = None
     max_upload_mb: int = 100
     max_in_progress: int = 8
+    stall_seconds: float = 20
+    """An upload that sends nothing for this long, or averages less than `_SLOWEST` after it, is dropped."""
 
 
 class Guard:
@@ -41,25 +48,35 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        received = 0
+        received, started, has_place = 0, time.monotonic(), False
 
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
+        async def receive_within_limits() -> Message:
+            nonlocal received, has_place
+            if has_place:
+                return await receive()
+            stall = self.access.stall_seconds
+            try:
+                message = await asyncio.wait_for(
+                    receive(), min(stall, started + stall + received / _SLOWEST - time.monotonic())
+                )
+            except TimeoutError:
+                raise HTTPException(408, "The upload stalled. Try again.") from None
             received += len(message.get("body", b""))
             if received > self.access.max_upload_mb * 10**6:
                 raise HTTPException(413, self._too_large)
+            # A request takes a place only once it has all arrived, so that slow uploads keep nobody out.
+            if message["type"] == "http.request" and not message.get("more_body"):
+                if self.in_progress >= self.access.max_in_progress:
+                    raise HTTPException(503, _BUSY)
+                self.in_progress, has_place = self.in_progress + 1, True
             return message
 
-        request = Request(scope)
-        if response := self._intercept(request):
+        if response := self._intercept(Request(scope)):
             return await response(scope, receive, send_with_headers)
-        works = request.method == "POST"
-        self.in_progress += works
         try:
-            await self.app(scope, receive_within_limit, send_with_headers)
+            await self.app(scope, receive_within_limits if scope["method"] == "POST" else receive, send_with_headers)
         finally:
-            self.in_progress -= works
+            self.in_progress -= has_place
 
     @property
     def _too_large(self) -> str:
@@ -93,7 +110,7 @@ class Guard:
         if not length.isdigit() or int(length) > self.access.max_upload_mb * 10**6:
             return _refusal(413, self._too_large)
         if request.method == "POST" and self.in_progress >= self.access.max_in_progress:
-            return _refusal(503, "leafkey is busy with other leaves. Try again in a moment.")
+            return _refusal(503, _BUSY)
         return None
 
 

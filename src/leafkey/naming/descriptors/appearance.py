@@ -1,93 +1,79 @@
-"""What DINOv2 sees in a leaf, once colour, exposure and uneven light are taken away.
-
-Every leaf is repainted in one green, so a model cannot learn that grey pictures or autumn colours mean
-certain species.
-"""
+"""What DINOv2 sees, in true colour: in one upright leaf, or in a whole photo."""
 
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Pixels
-from leafkey.geometry.raster import dilate, erode, lightness
-from leafkey.naming.descriptors.portrait import SIDE_PX, coverage, widening
-from leafkey.naming.descriptors.specimen import Specimen
-from leafkey.networks.dinov2 import PATCH_PX, WIDTH, dinov2
+from leafkey.arrays import Floats, Mask, Pixels
+from leafkey.geometry.raster import dilate, erode, lightness, local_mean, shrink
+from leafkey.naming.descriptors.portrait import SIDE_PX, coverage, portrait
+from leafkey.networks.dinov2 import DINOV2, PATCH_PX, WIDTH
+from leafkey.reading.reading import Reading
 
+VIEW_SIZE = 6 * WIDTH
+_GRID = SIDE_PX // PATCH_PX
 _GREEN = np.array([70, 115, 50], np.float32)
-# About the least detail that any source has, so that sharpness cannot give a source away.
-_SOFT_SIDE_PX = 100
+# A blade whose lightness varies less than this is a silhouette.
+FLAT = 0.012
+# A blade darker than this is underexposed, and is brightened, by a factor of three at most.
+_DIMMEST = 75
 # The background shows through this many of the photo's own pixels along the margin.
 _FRINGE_PX = 1.3
-_BANDS = np.array([0.05, 0.5, 0.95])
-EMBEDDING_SIZE = 2 * WIDTH * (len(_BANDS) + 1)
 
 
-def soft_embedding(specimen: Specimen) -> Floats:
-    """The blade's form and folds, blurred."""
-    inside = coverage(specimen.leaf)
-    picture = _repainted(specimen, inside, broadest_px=12, contrast=0.13, noise=0.05)
-    picture = cv2.resize(picture, (_SOFT_SIDE_PX,) * 2, interpolation=cv2.INTER_AREA)
-    return _embed(*_widened(cv2.resize(picture, (SIDE_PX,) * 2, interpolation=cv2.INTER_CUBIC), inside))
+def leaf_view(reading: Reading) -> Floats:
+    """Only the patches that hold leaf go through the network."""
+    inside, picture = coverage(reading.leaf), portrait(reading).astype(np.float32)
+    core = _core(inside)
+    if _texture(picture, core) < FLAT:
+        picture[:] = _GREEN
+    else:
+        picture = _without_fringe(picture, inside, SIDE_PX * reading.leaf.pixel / reading.leaf.size)
+        picture *= np.clip(_DIMMEST / max(float(np.median(picture[core] @ [0.3, 0.6, 0.1])), 1), 1, 3)
+    picture = 255 + (picture.clip(0, 255) - 255) * inside[..., None]
+    keep = cv2.resize(dilate(inside > 0.3, 4).astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA) > 0
+    keep |= not keep.any()
+    covered = cv2.resize(inside, (_GRID, _GRID), interpolation=cv2.INTER_AREA)[keep]
+    return _pooled(picture, keep, np.array([covered, np.minimum(covered, 1 - covered)]) + 1e-3)
 
 
-def sharp_embedding(specimen: Specimen) -> Floats:
-    """Its veins and teeth, in a mirror, so that the two views between them see both faces of the leaf."""
-    inside = coverage(specimen.leaf)
-    picture = _repainted(specimen, inside, broadest_px=5, contrast=0.2, noise=0.03)
-    return _embed(*_widened(cv2.flip(picture, 1), cv2.flip(inside, 1)))
+def whole_view(pixels: Pixels) -> Floats:
+    """The picture keeps its proportions, on about as many patches as a portrait has."""
+    rows = int(np.clip(round(_GRID * (pixels.shape[0] / pixels.shape[1]) ** 0.5), _GRID // 2, 2 * _GRID))
+    columns = round(_GRID**2 / rows)
+    size = PATCH_PX * columns, PATCH_PX * rows
+    picture = cv2.resize(shrink(pixels, max(size)), size, interpolation=cv2.INTER_CUBIC)
+    return np.asarray(DINOV2.tokens(picture, np.ones((rows, columns), bool))[-1][0])
 
 
-def texture(specimen: Specimen) -> Floats:
+def gist(leaf_views: Floats) -> Floats:
+    """The last class token of each, which is all that a whole view consists of."""
+    return leaf_views.reshape(-1, 2, 3, WIDTH)[:, -1, 0]
+
+
+def texture(reading: Reading) -> Floats:
     """How much the lightness varies across the blade; 0 for a silhouette."""
-    inside = coverage(specimen.leaf)
+    return np.array([_texture(portrait(reading), _core(coverage(reading.leaf)))])
+
+
+def _without_fringe(picture: Floats, inside: Floats, magnification: float) -> Floats:
+    """The blade's colour carried out to its outline, over the pixels that the background tints or makes a staircase."""
+    depth = cv2.distanceTransform((inside > 0.5).view(np.uint8), cv2.DIST_L2, 3)
+    fringe = min(max(1.5, _FRINGE_PX * magnification), float(depth.max()) / 2)
+    clear = (depth - fringe).clip(0, 1)
+    # A needle or a rachis is all fringe, and its darkest pixels are the least tinted.
+    weights = clear + 1e-3 * (1.01 - picture.mean(axis=2) / 255).clip(0.01) ** 4 * (inside + 1e-3)
+    return np.asarray(picture + (local_mean(picture, weights, max(fringe, 1)) - picture) * (1 - clear[..., None]))
+
+
+def _core(inside: Floats) -> Mask:
     core = erode(inside > 0.9, 6)
-    core = core if core.sum() > 50 else inside >= inside.max() / 2
-    return np.array([np.ptp(np.percentile(lightness(specimen.portrait)[core], [5, 95]))])
+    return core if core.sum() > 50 else np.asarray(inside >= inside.max() / 2)
 
 
-def _clear_of_fringe(specimen: Specimen, inside: Floats) -> Floats:
-    """1 where a pixel is all leaf, falling to 0 where a white, black or pink background may tint it."""
-    depth = cv2.distanceTransform((inside > 0.9).view(np.uint8), cv2.DIST_L2, 3)
-    if not depth.any():
-        return inside
-    magnification = SIDE_PX * specimen.leaf.pixel / specimen.leaf.size
-    fringe = min(max(2, _FRINGE_PX * magnification), float(depth.max()) / 2)
-    return np.asarray(((depth - fringe) / 2 + 0.5).clip(0, 1), np.float32)
+def _texture(picture: Pixels, core: Mask) -> float:
+    return float(np.ptp(np.percentile(lightness(picture[core]), [5, 95])))
 
 
-def _repainted(specimen: Specimen, inside: Floats, broadest_px: float, contrast: float, noise: float) -> Pixels:
-    """The blade's marks up to `broadest_px` across, at a standard `contrast`, in green on white.
-
-    A blade whose marks are no stronger than `noise` stays nearly flat.
-    """
-    light, weight = lightness(specimen.portrait), _clear_of_fringe(specimen, inside)
-    total = float(weight.sum()) + 1e-9
-    light -= (light * weight).sum() / total
-    around = cv2.GaussianBlur(light * weight, (0, 0), broadest_px)
-    marks = (light - around / (cv2.GaussianBlur(weight, (0, 0), broadest_px) + 1e-4)) * weight
-    marks *= contrast / (np.sqrt((marks**2).sum() / total) + noise)
-    green = np.exp(marks.clip(-0.8, 0.6))[..., None] * _GREEN
-    return np.asarray((255 + (green - 255) * inside[..., None]).clip(0, 255).astype(np.uint8))
-
-
-def _widened(picture: Pixels, inside: Floats) -> tuple[Pixels, Floats]:
-    widen = widening(inside)
-    return (
-        cv2.warpAffine(picture, widen, (SIDE_PX,) * 2, flags=cv2.INTER_CUBIC, borderValue=(255,) * 3),
-        cv2.warpAffine(inside, widen, (SIDE_PX,) * 2),
-    )
-
-
-def _embed(picture: Pixels, inside: Floats) -> Floats:
-    """At two depths, the mean token along the margin near the apex, middle and base, and inside the blade."""
-    grid = (SIDE_PX // PATCH_PX,) * 2
-    keep = cv2.resize(dilate(inside > 0.3, 2).astype(np.float32), grid, interpolation=cv2.INTER_AREA) > 0
-    if not keep.any():
-        keep[:] = True
-    covered = cv2.resize(inside, grid, interpolation=cv2.INTER_AREA)[keep]
-    on_margin = np.minimum(covered, 1 - covered) + 0.1 * ((covered > 0) & (covered < 0.98)) + 0.15 * covered
-    rows = np.nonzero(keep)[0]
-    height = (rows - rows.min()) / max(np.ptp(rows), 1)
-    pools = np.vstack([(on_margin + 1e-4) * np.exp(-(((height - _BANDS[:, None]) / 0.25) ** 2)), covered**2 + 1e-4])
-    pools /= pools.sum(axis=1, keepdims=True)
-    return np.concatenate([(pools @ tokens).ravel() for tokens in dinov2().tokens(picture, keep)])
+def _pooled(picture: Pixels, keep: Mask, pools: Floats) -> Floats:
+    pools = pools / pools.sum(axis=1, keepdims=True)
+    return np.concatenate([np.append(tokens[0], pools @ tokens[1:]) for tokens in DINOV2.tokens(picture, keep)])

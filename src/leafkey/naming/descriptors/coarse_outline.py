@@ -1,4 +1,4 @@
-"""The blade's form without its fine teeth, which one camera shows and another does not."""
+"""The blade's outline without its fine teeth, which one camera shows and another does not."""
 
 import cv2
 import numpy as np
@@ -15,10 +15,10 @@ _GRID = 24
 _DIRECTIONS = np.arange(12, dtype=np.float32) * np.pi / 6
 # The blur in pixels of the portrait, and the number of zones along the blade and across one half of it.
 _SCALES = ((1.5, 3, 1), (4.0, 6, 4))
-FORM_SIZE = SIGNATURE_FEATURES + len(_DIRECTIONS) * sum(along * across for _, along, across in _SCALES)
+COARSE_SIZE = SIGNATURE_FEATURES + len(_DIRECTIONS) * sum(along * across for _, along, across in _SCALES)
 
 
-def form_vector(leaf: Leaf) -> Floats:
+def coarse_outline(leaf: Leaf) -> Floats:
     return np.concatenate([_coarse_signature(leaf), _margin_directions(leaf)])
 
 

@@ -1,82 +1,77 @@
-"""Every descriptor, by name. Raise a version whenever its numbers change: caches and saved models follow it."""
+"""Every descriptor of a leaf, by name. Raise a version whenever its numbers change: caches and models follow it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from leafkey.arrays import Floats, Mask
-from leafkey.naming.descriptors.appearance import sharp_embedding, soft_embedding, texture
-from leafkey.naming.descriptors.coarse_outline import form_vector
-from leafkey.naming.descriptors.quartile import hu_moments, quartile_ratios
-from leafkey.naming.descriptors.remembered import half_outlines, trait_vector
-from leafkey.naming.descriptors.specimen import Specimen
-from leafkey.papers.cerutti.end_curves import end_parameters
-
-SPECIMEN_VERSION = 3
-"""Raise this when segmentation, the axis or the portrait changes."""
+from leafkey.arrays import Floats
+from leafkey.geometry.signature import CURVATURE_FEATURES, SIGNATURE_FEATURES
+from leafkey.naming.descriptors.appearance import VIEW_SIZE, leaf_view, texture
+from leafkey.naming.descriptors.coarse_outline import COARSE_SIZE, coarse_outline
+from leafkey.naming.descriptors.remembered import SIDE_POINTS, TRAIT_COUNT, half_outlines, trait_vector
+from leafkey.networks.dinov2 import DINOV2, WIDTH
+from leafkey.networks.runtime import Network
+from leafkey.papers import hamid
+from leafkey.papers.cerutti.analysis import analysed
+from leafkey.reading import leaf_type, margin_term
+from leafkey.reading.reading import Reading
 
 _RESOLUTION_STEPS_PX = (35, 70, 140, 280, 500)
-RESOLUTION_FEATURES = len(_RESOLUTION_STEPS_PX) - 1
+WHOLE_VIEW = "whole_view"
+"""The one block that describes a photo and needs no reading."""
 
 
 @dataclass(frozen=True)
 class Descriptor:
     version: int
-    compute: Callable[[Specimen], Floats]
-    needs_alignment: bool = False
-    needs_network: bool = False
+    size: int
+    compute: Callable[[Reading], Floats] | None
+    networks: tuple[Network, ...] = ()
+
+    @property
+    def identity(self) -> str:
+        return " ".join([str(self.version), *(network.identity for network in self.networks)])
 
 
-def _aligned(specimen: Specimen) -> Mask:
-    assert specimen.aligned is not None
-    return specimen.aligned
-
-
-def _polygon(specimen: Specimen) -> Floats:
-    """The number of pairs of lobes, then MP."""
-    model = specimen.description.polygon
-    return np.append(len(model.pairs), model.parameters)
-
-
-def _petiole(specimen: Specimen) -> Floats:
+def _petiole(reading: Reading) -> Floats:
     """Its length for the blade's size, and whether there is one."""
-    leaf = specimen.leaf
+    leaf = reading.leaf
     return np.array([np.log((leaf.petiole.length / leaf.size if leaf.petiole else 0) + 0.03), bool(leaf.petiole)])
 
 
-def _resolution(specimen: Specimen) -> Floats:
+def _resolution(reading: Reading) -> Floats:
     """The blade's length in pixels, on a log scale, as the pieces of a bent line."""
-    leaf = specimen.leaf
+    leaf = reading.leaf
     return np.asarray(np.log(np.clip(leaf.size / leaf.pixel, _RESOLUTION_STEPS_PX[:-1], _RESOLUTION_STEPS_PX[1:])))
 
 
+_TYPE = (leaf_type.SCORER,)
 DESCRIPTORS = {
-    "quartile": Descriptor(1, lambda specimen: quartile_ratios(_aligned(specimen)), needs_alignment=True),
-    "hu": Descriptor(1, lambda specimen: hu_moments(_aligned(specimen)), needs_alignment=True),
-    "polygon": Descriptor(1, _polygon),
-    "ends": Descriptor(1, lambda specimen: end_parameters(specimen.description.end_curves)),
-    "margin": Descriptor(1, lambda specimen: specimen.description.structures.parameters),
-    "signature": Descriptor(1, lambda specimen: specimen.leaf.signature),
-    "teeth": Descriptor(1, lambda specimen: specimen.description.tooth_statistics),
-    "petiole": Descriptor(1, _petiole),
-    "form": Descriptor(1, lambda specimen: form_vector(specimen.leaf)),
-    "soft_view": Descriptor(2, soft_embedding, needs_network=True),
-    "sharp_view": Descriptor(2, sharp_embedding, needs_network=True),
-    "resolution": Descriptor(1, _resolution),
-    "texture": Descriptor(1, texture),
-    "traits": Descriptor(1, lambda specimen: trait_vector(specimen.description)),
-    "halves": Descriptor(1, lambda specimen: half_outlines(specimen.description)),
+    "quartile": Descriptor(2, 12, lambda reading: hamid.quartile_ratios(hamid.aligned_blade(reading))),
+    "hu": Descriptor(2, 7, lambda reading: hamid.hu_moments(hamid.aligned_blade(reading))),
+    "lobe_pairs": Descriptor(1, 1, lambda reading: np.array([len(analysed(reading).polygon.pairs)]), _TYPE),
+    "polygon": Descriptor(2, 12, lambda reading: analysed(reading).polygon.parameters, _TYPE),
+    "ends": Descriptor(2, 14, lambda reading: analysed(reading).end_parameters, _TYPE),
+    "margin": Descriptor(2, 11, lambda reading: analysed(reading).structures.parameters, _TYPE),
+    "signature": Descriptor(1, SIGNATURE_FEATURES, lambda reading: reading.leaf.signature),
+    "curvature": Descriptor(1, CURVATURE_FEATURES, lambda reading: reading.leaf.signature[:CURVATURE_FEATURES]),
+    "teeth": Descriptor(1, 22, lambda reading: reading.tooth_statistics, _TYPE),
+    "petiole": Descriptor(1, 2, _petiole),
+    "coarse_outline": Descriptor(1, COARSE_SIZE, lambda reading: coarse_outline(reading.leaf)),
+    "leaf_view": Descriptor(1, VIEW_SIZE, leaf_view, (DINOV2,)),
+    WHOLE_VIEW: Descriptor(1, WIDTH, None, (DINOV2,)),
+    "resolution": Descriptor(1, len(_RESOLUTION_STEPS_PX) - 1, _resolution),
+    "texture": Descriptor(2, 1, texture),
+    "traits": Descriptor(2, TRAIT_COUNT, trait_vector, (*_TYPE, margin_term.SCORER)),
+    "halves": Descriptor(1, 4 * SIDE_POINTS, half_outlines),
 }
 
 
-def describe(specimen: Specimen, names: Iterable[str]) -> dict[str, Floats]:
-    return {name: DESCRIPTORS[name].compute(specimen).astype(np.float32) for name in names}
+def describe(reading: Reading, names: Iterable[str]) -> dict[str, Floats]:
+    return {name: compute(reading).astype(np.float32) for name in names if (compute := DESCRIPTORS[name].compute)}
 
 
-def needs_alignment(names: Sequence[str]) -> bool:
-    return any(DESCRIPTORS[name].needs_alignment for name in names)
-
-
-def needs_network(names: Sequence[str]) -> bool:
-    return any(DESCRIPTORS[name].needs_network for name in names)
+def published_networks(names: Iterable[str]) -> list[Network]:
+    """The networks whose weights must be downloaded."""
+    return list({network: None for name in names for network in DESCRIPTORS[name].networks if network.weights})

@@ -4,8 +4,8 @@ import numpy as np
 
 from leafkey.arrays import Floats
 from leafkey.geometry.outline import resample_path
-from leafkey.reading.description import BLADE_TYPES, COMPOUND_TYPES, Description
-from leafkey.species.table import MARGIN_TERMS
+from leafkey.reading.reading import Reading
+from leafkey.terms import SPOILING_FLAGS, Flag, LeafType, Margin
 from leafkey.traits.catalogue import TRAITS
 
 NUMBERS = (
@@ -18,21 +18,29 @@ NUMBERS = (
     "apex_angle",
     "tooth_count",
 )
-TERMS = {"leaf_type": (*BLADE_TYPES, *COMPOUND_TYPES, "needle", "scale"), "margin": MARGIN_TERMS}
+TERMS: dict[str, tuple[str, ...]] = {"leaf_type": tuple(LeafType), "margin": tuple(Margin)}
+TRAIT_COUNT = len(NUMBERS) + len(TERMS)
 SIDE_POINTS = 80
+_DOUBTED = {
+    Flag.UNCERTAIN_MARGIN: ("margin", "tooth_count"),
+    Flag.DAMAGED_MARGIN: ("tooth_count", "pinnate_lobe_count"),
+    **dict.fromkeys((*SPOILING_FLAGS, Flag.NATURAL_BACKGROUND), (*NUMBERS, *TERMS)),
+}
 _TRAITS = {trait.name: trait for trait in TRAITS}
 
 
-def trait_vector(described: Description) -> Floats:
-    """`NUMBERS`, then the index of each of `TERMS`; NaN where unknown."""
-    numbers = [_TRAITS[name].value(described) for name in NUMBERS]
-    terms = [_TRAITS[name].value(described) for name in TERMS]
+def trait_vector(reading: Reading) -> Floats:
+    """`NUMBERS`, then the index of each of `TERMS`; NaN where unknown or in doubt."""
+    doubted = {name for flag in reading.flags for name in _DOUBTED.get(flag, ())} - set(reading.corrected)
+    numbers, terms = (
+        [None if name in doubted else _TRAITS[name].value(reading) for name in names] for names in (NUMBERS, TERMS)
+    )
     indices = [
-        None if term is None else options.index(term) for term, options in zip(terms, TERMS.values(), strict=True)
+        None if term is None else options.index(str(term)) for term, options in zip(terms, TERMS.values(), strict=True)
     ]
     return np.array([*numbers, *indices], float)
 
 
-def half_outlines(described: Description) -> Floats:
+def half_outlines(reading: Reading) -> Floats:
     """Both margins from base to apex in the leaf's frame, as if both were on the left."""
-    return np.concatenate([resample_path(side.path, SIDE_POINTS).ravel() for side in described.sides])
+    return np.concatenate([resample_path(side.path, SIDE_POINTS).ravel() for side in reading.sides])

@@ -1,4 +1,4 @@
-"""The classifiers of the two papers."""
+"""The classifiers of margins (5.1) and of species (5.2)."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -7,8 +7,9 @@ import numpy as np
 import scipy
 
 from leafkey.arrays import Floats, Indices, Mask
-from leafkey.estimator import Classifier
+from leafkey.estimator import Blocks, Classifier, matrix
 from leafkey.papers.cerutti.polygon import MOST_PAIRS
+from leafkey.terms import Margin
 
 # In units of each parameter's spread over all leaves. Without it, a class of three leaves would be a needle.
 _SIGMA_FLOOR = 0.15
@@ -18,36 +19,20 @@ _OTHER_LOBE_COUNT = 100.0
 FUZZINESS = 1.8
 
 
-class NearestNeighbour(Classifier):
-    """1-NN by city-block distance, on features scaled to the training range (Hamid and Al-Haddad, 3.3)."""
-
-    def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        self.n_features_in_ = X.shape[1]
-        order = labels.argsort(kind="stable")
-        self.low_, self.range_ = X.min(axis=0), np.maximum(np.ptp(X, axis=0), 1e-12)
-        self.examples_ = ((X - self.low_) / self.range_)[order]
-        self.first_of_class_ = np.searchsorted(labels[order], np.arange(len(self.classes_)))
-        return self
-
-    def decision_function(self, X: Floats) -> Floats:
-        distances = scipy.spatial.distance.cdist((X - self.low_) / self.range_, self.examples_, "cityblock")
-        return np.asarray(-np.minimum.reduceat(distances, self.first_of_class_, axis=1))
-
-
 class EllipsoidClassifier(Classifier):
     """A class for each species and lobe count, ranked by distance to its ellipsoids (Cerutti et al., 5.2).
 
-    The first column of X counts pairs of lobes. The rest are the parameter sets, of the given `sizes`.
+    The block `lobe_pairs` counts pairs of lobes, and each of `blocks` is one set of parameters.
     """
 
-    def __init__(self, sizes: Sequence[int]) -> None:
-        self.sizes = sizes
+    def __init__(self, blocks: Sequence[str] = ("polygon", "ends", "margin")) -> None:
+        self.blocks = blocks
 
-    def fit(self, X: Floats, y: Indices, sources: Indices | None = None) -> Self:
+    def fit(self, X: Blocks, y: Indices, sources: Indices | None = None) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
-        self.n_features_in_ = X.shape[1]
-        self.centre_, self.spread_ = X[:, 1:].mean(axis=0), np.maximum(X[:, 1:].std(axis=0), 1e-6)
+        parameters = matrix(X, self.blocks)
+        self.centre_, self.spread_ = parameters.mean(axis=0), np.maximum(parameters.std(axis=0), 1e-6)
+        self.starts_ = np.cumsum([0, *(X[name].shape[1] for name in self.blocks[:-1])])
         pairs, values = self._split(X)
         kinds = [
             (label, count)
@@ -63,7 +48,7 @@ class EllipsoidClassifier(Classifier):
         self.weights_ = 1 / np.concatenate(own_distances).mean(axis=0).clip(1e-3)
         return self
 
-    def decision_function(self, X: Floats) -> Floats:
+    def decision_function(self, X: Blocks) -> Floats:
         pairs, values = self._split(X)
         distances = np.column_stack(
             [self._to_ellipsoid(values, kind) @ self.weights_ for kind in range(len(self.label_))]
@@ -73,27 +58,28 @@ class EllipsoidClassifier(Classifier):
             -np.minimum.reduceat(distances, np.searchsorted(self.label_, np.arange(len(self.classes_))), axis=1)
         )
 
-    def _split(self, X: Floats) -> tuple[Indices, Floats]:
-        return X[:, 0].astype(int).clip(max=MOST_PAIRS), (X[:, 1:] - self.centre_) / self.spread_
+    def _split(self, X: Blocks) -> tuple[Indices, Floats]:
+        return X["lobe_pairs"][:, 0].astype(int).clip(max=MOST_PAIRS), (
+            matrix(X, self.blocks) - self.centre_
+        ) / self.spread_
 
     def _to_ellipsoid(self, values: Floats, kind: int) -> Floats:
         """Distance from each row to the surface of one class's ellipsoid, for each parameter set."""
-        starts = np.cumsum([0, *self.sizes[:-1]])
         offsets = values - self.means_[kind]
-        euclidean = np.sqrt(np.add.reduceat(offsets**2, starts, axis=1))
-        mahalanobis = np.sqrt(np.add.reduceat((offsets / self.sigmas_[kind]) ** 2, starts, axis=1))
+        euclidean = np.sqrt(np.add.reduceat(offsets**2, self.starts_, axis=1))
+        mahalanobis = np.sqrt(np.add.reduceat((offsets / self.sigmas_[kind]) ** 2, self.starts_, axis=1))
         return np.asarray(euclidean * (1 - 1 / mahalanobis.clip(1)))
 
 
 class FuzzyMarginClassifier(Classifier):
     """Fuzzy c-means in which a leaf may belong only to its species' terms (Cerutti et al., 5.1)."""
 
-    def __init__(self, terms: Sequence[str]) -> None:
-        self.terms = terms
+    def __init__(self, blocks: Sequence[str] = (), terms: Sequence[str] = tuple(Margin)) -> None:
+        self.blocks, self.terms = blocks, terms
 
-    def fit(self, X: Floats, y: Mask, sources: Indices | None = None) -> Self:
+    def fit(self, X: Blocks, y: Mask, sources: Indices | None = None) -> Self:
         """`y` says, for each leaf and each of `terms`, whether the term is allowed."""
-        used = y.any(axis=0)
+        X, used = matrix(X, self.blocks), y.any(axis=0)
         self.classes_, allowed = np.array(self.terms)[used], y[:, used]
         self.centre_, self.spread_ = X.mean(axis=0), np.maximum(X.std(axis=0), 1e-6)
         values = (X - self.centre_) / self.spread_
@@ -111,6 +97,6 @@ class FuzzyMarginClassifier(Classifier):
         self.sigmas_ = np.sqrt(variances).clip(_SIGMA_FLOOR)
         return self
 
-    def decision_function(self, X: Floats) -> Floats:
-        values = (X - self.centre_) / self.spread_
+    def decision_function(self, X: Blocks) -> Floats:
+        values = (matrix(X, self.blocks) - self.centre_) / self.spread_
         return np.asarray(-np.linalg.norm((values[:, None] - self.means_) / self.sigmas_, axis=2))

@@ -7,6 +7,7 @@ import numpy as np
 from leafkey.arrays import Indices, Mask, Points
 from leafkey.geometry.outline import angle_between, norm
 from leafkey.papers.cerutti.polygon import PolygonModel
+from leafkey.papers.cerutti.scale_space import ScaleSpace
 
 # Half the opening of each sector, and how far out it starts, as a share of its axis.
 _SECTOR = np.radians(5)
@@ -32,6 +33,21 @@ def partition(framed: Points, apex_index: int, model: PolygonModel) -> Indices:
     parts[_sector(framed, apex, base)] = Part.BASE
     parts[0], parts[apex_index] = Part.BASE, Part.APEX
     return parts
+
+
+def salient_ends(parts: Indices, space: ScaleSpace) -> tuple[int, int]:
+    """The base and the apex: the most salient structure of each one's area, or its middle if it has none."""
+    salience = space.scale * np.abs(space.mean_curvature)
+    ends = []
+    for part in (Part.BASE, Part.APEX):
+        within = np.flatnonzero(parts[space.vertex] == part)
+        middle = np.angle(np.exp(2j * np.pi * np.flatnonzero(parts == part) / len(parts)).sum()) / (2 * np.pi)
+        ends.append(
+            int(space.vertex[within[salience[within].argmax()]])
+            if len(within)
+            else round(middle * len(parts)) % len(parts)
+        )
+    return ends[0], ends[1]
 
 
 def _sector(points: Points, origin: Points, target: Points) -> Mask:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import norm, resample_path
-from leafkey.reading.sides import Side
+from leafkey.geometry.outline import norm, resample_path, to_frame, two_sides
 
 # Each curve follows the margin this far from its end, as a share of the midvein.
 _REACH = 0.28
@@ -12,10 +11,11 @@ _T = np.linspace(0, 1, 24)[:, None]
 _INNER_WEIGHTS = np.linalg.pinv(np.hstack([3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T)]))
 
 
-def end_curves(sides: tuple[Side, Side]) -> Floats:
+def end_curves(outline: Points, apex: int) -> Floats:
     """Control points, indexed by (base or apex, side, point, xy), with each end at (0, 0) facing along +x."""
-    from_base = [side.path * [1, -1] for side in sides]
-    from_apex = [(side.path[::-1] - [1, 0]) * -1 for side in sides]
+    left, right = two_sides(to_frame(outline, outline[0], outline[apex]), int(np.clip(apex, 2, len(outline) - 2)))
+    from_base = [left * [1, -1], right]
+    from_apex = [side[::-1] * [-1, 1] + [1, 0] for side in from_base]
     return np.array([[_fit(path) for path in paths] for paths in (from_base, from_apex)])
 
 

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
-from leafkey.geometry.outline import resample
-from leafkey.papers.cerutti.contour_parts import Part, partition
-from leafkey.papers.cerutti.polygon import PolygonModel
-from leafkey.papers.cerutti.scale_space import VERTICES, ScaleSpace, scale_space
-from leafkey.reading.leaf import Leaf
+from leafkey.papers.cerutti.contour_parts import Part
+from leafkey.papers.cerutti.scale_space import ScaleSpace
 
 # Two structures match if they are within one unit: a factor of this in scale and in curvature,
 # and these shares of the midvein along it and away from it.
@@ -42,14 +39,7 @@ class MarginStructures:
         return np.array([*spreads, plain, *ratios])
 
 
-def read_structures(leaf: Leaf, model: PolygonModel) -> MarginStructures:
-    outline = resample(leaf.framed, VERTICES)
-    parts = partition(outline, round(leaf.apex_index * VERTICES / len(leaf.blade)), model)
-    space = scale_space(outline)
-    return MarginStructures(outline, parts, space, _match(outline, parts, space))
-
-
-def _match(outline: Points, parts: Indices, space: ScaleSpace) -> Mask:
+def matched_across(outline: Points, parts: Indices, space: ScaleSpace) -> Mask:
     sizes = np.log([space.scale, np.abs(space.mean_curvature)]) / np.log(_MATCH_FACTOR)
     along, across = outline[space.vertex].T
     traits = np.column_stack([*sizes, along / _MATCH_ALONG, np.abs(across) / _MATCH_ACROSS])

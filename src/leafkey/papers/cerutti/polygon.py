@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import resample
@@ -11,7 +12,7 @@ MOST_PAIRS = 3
 # The shoulders lie where the edges from the base and the apex reach this share of the full width.
 _SHOULDER = 0.7
 _POINTS = 96
-_STEPS = 8
+_STEPS, _NUDGE = 15, 1e-4
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class PolygonModel:
 
 
 def fit_polygon(framed: Points, lobe_tips: Points) -> PolygonModel:
-    """Fit the model to a blade by damped least squares, starting from one tip for each pair of lobes."""
+    """Fit the model to a blade by least squares, starting from one tip for each pair of lobes."""
     points = resample(framed, _POINTS)
     folded = points[:, 0] + 1j * np.abs(points[:, 1])
     tips = lobe_tips[:, 0] + 1j * np.abs(lobe_tips[:, 1])
@@ -67,13 +68,13 @@ def fit_polygon(framed: Points, lobe_tips: Points) -> PolygonModel:
     def residuals(batch: Floats) -> Floats:
         return np.hstack([_distances(batch, folded), (batch - start) * pull])
 
-    best, nudge = start.clip(low, high), 1e-4
-    for _ in range(_STEPS):
-        probes = residuals(np.vstack([best, best + nudge * np.eye(len(best))]))
-        slopes = (probes[1:] - probes[0]) / nudge
-        step = np.linalg.solve(slopes @ slopes.T + 1e-6 * np.eye(len(best)), slopes @ probes[0])
-        trials = (best - np.array([0, 0.1, 0.3, 0.6, 1])[:, None] * step).clip(low, high)
-        best = trials[(residuals(trials) ** 2).sum(axis=1).argmin()]
+    def slopes(at: Floats) -> Floats:
+        probes = residuals(np.vstack([at, at + _NUDGE * np.eye(len(at))]))
+        return np.asarray((probes[1:] - probes[0]).T / _NUDGE)
+
+    best = scipy.optimize.least_squares(
+        lambda at: residuals(at[None])[0], start.clip(low, high), slopes, (low, high), ftol=1e-3, max_nfev=_STEPS
+    ).x
     base, apex, width, widest_at, base_angle, apex_angle = best[:6].tolist()
     return PolygonModel(
         base, apex, width, widest_at, base_angle, apex_angle, tuple(map(tuple, best[6:].reshape(-1, 2).tolist()))

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from numpy import fft
 
 from leafkey.arrays import Floats, Indices, Points
-from leafkey.geometry.outline import perimeter
+from leafkey.geometry.curvature import smoothed
 
 # The paper counts scale in vertices; a fixed number of them makes it relative to the leaf.
 VERTICES = 1536
@@ -29,19 +28,8 @@ class ScaleSpace:
     """With `vertex` and `scale`, the (u, S, K) of each chain. Smoothing makes points drift, so u is its foot."""
 
 
-def curvature_at_scales(outline: Points) -> Floats:
-    """Curvature of an evenly sampled outline, smoothed at all scales in one transform."""
-    count = len(outline)
-    omega = 2 * np.pi * fft.fftfreq(count)
-    spectrum = fft.fft((outline[:, 0] + 1j * outline[:, 1]) * count / perimeter(outline))
-    blurred = spectrum * np.exp(-0.5 * (SIGMA_PER_SCALE * SCALES[:, None] * omega) ** 2)
-    velocity, acceleration = fft.ifft(blurred * 1j * omega), fft.ifft(blurred * -(omega**2))
-    # Turning per vertex of the original outline, which stays finite at a cusp.
-    return np.asarray((np.conj(velocity) * acceleration).imag / np.maximum(np.abs(velocity) ** 2, 1e-6))
-
-
 def scale_space(outline: Points) -> ScaleSpace:
-    curvature = curvature_at_scales(outline)
+    curvature = smoothed(outline, SIGMA_PER_SCALE * SCALES).turn_rate
     count = len(outline)
     dominant: list[Indices] = []
     parents: list[Indices] = []

@@ -19,12 +19,11 @@ from leafkey.reading.segmentation.colour import (
     steepness,
 )
 
-# Small enough that paper grain averages out and a blurred leaf edge is still a step.
-_SIDE_PX = 128
 _RIM_PX = 5
 _SMOOTH_STEP = 0.035
 _SAME_COLOUR = 0.08
 _LEAF_HUE = 0.12
+_EVEN_LIGHT = 0.08
 _DARKEST_PAPER = LIGHTNESS_WEIGHT * np.log(80)
 
 
@@ -38,15 +37,25 @@ class Backdrop:
     gentle: Mask
     """Where the image is nearly as smooth, light and colourless as paper."""
 
+    def lifted(self, pixels: Pixels, lift: float) -> "Backdrop":
+        colours = opponent(shrink(pixels, max(self.seen.shape)), lift)
+        return Backdrop(_filled_in(colours, self.seen), self.seen, self.gentle)
 
-def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
+    @property
+    def is_even(self) -> bool:
+        """Whether it is lit as a scanner lights it. Lamps, daylight and lenses leave one part darker."""
+        dark, light = np.percentile(self.colours[self.seen, LIGHT], [5, 95]) / LIGHTNESS_WEIGHT
+        return bool(light - dark < _EVEN_LIGHT)
+
+
+def estimate_backdrop(pixels: Pixels, grid_px: int) -> Backdrop | None:
     """Join the smooth regions that are background. None if the image has no such region."""
-    colours = opponent(shrink(pixels, _SIDE_PX))
+    colours = opponent(shrink(pixels, grid_px))
     rim = np.ones(colours.shape[:2], bool)
     rim[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX] = False
     # Near black, the same sensor noise is a larger step in log colour.
     steps = steepness(colours) * np.clip(np.exp(colours[..., LIGHT] / LIGHTNESS_WEIGHT) / 55, 0.4, 1)
-    patches = regions(steps < _SMOOTH_STEP, min_area=6, connectivity=4)[:60]
+    patches = regions(steps < _SMOOTH_STEP, min_area=6, connectivity=4, most=60)
     if not patches:
         return None
     tints = np.array([np.median(colours[patch], axis=0) for patch in patches])
@@ -61,15 +70,19 @@ def estimate_backdrop(pixels: Pixels) -> Backdrop | None:
             seen |= patch
     if not seen.any():
         return None
-    _, closest = cv2.distanceTransformWithLabels((~seen).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    filled = colours[seen][closest.astype(int) - 1]
     gentle = (
         (steps < 2.5 * _SMOOTH_STEP)
         & (leaf_hue(colours) < 0.06)
         & (colours[..., GREEN] < 0.08)
         & (colours[..., LIGHT] > _DARKEST_PAPER)
     )
-    return Backdrop(np.where(seen[..., None], colours, cv2.GaussianBlur(filled, (0, 0), 2)), seen, gentle)
+    return Backdrop(_filled_in(colours, seen), seen, gentle)
+
+
+def _filled_in(colours: Floats, seen: Mask) -> Floats:
+    _, closest = cv2.distanceTransformWithLabels((~seen).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    filled = colours[seen][closest.astype(int) - 1]
+    return np.where(seen[..., None], colours, cv2.GaussianBlur(filled, (0, 0), 2))
 
 
 def _is_another_sheet(patch: Mask, tint: Floats, main: Floats, rim_share: float, colours: Floats) -> bool:

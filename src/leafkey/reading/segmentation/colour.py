@@ -7,18 +7,24 @@ from leafkey.arrays import Floats, Pixels
 
 # Added before the logarithm, so that noise in near-black pixels is not read as colour.
 _BLACK_OFFSET = 20
+_DARK_GREY = 50
 # A shadow changes lightness alone, so lightness counts for less than hue.
 LIGHTNESS_WEIGHT = 0.35
-_LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_OFFSET)
+_TONES = np.arange(256, dtype=np.float32) + _BLACK_OFFSET
 _OPPONENT = np.array(
     [[LIGHTNESS_WEIGHT / 3] * 3, [-(2**-0.5), 2**-0.5, 0], [6**-0.5, 6**-0.5, -2 * 6**-0.5]], np.float32
 )
 LIGHT, GREEN, YELLOW = range(3)
 
 
-def opponent(pixels: Pixels) -> Floats:
-    """Log lightness, green against red, and yellow against blue."""
-    return cv2.transform(cv2.LUT(pixels, _LOG), _OPPONENT)
+def opponent(pixels: Pixels, lift: float = 0) -> Floats:
+    """Log lightness, green against red, and yellow against blue, with black raised by `lift`."""
+    return cv2.transform(cv2.LUT(pixels, np.log(_TONES + np.float32(lift))), _OPPONENT)
+
+
+def lift_for(background: Floats) -> float:
+    """Enough to make a black background mid grey. Near black, logarithms magnify JPEG's ripples into leaf."""
+    return 2.5 * max(_DARK_GREY - float(background.min()), 0)
 
 
 def magnitude(colours: Floats) -> Floats:

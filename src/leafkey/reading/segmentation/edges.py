@@ -1,83 +1,95 @@
 """Sharpen a coarse mask into sub-pixel outlines, looking only along its edge."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Mask, Pixels, Points
-from leafkey.geometry.outline import area, contains, extent, norm, resample, turning
-from leafkey.geometry.raster import dilate, erode, halved_to, resize_like, trace
-from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.arrays import Floats, Indices, Mask, Pixels
+from leafkey.geometry.outline import area
+from leafkey.geometry.raster import dilate, erode, halved_to, local_mean, resize_like, shrink, trace
+from leafkey.reading.segmentation.holes import MIN_HOLE_PX2, pinholes, true_holes
+from leafkey.reading.segmentation.silhouette import Silhouette, frame_flags
 
 # The finest teeth are about 1/500 of a leaf's length; more pixels than this add only time.
 MAX_TRACED_PX = 2200
 _MARGIN_PX = 8
-_MIN_HOLE_SHARE = 1e-4
-_MIN_HOLE_PX2 = 4
+# In a mask shorter than this, few pixels are all leaf, and its colour is read again from closer.
+_SMALL_PX = 32
+_LEAST_SHED_PX = 12
 
 
-def refine(pixels: Pixels, small: Pixels, mask: Mask, reach: int = 2) -> Silhouette:
-    """Trace the object that `mask` marks on `small`, a reduced copy of `pixels`.
+@dataclass(frozen=True)
+class Patch:
+    """One object and a little of its surroundings, on a reduced image."""
+
+    box: tuple[slice, slice]
+    mask: Mask
+    others: Mask
+    """What belongs to other objects."""
+
+    @classmethod
+    def of(cls, labels: Indices, label: int, bounds: tuple[int, ...]) -> "Patch":
+        left, top, width, height = bounds
+        box = (
+            slice(max(top - _MARGIN_PX, 0), min(top + height + _MARGIN_PX, labels.shape[0])),
+            slice(max(left - _MARGIN_PX, 0), min(left + width + _MARGIN_PX, labels.shape[1])),
+        )
+        mask = labels[box] == label
+        return cls(box, mask, (labels[box] > 0) & ~mask)
+
+    @property
+    def corner(self) -> Indices:
+        return np.array([self.box[1].start, self.box[0].start])
+
+
+def refine(pixels: Pixels, small: Pixels, patch: Patch, reach: int = 2) -> Silhouette:
+    """Trace the object that `patch` marks on `small`, a reduced copy of `pixels`.
 
     Within `reach` of the mask's edge, each pixel is read as a mixture of the nearby leaf colour and the
     nearby background colour. The outline runs where the mixture is half and half.
     """
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    low = np.maximum([left - _MARGIN_PX, top - _MARGIN_PX], 0)
-    high = np.minimum([left + width + _MARGIN_PX, top + height + _MARGIN_PX], mask.shape[::-1])
-    zoom = np.array(pixels.shape[1::-1]) / mask.shape[::-1]
-    full_low, full_high = np.round(low * zoom).astype(int), np.round(high * zoom).astype(int)
-    box = np.s_[low[1] : high[1], low[0] : high[0]]
-    crop = halved_to(pixels[full_low[1] : full_high[1], full_low[0] : full_high[0]], MAX_TRACED_PX)
+    mask, others, reduced = patch.mask, patch.others, small[patch.box]
+    zoom = np.array(pixels.shape[1::-1]) / small.shape[1::-1]
+    low, high = (np.round(corner * zoom).astype(int) for corner in (patch.corner, patch.corner + mask.shape[::-1]))
+    crop = halved_to(pixels[low[1] : high[1], low[0] : high[0]], MAX_TRACED_PX)
+    if max(mask.shape) < _SMALL_PX + 2 * _MARGIN_PX and zoom.min() > 1.5:
+        closer = shrink(crop, 4 * max(mask.shape))
+        rough = resize_like(_coverage(crop, reduced, mask, others, reach)[0], closer) > 0.5
+        if rough.any():
+            mask, others, reduced = rough, resize_like(others.astype(np.float32), closer) > 0.5, closer
 
-    outlines = trace(_keep_connected(_coverage(crop, small[box], mask[box], reach), mask[box]))
-    coarse = mask[box].sum() * crop[..., 0].size / mask[box].size
-    if not outlines or area(outlines[0]) < 0.3 * coarse:
+    coverage, leaf, background = _coverage(crop, reduced, mask, others, reach)
+    outlines = trace(_keep_connected(coverage, mask))
+    if not outlines or area(outlines[0]) < 0.3 * mask.mean() * coverage.size:
         # Too little contrast to improve on the mask.
-        outlines = trace(resize_like(mask[box].astype(np.float32), crop))
-    outer = outlines[0]
-    smallest = max(_MIN_HOLE_PX2, _MIN_HOLE_SHARE * area(outer))
-    inner = [line for line in outlines[1:] if area(line) >= smallest and contains(outer, line[0])]
-    holes = [line for index, line in enumerate(inner) if not any(contains(other, line[0]) for other in inner[:index])]
-    step = (full_high - full_low) / crop.shape[1::-1]
-    placed = [(line + 0.5) * step - 0.5 + full_low for line in (outer, *holes)]
+        outlines = trace(resize_like(mask.astype(np.float32), crop))
+    step = (high - low) / crop.shape[1::-1]
+    hollows = [line for line in outlines[1:] if area(line) >= max(MIN_HOLE_PX2 / step.prod(), MIN_HOLE_PX2 / 2)]
+    outer, *holes = (
+        (line + 0.5) * step - 0.5 + low
+        for line in (outlines[0], *true_holes(crop, outlines[0], hollows, leaf, background))
+    )
     pixel = float(step.mean())
-    return Silhouette(placed[0], tuple(placed[1:]), pixel, _frame_flags(placed[0], pixels.shape, pixel), pixels)
+    return Silhouette(outer, tuple(holes), pixel, frame_flags(outer, pixels.shape, pixel))
 
 
-def _frame_flags(outline: Points, shape: tuple[int, ...], pixel: float) -> tuple[str, ...]:
-    """A leaf that touches the frame meets it at a point or a tangent; one that is cut off, at two corners."""
-    points = resample(outline, 1000)
-    gaps = np.hstack([points + 0.5, np.array(shape[1::-1]) - 0.5 - points])
-    if (
-        gaps.min() > 1.5 * pixel
-        and outline.min() > pixel
-        and (outline.max(axis=0) < np.array(shape[1::-1]) - 1 - pixel).all()
-    ):
-        return ()
-    size, turns = extent(points), turning(points, 8)
-    for on_side in (gaps < pixel).T:
-        for start in np.flatnonzero(on_side & ~np.roll(on_side, 1)):
-            end = (start + np.roll(on_side, -start).argmin() - 1) % len(points)
-            if norm(points[end] - points[start]) > 0.06 * size and min(turns[start], turns[end]) > 0.3:
-                return ("touches_border", "cut_off")
-    return ("touches_border",)
-
-
-def _coverage(crop: Pixels, small: Pixels, mask: Mask, reach: int) -> Floats:
-    """The share of each pixel of `crop` that is leaf."""
+def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int) -> tuple[Floats, Floats, Floats]:
+    """The share of each pixel of `crop` that is leaf; and the usual colours of the leaf and of its background."""
     colours = small.astype(np.float32)
-    near = dilate(mask, reach)
-    outside = _local_mean(colours, (~dilate(mask, 1)).astype(np.float32) + 1e-3 * ~mask, 2.5)
-    core = erode(mask, 1)
+    near, bare, core = dilate(mask, reach), ~dilate(mask | others, 1), erode(mask, 1)
+    outside = local_mean(colours, bare.astype(np.float32) + 1e-3 * ~mask, 2.5)
     # A thin stalk has no core, and its most distinct pixels stand in for one.
     distinct = cv2.transform((colours - outside) ** 2, np.ones((1, 3), np.float32)) / 255**2
-    span = _local_mean(colours, mask * (core + 0.3 * distinct + 1e-5), 2.0) - outside
+    span = local_mean(colours, mask * (core + 0.3 * distinct + 1e-5), 2.0) - outside
     gain = span / np.maximum(np.einsum("ijc,ijc->ij", span, span), 50)[..., None]
     offset = np.einsum("ijc,ijc->ij", gain, outside)
 
-    zones = resize_like(near.view(np.uint8) * np.uint8(100) + erode(mask, reach).view(np.uint8) * np.uint8(100), crop)
-    coverage = (zones > 150).astype(np.float32)
-    band = np.flatnonzero((zones > 50) & (zones <= 150))
+    own = near & ~(dilate(others, 1) & ~dilate(mask, 1))
+    zones = resize_like(own.view(np.uint8) * np.uint8(100) + erode(mask, reach).view(np.uint8) * np.uint8(100), crop)
+    interior = zones > 150
+    coverage = interior.astype(np.float32)
+    band = np.flatnonzero((zones > 50) & ~interior)
     rows, columns = np.divmod(band, crop.shape[1])
     source = (
         ((rows + 0.5) * (mask.shape[0] / crop.shape[0])).astype(int),
@@ -85,7 +97,17 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, reach: int) -> Floats:
     )
     mixture = np.einsum("nc,nc->n", crop[rows, columns].astype(np.float32), gain[source]) - offset[source]
     coverage.ravel()[band] = mixture.clip(0, 1)
-    return coverage
+
+    leaf, background = _usual(small, mask), _usual(small, dilate(mask, reach + 3) & bare)
+    if (specks := pinholes(crop, interior, leaf, background)) is not None:
+        at, apart = np.divmod(np.flatnonzero(specks), crop.shape[1]), leaf - background
+        coverage[at] = ((crop[at] - background) @ apart / max(apart @ apart, 1)).clip(0, 1)
+    return coverage, leaf, background
+
+
+def _usual(pixels: Pixels, where: Mask) -> Floats:
+    chosen = np.flatnonzero(where) if where.any() else np.zeros(1, int)
+    return np.asarray(np.median(pixels[np.divmod(chosen[:: 1 + len(chosen) // 500], where.shape[1])], axis=0))
 
 
 def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
@@ -94,8 +116,10 @@ def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
     covered = cv2.resize(coverage, mask.shape[::-1], interpolation=cv2.INTER_LINEAR) > 0.6
     _, pieces = cv2.connectedComponents(covered.view(np.uint8), connectivity=4)
     body = pieces == 1 + np.bincount(pieces[covered], minlength=2)[1:].argmax()
-    shed = mask & ~dilate(body, 3)
-    if shed.sum() < 3:
+    _, parts = cv2.connectedComponents((mask & ~dilate(body, 3)).view(np.uint8))
+    # A faint speck beside the margin is JPEG's ringing, not the end of a stalk.
+    shed = (parts > 0) & (np.bincount(parts.ravel(), 1 + 3 * covered.ravel()) >= _LEAST_SHED_PX).take(parts.astype(int))
+    if not shed.any():
         return coverage
     weak = (
         mask
@@ -107,9 +131,3 @@ def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
     joined[:-1, :-1] |= weak[1:, :-1] & weak[:-1, 1:]
     joined[:-1, 1:] |= weak[:-1, :-1] & weak[1:, 1:]
     return np.asarray(np.maximum(coverage, resize_like(0.85 * joined.astype(np.float32), coverage)))
-
-
-def _local_mean(colours: Floats, weights: Floats, sigma: float) -> Floats:
-    weights = weights.astype(np.float32)
-    weighted = cv2.GaussianBlur(cv2.multiply(colours, cv2.merge([weights] * 3)), (0, 0), sigma)
-    return cv2.divide(weighted, cv2.merge([cv2.GaussianBlur(weights, (0, 0), sigma) + np.float32(1e-12)] * 3))

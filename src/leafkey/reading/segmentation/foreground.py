@@ -14,6 +14,7 @@ _SURE, _SURELY_NOT = 0.62, 0.2
 # No shadow turns paper this green or yellow.
 _SURE_LEAF_HUE = 0.22
 _WIDEST_FRAME_STRIP = 0.06
+_WIDEST_STALK_PX = 14
 _OBJECT, _BACKGROUND = 2, 1
 
 
@@ -29,7 +30,7 @@ def foreground(pixels: Pixels, colours: Floats, difference: Floats, seen: Mask) 
     contrast[_bluish_surround(colours, difference, hue, contrast < floor)] = 0
     level = _object_contrast(contrast, floor)
     sure = (contrast > _SURE * level) | ((hue > _SURE_LEAF_HUE) & (contrast > 0.4 * level))
-    width = max(contrast.shape) // 90 * 2 + 3
+    width = min(max(contrast.shape) // 90, _WIDEST_STALK_PX // 2) * 2 + 3
     ridge = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, np.ones((width, width), np.uint8))
     stalks = _thin_lines(contrast, ridge, difference, level, floor)
     markers = np.zeros(contrast.shape, np.int32)
@@ -112,7 +113,7 @@ def _object_contrast(contrast: Floats, floor: float) -> Floats:
     """At each pixel, the typical contrast of the object there, so that a pale leaf is not lost beside a dark one."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats((contrast > floor).view(np.uint8))
     levels = np.full(count, np.inf, np.float32)
-    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= 8):
+    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= 4):
         left, top, width, height = stats[label, :4]
         box = np.s_[top : top + height, left : left + width]
         values = np.sort(contrast[box][labels[box] == label])

@@ -1,7 +1,10 @@
 """Find one leaf on the tree, on the ground or in a hand."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
+import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Mask, Pixels, Points
@@ -10,8 +13,9 @@ from leafkey.geometry.outline import area, centroid, norm, perimeter, solidity
 from leafkey.geometry.raster import dilate, erode, fill, largest_region, pixel_outline, shrink
 from leafkey.networks.sam import PointSegmenter
 from leafkey.reading.segmentation.colour import leaf_hue, opponent
-from leafkey.reading.segmentation.edges import refine
+from leafkey.reading.segmentation.edges import Patch, refine
 from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.terms import Flag
 
 _WORKING_SIDE_PX = 512
 # Where to try when the user gives no point, as shares of the frame.
@@ -19,24 +23,51 @@ _PROBES = np.array([(x, y) for x in (0.5, 0.3, 0.7) for y in (0.5, 0.3, 0.7)])
 # The network's confidence above which a proposal is a thing in its own right.
 _SURE = 0.8
 _MERGED_ODDS = 0.5
+# A proposal with this share of the best one's score is another leaf.
+_RIVAL = 0.1
+# No leaf fills more of the rectangle around it; a label does.
+_BOXY = 0.9
 
 
-def leaf_in_scene(pixels: Pixels, point: Points | None) -> Silhouette:
-    """The leaf under `point`, or the most prominent single leaf."""
-    small = shrink(pixels, _WORKING_SIDE_PX)
-    size = np.array(small.shape[1::-1])
-    segmenter = PointSegmenter(small)
-    colours = opponent(small)
-    probes = _PROBES * size if point is None else [(point + 0.5) * size / pixels.shape[1::-1]]
-    proposals = [proposal for probe in probes for proposal in segmenter.proposals(probe)]
-    rated = [_rate(logits, confidence, colours, chosen=point is not None) for logits, confidence in proposals]
-    sure = [mask for (_, mask), (_, confidence) in zip(rated, proposals, strict=True) if confidence > _SURE]
-    rated = [(score * (_MERGED_ODDS if _holds_another(mask, sure) else 1), mask) for score, mask in rated]
-    score, mask = max(rated, key=lambda pair: pair[0])
-    if score <= 0:
-        raise NoLeafError("no leaf stands out; point at one with --point X,Y, or lay it on plain paper")
-    found = refine(pixels, small, mask, reach=1)
-    return replace(found, holes=(), flags=(*found.flags, "natural_background"))
+@dataclass(frozen=True, eq=False)
+class Outlined:
+    outline: Points
+    """Rough, in pixels of the full-size image."""
+    trace: Callable[[], Silhouette]
+    is_leaf: bool
+
+
+class Surroundings:
+    def __init__(self, pixels: Pixels) -> None:
+        self._pixels, self._small = pixels, shrink(pixels, _WORKING_SIDE_PX)
+        self._segmenter, self._colours = PointSegmenter(self._small), opponent(self._small)
+        self._zoom = np.array(pixels.shape[1::-1]) / self._small.shape[1::-1]
+
+    def leaves(self, point: Points | None) -> list[Outlined]:
+        """The leaf under `point`; or the most prominent single leaf, and then the others that stand out."""
+        probes = _PROBES * self._small.shape[1::-1] if point is None else [(point + 0.5) / self._zoom]
+        proposals = [proposal for probe in probes for proposal in self._segmenter.proposals(probe)]
+        rated = [_rate(logits, sure, self._colours, chosen=point is not None) for logits, sure in proposals]
+        sure = [mask for (_, mask), (_, confidence) in zip(rated, proposals, strict=True) if confidence > _SURE]
+        rated = [(score * (_MERGED_ODDS if _holds_another(mask, sure) else 1), mask) for score, mask in rated]
+        (best, main), *others = sorted(rated, key=lambda pair: -pair[0])
+        if best <= 0:
+            raise NoLeafError("no leaf stands out; point at one with --point X,Y, or lay it on plain paper")
+        masks = [main]
+        for score, mask in others:
+            if score > _RIVAL * best and all((mask & taken).sum() < 0.1 * mask.sum() for taken in masks):
+                masks.append(mask)
+        return list(map(self._outlined, masks))
+
+    def _outlined(self, mask: Mask) -> Outlined:
+        outline = pixel_outline(mask)
+        boxed = np.prod(cv2.minAreaRect(outline.astype(np.float32))[1])
+        return Outlined((outline + 0.5) * self._zoom - 0.5, partial(self._trace, mask), area(outline) < _BOXY * boxed)
+
+    def _trace(self, mask: Mask) -> Silhouette:
+        labels = mask.view(np.uint8)
+        found = refine(self._pixels, self._small, Patch.of(labels, 1, tuple(cv2.boundingRect(labels))), reach=1)
+        return replace(found, holes=(), flags=(*found.flags, Flag.NATURAL_BACKGROUND))
 
 
 def _holds_another(mask: Mask, things: list[Mask]) -> bool:

@@ -41,17 +41,25 @@ show("terms", [...new Set(terms.map((term) => term.group))].map((group) => [
 ]));
 
 const tiles = species.map((one) => tile(
-  shape(one.outline),
+  one.outline.length > 0 ? shape(one.outline) : el("span"),
   el("h3", {}, capital(one.common_name) || one.species),
   one.common_name && el("p", {}, el("i", {}, one.species)),
   el("p", { class: "quiet" }, origin(one)),
+  one.harm && el("p", { class: "caution" }, `Do not touch. ${one.harm}`),
+  one.field_marks && el("p", { class: "quiet" }, one.field_marks),
 ));
 
+const plain = (text) => text.toLowerCase().replaceAll("gray", "grey").replace(/[^\p{L}\p{N}]/gu, "");
+const spellings = species.map((one) => [...one.names, one.family].map(plain));
+
 function search() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const found = tiles.filter((item) => words.every((word) => item.textContent.toLowerCase().includes(word)));
+  const typed = byId("search").value;
+  const [whole, words] = [plain(typed), typed.split(/\s+/).map(plain)];
+  const isNamed = (names) => [whole, whole.replace(/s$/, "")].some((name) => name && names.includes(name));
+  const mentions = (names) => words.every((word) => names.some((name) => name.includes(word)));
+  const found = [...new Set([isNamed, mentions].flatMap((fits) => tiles.filter((_, i) => fits(spellings[i]))))];
   show("species-list", found);
-  show("species-count", `${found.length} of ${tiles.length} species. A tree that is not listed cannot be named.`);
+  show("species-count", `${found.length} of ${tiles.length} species. A tree that is not listed cannot be named. Field marks are model-labelled.`);
 }
 byId("search").addEventListener("input", search);
 search();

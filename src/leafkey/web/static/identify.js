@@ -24,6 +24,7 @@ function read(change, index) {
   working("Reading the leaf…", async () => {
     const proposed = await change();
     const reply = await (await post("/api/identify", filesOf(proposed), { ...fieldsFor(proposed), pictures: true })).json();
+    if (reply.records.length > proposed.length) throw new Error("That file has several pages. Choose a single photo.");
     const failed = reply.records.find((record) => record.error);
     if (failed) throw new Error(`${failed.file}: ${failed.error}.`);
     [leaves, answer, current] = [proposed, reply, index ?? proposed.length - 1];
@@ -34,20 +35,15 @@ function read(change, index) {
 
 export const startWith = (file) => read(() => [{ file }]);
 
-/** "oak" for Quercus: the word that ends nearly all of its species' common names, if there is one. */
-function genusInWords(genus) {
-  const endings = [...speciesByName.values()].filter((one) => one.species.startsWith(`${genus} `)).map((one) => one.common_name.split(" ").at(-1));
-  return endings.find((word) => word && endings.filter((other) => other === word).length > 0.7 * endings.length) ?? genus;
-}
-
 function renderVerdict(record) {
-  const known = speciesByName.get(record.name);
-  const title = { species: capital(known?.common_name ?? "") || record.name, genus: `A kind of ${genusInWords(record.name)}`, unknown: "Not sure" };
+  const name = record.common_name ?? record.name ?? "";
+  const title = { species: capital(name), genus: `A kind of ${name}`, unknown: "Not sure" };
   byId("verdict").className = `card ${record.verdict}`;
   show("verdict",
+    record.warning && el("p", { class: "caution warning", role: "alert" }, el("b", {}, record.warning)),
     el("p", { class: "eyebrow" }, leaves.length > 1 ? `From ${leaves.length} leaves` : "From one leaf"),
     el("h1", {}, title[record.verdict]),
-    el("p", {}, record.summary),
+    el("p", {}, record.summary.slice(record.warning?.length ?? 0)),
     record.advice.length > 0 && [el("p", {}, el("b", {}, "What would help")), el("ul", {}, record.advice.map((tip) => el("li", {}, tip)))],
     record.notes.map((note) => el("p", { class: "caution" }, note)));
 }
@@ -60,11 +56,13 @@ function candidateCard(candidate, rank, record) {
       el("h3", {}, capital(about.common_name) || about.species),
       about.common_name && el("i", {}, about.species),
       el("p", { class: "quiet" }, origin(about)),
+      candidate.field_marks && el("p", {}, candidate.field_marks, " ", el("span", { class: "quiet" }, "(Model-labelled.)")),
+      candidate.from_name_alone && el("p", { class: "quiet" }, "The model has seen no image of it, and goes by its name and its relatives."),
       el("p", { class: "bar" }, el("progress", { value: candidate.probability, "aria-label": "Probability" }), percent(candidate.probability))),
     el("div", { class: "pair" },
-      el("figure", { class: "yours" }, shape(inOwnFrame(record)), el("figcaption", {}, "Yours")),
-      el("figure", {}, shape(about.outline), el("figcaption", {}, "Typical"))),
-    el("details", { open: rank === 0 },
+      record.outline && el("figure", { class: "yours" }, shape(inOwnFrame(record)), el("figcaption", {}, "Yours")),
+      about.outline.length > 0 && el("figure", {}, shape(about.outline), el("figcaption", {}, "Typical"))),
+    traits.flat().length > 0 && el("details", { open: rank === 0 },
       el("summary", {}, `${candidate.agrees.length} of ${candidate.agrees.length + candidate.differs.length} traits agree`),
       el("ul", { class: "traits" }, traits)));
 }
@@ -79,7 +77,7 @@ function render() {
   byId("welcome").hidden = true;
   byId("result").hidden = false;
   const onPoint = (point) => read(() => leaves.with(current, { ...leaves[current], point }), current);
-  show("picture", picture(view, [record], { onPoint }));
+  show("picture", picture(view, record.outline ? [record] : [], { onPoint }));
   showLayers();
   show("file-name", `(${record.file})`);
   show("leaves", leaves.length > 1 && [

@@ -58,7 +58,8 @@ function render(sheet) {
       sheet.records.map((record) => record.error && el("p", { class: "caution", role: "alert" }, `${record.error}.`)),
       leaves.length > 0 && [
         el("p", { class: scale ? "quiet" : "caution" },
-          scale ? `${number(scale)} pixels per cm, from ${SOURCES[leaves[0].scale_source]}.` : "No scale yet, so sizes are in pixels."),
+          scale ? `${number(scale)} pixels per cm, from ${SOURCES[leaves[0].scale_source]}.` : `No scale yet, so sizes are in pixels. ${leaves[0].scale_note ?? ""}`),
+        leaves[0].left_out > 0 && el("p", { class: "quiet" }, `Objects seen and left out, dashed in violet: ${leaves[0].left_out}.`),
         table(leaves), rulerForm(sheet),
       ],
       el("button", { onclick: remove }, "Remove")));

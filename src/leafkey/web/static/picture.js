@@ -17,7 +17,7 @@ function layersOf(leaf) {
 }
 
 /** A photo with its leaves drawn on it. `onPoint` gets each tap, or Enter at the arrow keys' cursor, in its pixels. */
-export function picture({ image, width, height }, leaves, { onPoint, marks = [], numbered = false }) {
+export function picture({ image, width, height, left_out: leftOut = [] }, leaves, { onPoint, marks = [], numbered = false }) {
   const cursor = [width / 2, height / 2];
   const pointer = svg("g", { class: "marks" });
   const number = (leaf) =>
@@ -45,6 +45,7 @@ export function picture({ image, width, height }, leaves, { onPoint, marks = [],
       },
     },
     svg("image", { href: image, x: -0.5, y: -0.5, width, height, preserveAspectRatio: "none" }),
+    svg("g", { class: "left-out" }, leftOut.map((points) => line(points, true))),
     leaves.map(layersOf),
     numbered && leaves.map(number),
     svg("g", { class: "marks" }, dots(marks), marks.length > 1 && line(marks)),

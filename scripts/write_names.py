@@ -1,0 +1,95 @@
+"""Write src/leafkey/data/names.npz: a vector for each species' name, and a map from DINOv2 into their space.
+
+    python -m scripts.write_names DATA
+
+It needs `torch` and `transformers`, and downloads google/siglip2-base-patch16-224. No label is used, and no image
+of a test list or of the phone photos.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from leafkey.imaging.photo import read_photo
+from leafkey.naming.descriptors.appearance import FLAT, gist
+from leafkey.naming.descriptors.registry import WHOLE_VIEW
+from leafkey.naming.names import NAMES_FILE
+from leafkey.species.table import all_species
+from leafkey.threads import all_cores
+from leafkey.training.extraction import extract
+from scripts.lists import capped, listed
+
+MODEL = "google/siglip2-base-patch16-224"
+RIDGE, AXES, BATCH = 0.5, 256, 32
+
+
+def prompts(one):
+    common, marks = one.common_name or one.name, one.field_marks.split(";")[0]
+    return [
+        f"a photo of {common} leaves.".lower(),
+        f"a photo of the leaves of {one.name}.".lower(),
+        f"{common} ({one.name}) leaf. {marks}".lower(),
+    ]
+
+
+def embedded(texts, paths):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    model, tokenizer = AutoModel.from_pretrained(MODEL).eval(), AutoTokenizer.from_pretrained(MODEL)
+
+    def of_texts(batch):
+        tokens = tokenizer(batch, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
+        return model.text_model(**tokens).pooler_output
+
+    def of_images(batch):
+        pixels = np.array([Image.fromarray(read_photo(path).pixels).resize((224, 224)) for path in batch])
+        return model.vision_model(torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output
+
+    with torch.no_grad():
+        return [
+            np.vstack([embed(items[start : start + BATCH]).numpy() for start in range(0, len(items), BATCH)])
+            for embed, items in ((of_texts, texts), (of_images, paths))
+        ]
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def write(species, texts, images, descriptors):
+    """`texts` has each species' prompts; `images` and `descriptors` are of the same pictures."""
+    names = unit(unit(texts).mean(axis=1))
+    names -= names.mean(axis=0)
+    axes = np.linalg.svd(names, full_matrices=False)[2][:AXES].T
+    leaves = [n for n, one in enumerate(descriptors) if "leaf_view" in one and one["texture"][0] >= FLAT]
+    wholes = [n for n, one in enumerate(descriptors) if WHOLE_VIEW in one]
+    gists = [
+        gist(np.array([descriptors[n]["leaf_view"] for n in leaves])),
+        np.array([descriptors[n][WHOLE_VIEW] for n in wholes]),
+    ]
+    seen = np.vstack([own - own.mean(axis=0) for own in gists])
+    wanted = np.vstack([unit(images[rows]) - unit(images[rows]).mean(axis=0) for rows in (leaves, wholes)]) @ axes
+    spread = seen.std(axis=0)
+    seen /= spread
+    mapping = np.linalg.solve(seen.T @ seen + RIDGE * len(seen) * np.eye(len(spread)), seen.T @ wanted)
+    arrays = {
+        "vectors": unit(names @ axes),
+        "centres": np.array([own.mean(axis=0) for own in gists]),
+        "map": mapping / spread[:, None],
+    }
+    np.savez_compressed(NAMES_FILE, species=species, **{key: own.astype(np.float16) for key, own in arrays.items()})
+
+
+def main(data):
+    wild = [one for one in capped(listed(Path(data), "wild"), 12) if one.view in ("outdoors", "plain")]
+    paths, table = [one.path for one in wild + capped(listed(Path(data), "without-field"), 1)], all_species()
+    descriptors = [one.vectors for one in extract(paths, ("leaf_view", WHOLE_VIEW, "texture"), jobs=all_cores())]
+    texts, images = embedded([text for one in table for text in prompts(one)], paths)
+    write([one.name for one in table], texts.reshape(len(table), 3, -1), images, descriptors)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,23 @@
+"""ICC profiles. Converting a whole scan takes as long as measuring it, so only the pixels whose colour counts are."""
+
+import io
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from leafkey.arrays import Pixels
+
+
+@lru_cache(maxsize=8)
+def to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for a profile that is damaged or does not fit the mode, which viewers ignore too."""
+    try:
+        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None
+
+
+def in_srgb(pixels: Pixels, profile: bytes | None) -> Pixels:
+    transform = to_srgb(profile, "RGB") if profile else None
+    return np.array(transform.apply(Image.fromarray(pixels))) if transform else pixels

@@ -1,0 +1,56 @@
+"""Pixels, addressed in the coordinates of the leaves that lie in them."""
+
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from leafkey.arrays import Floats, Pixels, Points
+from leafkey.geometry.outline import project
+from leafkey.geometry.raster import shrink
+from leafkey.imaging.colour_profile import in_srgb
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    pixels: Pixels
+    placing: Floats = field(default_factory=lambda: np.eye(3))
+    """The homography from the leaves' coordinates to `pixels`."""
+    profile: bytes | None = None
+    is_cutout: bool = False
+    """Whether all but one leaf has been painted white."""
+
+    def around(self, points: Points, zoom: float) -> "View":
+        """The part that holds the points, in sRGB, averaged down to at most `zoom` pixels for each unit of theirs."""
+        placed = project(points, self.placing)
+        low = (placed.min(axis=0) - 2).astype(int).clip(0, np.array(self.pixels.shape[1::-1]) - 1)
+        high = np.maximum(placed.max(axis=0).astype(int), low) + 4
+        crop = self.pixels[low[1] : high[1], low[0] : high[0]]
+        density = np.sqrt(abs(np.linalg.det(self.placing)))
+        reduced = shrink(crop, max(8, round(zoom / density * max(crop.shape[:2]))))
+        x, y = np.array(reduced.shape[1::-1]) / crop.shape[1::-1]
+        cropping = np.array([[x, 0, (0.5 - low[0]) * x - 0.5], [0, y, (0.5 - low[1]) * y - 0.5], [0, 0, 1]])
+        return View(in_srgb(reduced.copy(), self.profile), cropping @ self.placing)
+
+    def warped(self, transform: Floats, side: int, averaged: bool = True) -> Pixels:
+        """A square sRGB picture of what an affine map brings into it, averaged first against aliasing."""
+        back = np.linalg.inv(np.vstack([transform, [0, 0, 1]]))
+        source = self
+        if averaged:
+            corners = project(np.array([[0, 0], [side, 0], [0, side], [side, side]]), back)
+            source = self.around(corners, 1.2 * float(np.linalg.norm(transform[:, :2], axis=1).min()))
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if averaged else cv2.INTER_NEAREST)
+        picture = cv2.warpPerspective(
+            source.pixels,
+            source.placing @ back,
+            (side, side),
+            None,
+            flags,
+            cv2.BORDER_CONSTANT if self.is_cutout else cv2.BORDER_REPLICATE,
+            (255, 255, 255),
+        )
+        return in_srgb(picture, source.profile)
+
+    def seen_through(self, homography: Floats | None) -> "View":
+        """The same pixels, for leaves whose coordinates have been mapped by `homography`."""
+        return self if homography is None else replace(self, placing=self.placing @ np.linalg.inv(homography))

@@ -1,0 +1,254 @@
+"""From the evidence of one or more photos of a tree to ranked species, a verdict and its reasons."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+
+import numpy as np
+
+from leafkey.arrays import Floats, Indices, Mask, Pixels
+from leafkey.errors import SettingError, TableError
+from leafkey.naming.calibration import Calibration
+from leafkey.naming.descriptors.registry import WHOLE_VIEW
+from leafkey.naming.descriptors.remembered import TRAIT_COUNT
+from leafkey.naming.explanation import compare, tell_apart
+from leafkey.naming.methods import METHODS
+from leafkey.naming.model import Model
+from leafkey.species.checklist import match_names
+from leafkey.species.places import Position, is_covered, position_of
+from leafkey.species.table import genus_of, in_words, lookup, with_article
+from leafkey.terms import SPOILING_FLAGS, Continent, Flag, MethodName, Verdict
+
+# Planted trees are everywhere, so being native to a continent counts for only this factor.
+NATIVE_ODDS = 3.0
+# If a checklist's species together have less than this probability, the leaf is likely none of them.
+_MIN_LISTED_SHARE = 0.1
+# The first candidates are compared with each other; a harmful plant among them, or this likely, is warned of.
+_RIVALS, _LIVE = 5, 0.02
+# Thumbnails that differ by less than this, in grey levels, are of one photo.
+_SAME_PHOTO = 2.5
+
+
+@dataclass(frozen=True)
+class Candidate:
+    species: str
+    probability: float
+    common_name: str | None
+    agrees: list[str]
+    differs: list[str]
+    field_marks: str | None = None
+    """Model-labelled."""
+    from_name_alone: bool = False
+    """The model has seen no image of it, and goes by its name and its relatives."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict
+    name: str | None
+    summary: str
+    candidates: list[Candidate]
+    tell_apart: str | None
+    advice: list[str]
+    """What would help, when the verdict is not a species."""
+    method: MethodName
+    notes: list[str]
+    common_name: str | None
+    warning: str | None
+    """That the plant may harm on touch. The summary begins with it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that an answer needs from one photo."""
+
+    scores: Floats
+    traits: Floats
+    is_whole_view: bool
+    flags: Sequence[Flag] = ()
+    thumbnail: Pixels | None = None
+    position: Position | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, vectors: Sequence[Mapping[str, Floats]], model: Model) -> list["Evidence"]:
+        scores = model.classifier.decision_function(METHODS[model.method].features(vectors))
+        unread = np.full(TRAIT_COUNT, np.nan)
+        return [
+            cls(row, unread if WHOLE_VIEW in one else one.get("traits", unread), WHOLE_VIEW in one)
+            for row, one in zip(scores, vectors, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a person has said about the answer that they want."""
+
+    top: int = 5
+    only: Collection[str] | None = None
+    region: str | None = None
+    near: Position | None = field(default=None, repr=False)
+    anywhere: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.top, Integral) or self.top < 1:
+            raise SettingError(f"top must be a whole number from 1, not {self.top!r}")
+        if self.near is not None and self.anywhere:
+            raise SettingError("give a place or `anywhere`, not both")
+        object.__setattr__(self, "region", self.region and Continent.of(self.region))
+        object.__setattr__(self, "near", None if self.near is None else position_of(self.near))
+
+    def listed(self, species: list[str]) -> Mask:
+        if self.only is None:
+            return np.ones(len(species), bool)
+        matched, _ = match_names(self.only, species)
+        if not matched:
+            raise TableError(
+                "the model knows none of the names in the checklist; `leafkey species` lists those it does"
+            )
+        return np.isin(species, list(matched))
+
+
+def conclude(photos: Sequence[Evidence], model: Model, question: Question, notes: Sequence[str] = ()) -> list[Answer]:
+    """The joint answer for photos of one tree, explained once against each one's traits."""
+    species, distinct, listed = model.species, _without_copies(photos), question.listed(model.species)
+    odds, place_notes = _odds(photos, model, question)
+    scores, calibration, unlisted = _pooled(distinct, model, odds)
+    plausible = unlisted[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
+    if question.region:
+        unlisted = unlisted * [NATIVE_ODDS if question.region in lookup(name).native else 1 for name in species]
+    probabilities = unlisted * listed / unlisted[listed].sum()
+    best_score = float(scores[listed].max()) if plausible else -np.inf
+    unseen = model.profiles.leaves == 0
+    verdict, name, probability = calibration.verdict(probabilities, best_score, species, unseen)
+    ranked = np.lexsort((-scores, -probabilities))
+    ranked = ranked[listed[ranked]]
+
+    summary = _summary(verdict, name, probability, familiar=best_score >= calibration.familiar_score)
+    if len(genera := _genera_of_each(distinct, model, odds)) > 1:
+        verdict, name = Verdict.UNKNOWN, None
+        kinds = " and ".join(with_article(in_words(genus)) for genus in genera)
+        summary = f"These leaves disagree: they look like {kinds}. They may not be from one tree."
+    # Neither a checklist nor a place makes poison ivy safe.
+    anywhere = _pooled(distinct, model, np.ones(len(species)))[2]
+    each = [_pooled([one], model, odds)[2] for one in distinct] if len(distinct) > 1 else []
+    warning = _warning(species, ranked[:_RIVALS], [anywhere, probabilities, *each])
+    notes = [*notes, *place_notes]
+    if len(distinct) < len(photos):
+        notes.append("Copies of one photo were counted once.")
+    if unseen[ranked[0]]:
+        notes.append(f"The model has seen no image of {species[ranked[0]]}, and goes by its name and its relatives.")
+
+    def candidates(traits: Floats) -> list[Candidate]:
+        shown = ranked[: question.top].tolist()
+        return [
+            Candidate(
+                species[label],
+                round(float(probabilities[label]), 4),
+                lookup(species[label]).common_name or None,
+                *reasons,
+                lookup(species[label]).field_marks or None,
+                bool(unseen[label]),
+            )
+            for label, reasons in zip(shown, compare(traits, model, shown, ranked[:_RIVALS].tolist()), strict=True)
+        ]
+
+    return [
+        Answer(
+            verdict,
+            name,
+            f"{warning} {summary}" if warning else summary,
+            candidates(photo.traits),
+            tell_apart(model, *ranked[:2].tolist()) if len(ranked) > 1 else None,
+            [] if verdict is Verdict.SPECIES else _advice(photo),
+            model.method,
+            list(notes),
+            in_words(name) if name and in_words(name) != name else None,
+            warning,
+        )
+        for photo in photos
+    ]
+
+
+def _pooled(photos: Sequence[Evidence], model: Model, odds: Floats) -> tuple[Floats, Calibration, Floats]:
+    """The mean scores, the calibration that judges them, and the probabilities."""
+    own = [model.outdoors if one.is_whole_view and model.outdoors else model.calibration for one in photos]
+    calibration = model.calibration if model.calibration in own else own[0]
+    evidence = np.mean(
+        [one.log_odds(photo.scores.astype(float)) for one, photo in zip(own, photos, strict=True)], axis=0
+    )
+    scores = np.mean(
+        [photo.scores for one, photo in zip(own, photos, strict=True) if one is calibration], axis=0, dtype=float
+    )
+    return scores, calibration, calibration.probabilities(evidence, odds, len(photos)) + 1e-300
+
+
+def _without_copies(photos: Sequence[Evidence]) -> list[Evidence]:
+    def same(one: Evidence, other: Evidence) -> bool:
+        if one.thumbnail is None or other.thumbnail is None:
+            return False
+        return bool(np.abs(one.thumbnail.astype(float) - other.thumbnail).mean() < _SAME_PHOTO)
+
+    return [one for number, one in enumerate(photos) if not any(same(one, other) for other in photos[:number])]
+
+
+def _odds(photos: Sequence[Evidence], model: Model, question: Question) -> tuple[Floats, list[str]]:
+    """The notes never say where the place is."""
+    if not (model.is_general or question.near):
+        return np.ones(len(model.species)), []
+    position = (
+        None if question.anywhere else question.near or next((one.position for one in photos if one.position), None)
+    )
+    if position is None:
+        return model.odds(None), []
+    where = "the place that you gave" if question.near else "the place where the photo was taken"
+    if is_covered(position):
+        return model.odds(position), [f"Trees that grow wild or are planted near {where} were favoured."]
+    usual = model.odds(None) if model.is_general else np.ones(len(model.species))
+    return usual, [f"Place played no part: {where} is outside Europe and North America, the regions covered."]
+
+
+def _genera_of_each(photos: Sequence[Evidence], model: Model, odds: Floats) -> list[str]:
+    """The genera that the photos would be given one by one."""
+    names = []
+    for photo in photos if len(photos) > 1 else ():
+        scores, calibration, probabilities = _pooled([photo], model, odds)
+        names.append(calibration.verdict(probabilities, float(scores.max()), model.species)[1])
+    return list(dict.fromkeys(genus_of(name) for name in names if name))
+
+
+def _warning(species: list[str], first: Indices, beliefs: Sequence[Floats]) -> str | None:
+    harmful = np.array([bool(lookup(name).harm) for name in species])
+    likeliest = np.max(beliefs, axis=0) * harmful
+    if not (harmful[first].any() or max(belief[harmful].sum() for belief in beliefs) >= _LIVE):
+        return None
+    plant = lookup(species[likeliest.argmax()])
+    return f"Do not touch it: this may be {plant.common_name}. {plant.harm}"
+
+
+def _summary(verdict: Verdict, name: str | None, probability: float, familiar: bool) -> str:
+    sure = f"about {min(round(100 * probability), 99)}% sure"
+    if name is None:
+        doubt = (
+            "No candidate stands out enough to trust"
+            if familiar
+            else "This is unlike the leaves that the model has seen"
+        )
+        return f"{doubt}. The tree may be one that the model does not know."
+    words = in_words(name)
+    if verdict is Verdict.SPECIES:
+        called = name if words == name else f"{with_article(words)} ({name})"
+        return f"Probably {called}: {sure}, if the tree is one that the model knows."
+    called = f"of the genus {name}" if words == name else f"{with_article(words)} ({name})"
+    return f"Probably {called}: {sure}. The species is uncertain, and may be one that the model does not know."
+
+
+def _advice(photo: Evidence) -> list[str]:
+    flags = set(photo.flags)
+    tips = {
+        "Add another leaf from the same tree.": True,
+        "Add a photo of one leaf, flat on plain paper.": photo.is_whole_view or Flag.NATURAL_BACKGROUND in flags,
+        "Take a closer photo, so that the teeth show.": Flag.TOO_SMALL_FOR_TEETH in flags,
+        "Show one whole leaf, clear of others and of the frame.": bool(SPOILING_FLAGS & flags),
+        "Choose an undamaged leaf.": Flag.DAMAGED_MARGIN in flags,
+    }
+    return [tip for tip, applies in tips.items() if applies]

@@ -1,0 +1,91 @@
+"""From a file to the readings on each of its pages."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from leafkey.arrays import Points
+from leafkey.errors import CorrectionError, Failure, ImageError, LeafkeyError, NoLeafError, SettingError
+from leafkey.imaging.photo import ImageSource, Photo, read_pages
+from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
+from leafkey.reading.corrections import Correction
+from leafkey.reading.segmentation.masks import MaskSource
+from leafkey.terms import ScaleSource
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Settings:
+    dpi: float | None = None
+    px_per_cm: float | None = None
+    dots_cm: float | None = None
+    point: tuple[float, float] | None = None
+    all_objects: bool = False
+
+    def __post_init__(self) -> None:
+        check_one_scale(self.dpi, self.px_per_cm, self.dots_cm)
+        if self.point is not None:
+            try:
+                x, y = map(float, self.point)
+            except (TypeError, ValueError):
+                raise SettingError("give the point as (x, y), in pixels") from None
+            object.__setattr__(self, "point", (x, y))
+
+    @property
+    def stated_scale(self) -> Scale:
+        if self.dpi:
+            return Scale(self.dpi / CM_PER_INCH, ScaleSource.DPI)
+        return Scale(self.px_per_cm, ScaleSource.PX_PER_CM if self.px_per_cm else None)
+
+    def point_in(self, photo: Photo) -> Points | None:
+        if self.point is None:
+            return None
+        point, size = np.array(self.point), np.array(photo.pixels.shape[1::-1])
+        if not ((point >= -0.5) & (point <= size - 0.5)).all():
+            raise NoLeafError(f"the point is outside the image, which is {size[0]} by {size[1]} pixels")
+        return point
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """An image, with what a person has said about it."""
+
+    image: ImageSource
+    name: str | None = None
+    corrections: Sequence[Correction] = ()
+    mask: MaskSource | ImageError | None = None
+    """An error stands for a mask that should be there and is not."""
+
+    @classmethod
+    def of(cls, image: ImageSource) -> "Source":
+        return cls(image, os.fspath(image) if isinstance(image, str | os.PathLike) else None)
+
+
+def each_page(source: Source, work: Callable[[Photo, Source], Result]) -> Iterator[Result | Failure]:
+    """What `work` makes of each page, given the rows for that page; or why it failed. One odd image ends no run."""
+    number = 0
+    try:
+        for number, photo in enumerate(read_pages(source.image), 1):
+            try:
+                if isinstance(photo, LeafkeyError):
+                    raise photo
+                number = photo.page
+                # A scale with no page is that of the whole file.
+                rows = [
+                    row if (row.page or 1) == number else replace(row, point=None, exclude=False, changes=row.scale)
+                    for row in source.corrections
+                    if (row.page or 1) == number or (row.page is None and row.scale)
+                ]
+                result = work(photo, replace(source, corrections=rows))
+            except Exception as error:
+                yield Failure.of(error, source.name, number)
+            else:
+                yield result
+        if beyond := [row.where for row in source.corrections if (row.page or 1) > number]:
+            raise CorrectionError(f"{beyond[0]} is for a page that the file does not have")
+    except Exception as error:
+        yield Failure.of(error, source.name)

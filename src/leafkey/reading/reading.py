@@ -1,0 +1,275 @@
+"""All that was decided about one leaf. Traits, names and drawings are functions of it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leafkey.arrays import Floats, Points
+from leafkey.errors import CorrectionError
+from leafkey.geometry.outline import project
+from leafkey.geometry.raster import cover
+from leafkey.geometry.signature import CURVATURE_FEATURES
+from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
+from leafkey.imaging.view import View
+from leafkey.reading.blade_shape import BladeShape, blade_shape
+from leafkey.reading.editing import check_on_outline, with_ends, with_outline
+from leafkey.reading.leaf import Leaf
+from leafkey.reading.leaf_type import SideLobes, type_and_lobes
+from leafkey.reading.leaflets import count_leaflets
+from leafkey.reading.lobes import Lobe
+from leafkey.reading.margin_term import MarginReading, margin_beliefs, read_margin, tooth_statistics
+from leafkey.reading.sides import Side, sides_of
+from leafkey.reading.teeth import Bite, Tooth, find_teeth, teeth_at, without_teeth
+from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, Flag, LeafType, Margin, ScaleSource
+
+CUTOUT_PX = 448
+CORRECTABLE = ("included", "outline", "base", "apex", "leaf_type", "margin", "tooth_tips", "px_per_cm", "dpi")
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """Where a leaf was found, and what else was there."""
+
+    file: str | None = None
+    number: int = 1
+    left_out: tuple[Points, ...] = ()
+    """The outlines of what was seen and not measured."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reading:
+    """One leaf. Its points are in pixels of the upright image; each part is worked out when first asked for."""
+
+    leaf: Leaf
+    """As seen from straight above in square pixels, which is as in the image unless the scale says otherwise."""
+    view: View
+    scale: Scale = field(default_factory=Scale)
+    page: Page = field(default_factory=Page)
+    number: int = 1
+    corrected: tuple[str, ...] = ()
+    """What a person set, among `CORRECTABLE`."""
+    chosen_type: LeafType | None = None
+    chosen_margin: Margin | None = None
+    chosen_tips: Points | None = None
+
+    def correct(
+        self,
+        *,
+        outline: ArrayLike | None = None,
+        base: ArrayLike | None = None,
+        apex: ArrayLike | None = None,
+        leaf_type: str | None = None,
+        margin: str | None = None,
+        tooth_tips: ArrayLike | None = None,
+        px_per_cm: float | None = None,
+        dpi: float | None = None,
+    ) -> "Reading":
+        """A new reading with these set. All that depends on them follows, and earlier corrections stay."""
+        given = {name for name, value in locals().items() if value is not None}
+        leaf, scale, earlier = self.leaf, self.scale, set(self.corrected)
+        ends = [
+            self._flat(point, name, single=True) if point is not None else kept if name in earlier else None
+            for name, point, kept in (("base", base, leaf.base), ("apex", apex, leaf.apex))
+        ]
+        if outline is not None:
+            leaf = with_outline(leaf, self._flat(outline, "outline"), self.view)
+        if given & {"outline", "base", "apex"} and any(end is not None for end in ends):
+            leaf = with_ends(leaf, *ends)
+        if leaf_type is not None:
+            # Whoever gives a type says that this is one leaf.
+            leaf = replace(
+                leaf, flags=tuple(f for f in leaf.flags if f not in (Flag.NOT_LEAF_LIKE, Flag.TOUCHING_LEAVES))
+            )
+        tips = self.chosen_tips
+        if tooth_tips is not None:
+            check_on_outline(leaf, tips := self._flat(tooth_tips, "tooth tip"), "tooth tip")
+        check_one_scale(px_per_cm, dpi)
+        if px_per_cm or dpi:
+            scale = Scale(px_per_cm or (dpi or 0) / CM_PER_INCH, ScaleSource.CORRECTIONS, scale.homography)
+            earlier -= {"px_per_cm", "dpi"}
+        return replace(
+            self,
+            leaf=leaf,
+            scale=scale,
+            corrected=tuple(name for name in CORRECTABLE if name in earlier | given),
+            chosen_type=self.chosen_type if leaf_type is None else LeafType.of(leaf_type),
+            chosen_margin=self.chosen_margin if margin is None else Margin.of(margin),
+            chosen_tips=tips,
+        )
+
+    def _flat(self, points: ArrayLike, name: str, single: bool = False) -> Points:
+        try:
+            array = np.array(points, float)
+        except (TypeError, ValueError):
+            array = np.zeros(1)
+        array = array.reshape(0, 2) if not array.size else array
+        if array.ndim != (1 if single else 2) or array.shape[-1] != 2 or not (np.abs(array) < 1e6).all():
+            raise CorrectionError(f"give the {name} as {'(x, y)' if single else 'a list of (x, y)'}, in pixels")
+        return self.scale.flatten(array)
+
+    @property
+    def outline(self) -> Points:
+        """The blade's edge, clockwise from the base."""
+        return self.scale.unflatten(self.leaf.blade)
+
+    @property
+    def petiole_outline(self) -> Points | None:
+        return self.scale.unflatten(self.leaf.petiole.outline) if self.leaf.petiole else None
+
+    @property
+    def hole_outlines(self) -> list[Points]:
+        return list(map(self.scale.unflatten, self.leaf.holes))
+
+    @property
+    def base(self) -> Points:
+        return self.scale.unflatten(self.leaf.base)
+
+    @property
+    def apex(self) -> Points:
+        return self.scale.unflatten(self.leaf.apex)
+
+    @property
+    def lobe_tips(self) -> Points:
+        sides = zip(self.sides, self.side_lobes, strict=True)
+        return self.outline[[side.blade_indices[lobe.tip] for side, lobes in sides for lobe in lobes]]
+
+    @property
+    def tooth_tips(self) -> Points | None:
+        return None if self.teeth is None else self.outline[[tooth.tip for tooth in self.teeth]]
+
+    @cached_property
+    def sides(self) -> tuple[Side, Side]:
+        return sides_of(self.leaf)
+
+    @cached_property
+    def _type_and_lobes(self) -> tuple[LeafType | None, SideLobes]:
+        if Flag.NOT_LEAF_LIKE in self.leaf.flags:
+            return None, [[], []]
+        return type_and_lobes(self.leaf, self.sides, self.chosen_type)
+
+    @property
+    def leaf_type(self) -> LeafType | None:
+        return self._type_and_lobes[0]
+
+    @property
+    def has_blade_terms(self) -> bool:
+        return self.leaf_type in BLADE_TYPES
+
+    @property
+    def is_palmate(self) -> bool:
+        return self.leaf_type is LeafType.PALMATELY_LOBED
+
+    @property
+    def side_lobes(self) -> SideLobes:
+        return self._type_and_lobes[1]
+
+    @property
+    def lobes(self) -> list[Lobe]:
+        return [lobe for side in self.side_lobes for lobe in side]
+
+    @property
+    def lobe_count(self) -> int | None:
+        if self.is_palmate:
+            return 1 + 2 * max(map(len, self.side_lobes)) if self.lobes else None
+        return 1 if self.has_blade_terms else None
+
+    @property
+    def pinnate_lobe_count(self) -> int | None:
+        if not self.has_blade_terms:
+            return None
+        return 0 if self.is_palmate else len(self.lobes)
+
+    @cached_property
+    def leaflet_count(self) -> int | None:
+        if self.chosen_type is LeafType.TRIFOLIATE:
+            return 3
+        radiate = self.leaf_type is not LeafType.PINNATELY_COMPOUND
+        return count_leaflets(self.leaf, radiate) if self.leaf_type in COMPOUND_TYPES else None
+
+    @cached_property
+    def _projections_and_bites(self) -> tuple[list[Tooth], list[Bite]]:
+        teeth, bites = find_teeth(self.leaf, self.sides, self.side_lobes) if self.has_blade_terms else ([], [])
+        return (teeth if self.chosen_tips is None else teeth_at(self.leaf, self.sides, self.chosen_tips, teeth)), bites
+
+    @property
+    def projections(self) -> list[Tooth]:
+        """Everything tooth-shaped, before asking whether the image is fine enough to trust it."""
+        return self._projections_and_bites[0]
+
+    @property
+    def bites(self) -> list[Bite]:
+        return self._projections_and_bites[1]
+
+    @cached_property
+    def tooth_statistics(self) -> Floats:
+        return tooth_statistics(self.leaf, self.projections, self.lobes, self.is_palmate)
+
+    @property
+    def margin_features(self) -> Floats:
+        return np.concatenate([self.tooth_statistics, self.leaf.signature[:CURVATURE_FEATURES]])
+
+    @cached_property
+    def _margin(self) -> MarginReading:
+        teeth_are_given = self.chosen_tips is not None
+        if not self.has_blade_terms:
+            return MarginReading(self.projections if teeth_are_given else None, [])
+        has_side_lobes = bool(self.lobes) and not self.is_palmate
+        beliefs = margin_beliefs(self.margin_features)
+        return read_margin(self.leaf, self.projections, beliefs, has_side_lobes, self.chosen_margin, teeth_are_given)
+
+    @property
+    def teeth(self) -> list[Tooth] | None:
+        """None where they cannot be counted."""
+        return self._margin.teeth
+
+    @property
+    def margin(self) -> Margin | None:
+        return self.chosen_margin or next(iter(self._margin.terms), None)
+
+    @property
+    def margin_runner_up(self) -> Margin | None:
+        return None if self.chosen_margin else next(iter(self._margin.terms[1:]), None)
+
+    @cached_property
+    def internal_outline(self) -> Points:
+        """The blade with its teeth cut off."""
+        return without_teeth(self.leaf.blade, self.teeth or [])
+
+    @cached_property
+    def shape(self) -> BladeShape:
+        return blade_shape(without_teeth(self.leaf.framed, self.projections))
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        cautions = {
+            Flag.TOO_SMALL_FOR_TEETH: self.has_blade_terms and self.teeth is None,
+            Flag.UNCERTAIN_MARGIN: self._margin.is_uncertain,
+            Flag.DAMAGED_MARGIN: bool(self.bites),
+        }
+        return (*self.leaf.flags, *(flag for flag, applies in cautions.items() if applies))
+
+    @cached_property
+    def cutout(self) -> View:
+        """The leaf's own pixels, at most `CUTOUT_PX` long, on white. Nothing beyond it or in its holes shows."""
+        if self.view.is_cutout:
+            return self.view
+        whole = self.leaf.whole
+        near = self.view.around(whole, CUTOUT_PX / self.leaf.size)
+        holes = [project(hole, near.placing) for hole in self.leaf.holes]
+        inside = cover([project(whole, near.placing)], near.pixels.shape, holes, fineness=3) > 0.6
+        return View(np.where(inside[..., None], near.pixels, np.uint8(255)), near.placing, is_cutout=True)
+
+    def __repr__(self) -> str:
+        where = f"{self.page.file}, " if self.page.file else ""
+        return (
+            f"<Reading of {where}leaf {self.number}: {self.leaf_type or 'no leaf'}, margin {self.margin or 'unread'}>"
+        )
+
+    def _repr_html_(self) -> Any:
+        # A notebook asks the value itself, so this one import runs upward.
+        from leafkey.output.notebook import reading_html
+
+        return reading_html(self)

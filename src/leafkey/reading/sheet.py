@@ -1,0 +1,242 @@
+"""One page: which of its objects are read as leaves, at what scale, and with whose corrections."""
+
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from leafkey.arrays import Points
+from leafkey.errors import CorrectionError, ImageError, LeafkeyError, NoLeafError
+from leafkey.geometry.outline import area, centroid, contains, distance_to, extent, norm
+from leafkey.imaging.dots import square_of_dots
+from leafkey.imaging.photo import Photo
+from leafkey.imaging.scale import Scale, scale_from_dots
+from leafkey.reading import axis, axis_map
+from leafkey.reading.axis import lopsidedness
+from leafkey.reading.corrections import Correction
+from leafkey.reading.editing import checked_outline
+from leafkey.reading.finding import Thing, things_in_mask, things_on_sheet, things_outdoors
+from leafkey.reading.leaf import Leaf, orient, unoriented
+from leafkey.reading.pages import Settings, Source
+from leafkey.reading.reading import Page, Reading
+from leafkey.reading.segmentation import objects
+from leafkey.reading.segmentation.plain import Scene, survey
+from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.reading.touching import MAX_LOPSIDEDNESS, separate
+from leafkey.terms import Flag
+
+READING_VERSION = 4
+"""Raise this when segmentation, the axis, the petiole or the cut-out changes: caches and users' models follow it."""
+
+_NO_LEAF = "no leaf was found; lay one flat on a plain background that contrasts with it"
+# As shares of the image's length: how far a finger, and a point in a table, may miss.
+_FINGER, _SLIP = 0.03, 0.004
+
+
+@cache
+def reading_identity() -> str:
+    """All that a leaf's outline, axis and cut-out depend on."""
+    return " ".join([str(READING_VERSION), *(one.identity for one in (objects.SCORER, axis_map.NETWORK, axis.SCORER))])
+
+
+class Sheet:
+    def __init__(self, photo: Photo, source: Source | None = None, settings: Settings | None = None) -> None:
+        self.photo, self.source, self.settings = photo, source or Source(photo), settings or Settings()
+        self.point = self.settings.point_in(photo)
+        self.rows = [row for row in self.source.corrections if row.point or row.exclude or row.of_leaf]
+
+    @cached_property
+    def scene(self) -> Scene:
+        return survey(self.photo.pixels)
+
+    @property
+    def is_outdoors(self) -> bool:
+        """Whether finding a leaf needs the slow network."""
+        told = self.source.mask is not None or self.settings.dots_cm or self.settings.all_objects
+        return not (told or self.scene.is_plain)
+
+    def leaves(self) -> tuple[Page, list[Reading]]:
+        """Every leaf in reading order, or the one at the point. Outdoors, the most prominent one."""
+        if self.point is not None:
+            main = self.main_leaf
+            return main.page, [main]
+        readings, left_out = self._read_all()
+        if not readings and not any(row.exclude for row in self.rows):
+            others = any(thing.is_object for thing in self._things) and not self.settings.all_objects
+            seen = f", or use --all-objects for discs and pieces ({len(left_out)} left out)" if others else ""
+            raise NoLeafError(_NO_LEAF + seen, left_out)
+        return self._placed(_in_reading_order(readings), left_out)
+
+    @property
+    def main_leaf_if_any(self) -> Reading | None:
+        try:
+            return self.main_leaf
+        except NoLeafError:
+            return None
+
+    @cached_property
+    def main_leaf(self) -> Reading:
+        """The leaf at the point, or else the most prominent one; failing that an object, flagged as no leaf."""
+        if self.rows:
+            readings, left_out = self._read_all()
+        else:
+            seen = [thing for thing in self._things if thing.is_object]
+            thing = next(iter(seen), None) if self.point is None else self._thing_at(self.point, self._things, _FINGER)
+            readings = sorted(self._read(thing) if thing else [], key=lambda one: -area(one.leaf.blade))
+            left_out = [other.outline for other in self._things if other is not thing]
+        main = next(iter(readings), None) if self.point is None else self._reading_at(self.point, readings, _FINGER)
+        if main is None:
+            at_point = "there is no leaf at the point; give X,Y in pixels from the top left corner"
+            raise NoLeafError(_NO_LEAF if self.point is None else at_point, left_out)
+        return self._placed([main], left_out + [other.outline for other in readings if other is not main])[1][0]
+
+    def _placed(self, readings: list[Reading], left_out: list[Points]) -> tuple[Page, list[Reading]]:
+        page = Page(self.source.name, self.photo.page, tuple(left_out))
+        return page, [replace(one, page=page, number=number) for number, one in enumerate(readings, 1)]
+
+    @cached_property
+    def _dots(self) -> Points:
+        return square_of_dots(self.photo.pixels)
+
+    @cached_property
+    def _things(self) -> list[Thing]:
+        pixels, mask = self.photo.pixels, self.source.mask
+        if isinstance(mask, ImageError):
+            raise mask
+        if mask is not None:
+            return things_in_mask(mask, pixels.shape, self.photo.page)
+        if self.is_outdoors:
+            return things_outdoors(pixels, self.point, [np.array(row.point) for row in self.rows if row.point])
+        things = things_on_sheet(pixels, self.scene)
+        if not self.settings.dots_cm:
+            return things
+        reach = 0.03 * extent(self._dots)
+        return [
+            thing if contains(self._dots, centroid(thing.outline)) else replace(thing, is_leaf=False, is_object=False)
+            for thing in things
+            if norm(self._dots - centroid(thing.outline)).min() > reach
+        ]
+
+    @cached_property
+    def _own_scale(self) -> dict[str, float]:
+        rows = [row for row in self.source.corrections if row.scale]
+        # A page's own row outranks one for the whole file.
+        rows = [row for row in rows if row.page] or rows
+        if differing := [row for row in rows if row.scale != rows[0].scale]:
+            raise CorrectionError(f"{differing[0].where} gives the image a second scale; keep one")
+        return rows[0].scale if rows else {}
+
+    @cached_property
+    def _scale(self) -> Scale:
+        settings, tag = self.settings, self.photo.tag
+        if self._own_scale:
+            return Scale()
+        if settings.px_per_cm or settings.dpi:
+            return settings.stated_scale
+        if settings.dots_cm:
+            return scale_from_dots(self._dots, settings.dots_cm)
+        if tag is None:
+            return Scale()
+        things = [thing for thing in self._things if thing.is_leaf] or self._things
+        longest = max((extent(thing.outline) for thing in things), default=max(self.photo.pixels.shape))
+        return tag.scale(self.photo.pixels.shape, longest, self.scene.is_plain, self.scene.evenly_lit)
+
+    def _read(self, thing: Thing, is_leaf: bool = False) -> list[Reading]:
+        scale = self._scale
+        silhouette, view = thing.trace(), self.photo.view.seen_through(scale.homography)
+        if scale.homography is not None:
+            silhouette = silhouette.moved(scale.flatten)
+        if not (is_leaf or thing.is_leaf):
+            leaves = [unoriented(silhouette)]
+        elif thing.may_be_several and not self.settings.all_objects:
+            leaves = separate(silhouette, view)
+        else:
+            leaves = [_flagged_if_hidden(orient(silhouette, view))]
+        readings = [Reading(leaf, view, scale) for leaf in leaves]
+        own = self._own_scale
+        return (
+            [one.correct(px_per_cm=own.get("px_per_cm"), dpi=own.get("dpi")) for one in readings] if own else readings
+        )
+
+    def _read_all(self) -> tuple[list[Reading], list[Points]]:
+        """The readings, corrected and most prominent first, and the outlines of what was left out."""
+        wanted = [thing for thing in self._things if thing.is_leaf or (thing.is_object and self.settings.all_objects)]
+        readings = [reading for thing in wanted for reading in self._read(thing)]
+        others = [thing for thing in self._things if thing not in wanted]
+        # Rows are matched to the leaves as they were found, so that their order does not matter.
+        fates: dict[Reading, list[Reading]] = {reading: [reading] for reading in readings}
+        excluded: set[Reading] = set()
+        for row in self.rows:
+            try:
+                for target in self._targets(row, fates, others):
+                    if row.exclude:
+                        excluded.add(target)
+                    elif "outline" in row.changes and "outline" in fates[target][-1].corrected:
+                        # A second outline on one object parts it into two leaves.
+                        fates[target].append(target.correct(**row.of_leaf))
+                    else:
+                        fates[target][-1] = fates[target][-1].correct(**row.of_leaf)
+            except LeafkeyError as error:
+                raise CorrectionError(f"{row.where}: {error}") from error
+        kept = [one for found, versions in fates.items() if found not in excluded for one in versions]
+        kept.sort(key=lambda one: "included" not in one.corrected)
+        return kept, [thing.outline for thing in others] + [found.outline for found in fates if found in excluded]
+
+    def _targets(self, row: Correction, fates: dict[Reading, list[Reading]], others: list[Thing]) -> list[Reading]:
+        """The leaves that a row is about. What it brings in moves from `others` to `fates`."""
+        drawn = np.array(row.changes["outline"]) if "outline" in row.changes else None
+        if row.point is None and drawn is None:
+            if not row.exclude and (
+                not fates or (len(fates) > 1 and row.changes.keys() & {"base", "apex", "tooth_tips"})
+            ):
+                raise CorrectionError(f"the image has {len(fates)} leaves; give x and y of a point inside one")
+            return list(fates)
+        point = centroid(drawn) if row.point is None and drawn is not None else np.array(row.point)
+        thing = self._thing_at(point, others, _SLIP)
+        # An object within another's outline, such as a leaf inside a ring of tape, is the one meant.
+        if (found := self._reading_at(point, list(fates), 0 if thing else _SLIP)) is not None:
+            return [found]
+        if thing is None and drawn is None:
+            raise CorrectionError(f"there is no leaf or object at {point[0]:g}, {point[1]:g}; give a point inside one")
+        if row.exclude:
+            return []
+        if thing is not None:
+            others.remove(thing)
+        elif drawn is not None:
+            outline = checked_outline(drawn, 1)
+            thing = Thing(outline, lambda: Silhouette(outline), is_leaf=True)
+        assert thing is not None
+        added = [replace(one, corrected=("included", *one.corrected)) for one in self._read(thing, is_leaf=True)]
+        fates |= {one: [one] for one in added}
+        return [self._reading_at(point, added, 1) or added[0]]
+
+    def _thing_at(self, point: Points, things: list[Thing], slack: float) -> Thing | None:
+        index = self._closest(point, [thing.outline for thing in things], slack)
+        return None if index is None else things[index]
+
+    def _reading_at(self, point: Points, readings: list[Reading], slack: float) -> Reading | None:
+        index = self._closest(point, [one.scale.unflatten(one.leaf.whole) for one in readings], slack)
+        return None if index is None else readings[index]
+
+    def _closest(self, point: Points, outlines: list[Points], slack: float) -> int | None:
+        ranks = [(distance_to(outline, point), area(outline), index) for index, outline in enumerate(outlines)]
+        return min(ranks)[2] if ranks and min(ranks)[0] <= slack * max(self.photo.pixels.shape) else None
+
+
+def _flagged_if_hidden(leaf: Leaf) -> Leaf:
+    outdoors = Flag.NATURAL_BACKGROUND in leaf.flags
+    hidden = outdoors and lopsidedness(leaf.blade, leaf.apex_index) > 1.4 * MAX_LOPSIDEDNESS
+    return replace(leaf, flags=(*leaf.flags, Flag.OVERLAPPED)) if hidden else leaf
+
+
+def _in_reading_order(readings: list[Reading]) -> list[Reading]:
+    """Rows from the top, each from the left. A row holds the leaves that are level with its topmost one."""
+    boxes = {one: np.array([one.outline.min(axis=0), one.outline.max(axis=0)]) for one in readings}
+    middles = {one: box.mean(axis=0) for one, box in boxes.items()}
+    rows: list[list[Reading]] = []
+    for one in sorted(readings, key=lambda one: middles[one][1]):
+        if rows and (middles[one][1] < boxes[rows[-1][0]][1, 1] or boxes[one][0, 1] < middles[rows[-1][0]][1]):
+            rows[-1].append(one)
+        else:
+            rows.append([one])
+    return [one for row in rows for one in sorted(row, key=lambda one: middles[one][0])]

@@ -1,0 +1,147 @@
+"""A reading as bytes: its geometry, what a person set, and a lossless picture of the leaf alone."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from leafkey.arrays import Floats, Points
+from leafkey.atomic import replacing
+from leafkey.errors import OutputError, SettingError, TableError
+from leafkey.imaging.scale import Scale
+from leafkey.imaging.view import View
+from leafkey.reading.leaf import Leaf, Petiole, orient
+from leafkey.reading.reading import Page, Reading
+from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.terms import Flag, LeafType, Margin, ScaleSource
+
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    MemoryError,
+)
+"""What reading a damaged archive can raise."""
+# Outlines are stored as steps on a grid this much finer than the pixels, which compress well.
+_STEPS_PER_PX = 1024
+
+
+def anonymous(reading: Reading) -> Reading:
+    """The leaf and its own pixels, with nothing about its file or its surroundings."""
+    return Reading(reading.leaf, reading.cutout)
+
+
+def with_fresh_axis(reading: Reading) -> Reading:
+    """A stored leaf with its petiole, base and apex found again, unless a person set them."""
+    leaf = reading.leaf
+    if {"base", "apex"} & set(reading.corrected):
+        return reading
+    return replace(
+        reading, leaf=orient(Silhouette(leaf.whole, leaf.holes, leaf.pixel, leaf.flags), reading.view, is_even=True)
+    )
+
+
+def to_bytes(reading: Reading) -> bytes:
+    leaf, scale, picture, archive = reading.leaf, reading.scale, io.BytesIO(), io.BytesIO()
+    Image.fromarray(reading.cutout.pixels).save(picture, "WEBP", lossless=True, method=1, quality=20)
+    facts = {
+        "apex_index": leaf.apex_index,
+        "pixel": leaf.pixel,
+        "flags": leaf.flags,
+        "petiole": leaf.petiole and [leaf.petiole.length, leaf.petiole.width],
+        "scale": [scale.px_per_cm, scale.source, scale.note],
+        "place": [reading.page.file, reading.page.number, reading.number],
+        "set": [reading.corrected, reading.chosen_type, reading.chosen_margin],
+    }
+    arrays = {
+        "facts": np.array(json.dumps(facts)),
+        "picture": np.frombuffer(picture.getvalue(), np.uint8),
+        "placing": reading.cutout.placing,
+        "homography": scale.homography,
+        "inner_base": leaf.inner_base,
+        "tips": reading.chosen_tips,
+        "blade": _pack(leaf.blade),
+        "petiole": _pack(leaf.petiole.outline) if leaf.petiole else None,
+        **{f"hole{number}": _pack(hole) for number, hole in enumerate(leaf.holes)},
+        **{f"left_out{number}": _pack(outline) for number, outline in enumerate(reading.page.left_out)},
+    }
+    np.savez_compressed(archive, allow_pickle=False, **{name: one for name, one in arrays.items() if one is not None})
+    return archive.getvalue()
+
+
+def from_bytes(contents: bytes) -> Reading:
+    saved = dict(np.load(io.BytesIO(contents), allow_pickle=False))
+    facts = json.loads(saved["facts"].item())
+
+    def outlines(prefix: str) -> tuple[Points, ...]:
+        return tuple(unpack(steps) for name, steps in saved.items() if name.startswith(prefix))
+
+    petiole = Petiole(unpack(saved["petiole"]), *facts["petiole"]) if facts["petiole"] else None
+    flags = tuple(map(Flag, facts["flags"]))
+    leaf = Leaf(
+        unpack(saved["blade"]),
+        facts["apex_index"],
+        petiole,
+        outlines("hole"),
+        facts["pixel"],
+        flags,
+        saved.get("inner_base"),
+    )
+    picture = Image.open(io.BytesIO(saved["picture"].tobytes()), formats=["WEBP"]).convert("RGB")
+    (px_per_cm, source, note), (file, page, number), (corrected, leaf_type, margin) = (
+        facts[key] for key in ("scale", "place", "set")
+    )
+    return Reading(
+        leaf,
+        View(np.asarray(picture), saved["placing"], is_cutout=True),
+        Scale(px_per_cm, source and ScaleSource(source), saved.get("homography"), note),
+        Page(file, page, outlines("left_out")),
+        number,
+        tuple(corrected),
+        leaf_type and LeafType(leaf_type),
+        margin and Margin(margin),
+        saved.get("tips"),
+    )
+
+
+def save_readings(readings: Reading | list[Reading], path: str | PathLike[str]) -> None:
+    """Write readings to one file, replacing any at `path` only once the new one is whole."""
+    readings = [readings] if isinstance(readings, Reading) else readings
+    if not isinstance(readings, list | tuple) or not all(isinstance(one, Reading) for one in readings):
+        raise SettingError("expected what `read` gives")
+    try:
+        with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            for number, reading in enumerate(readings):
+                archive.writestr(f"readings/{number}.npz", to_bytes(reading))
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def load_readings(path: str | PathLike[str]) -> list[Reading]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return [from_bytes(archive.read(f"readings/{number}.npz")) for number in range(len(archive.namelist()))]
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise TableError(f"cannot open {path}: {error.strerror}") from error
+    except DAMAGE as error:
+        raise TableError(f"{path} is damaged, or was not written by `save_readings`") from error
+
+
+def _pack(points: Points) -> Floats:
+    return np.diff(np.round(points * _STEPS_PER_PX), axis=0, prepend=0).astype(np.int32)
+
+
+def unpack(steps: Floats, steps_per_px: int = _STEPS_PER_PX) -> Points:
+    return np.asarray(np.cumsum(steps, axis=0) / steps_per_px)

@@ -1,0 +1,102 @@
+"""How likely each species is to be met at a place, wild or planted, before any leaf is seen."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TypeAlias
+
+import numpy as np
+
+from leafkey.arrays import Floats
+from leafkey.errors import SettingError
+from leafkey.species.table import DATA_FOLDER, accepted_name, lookup
+
+Position: TypeAlias = tuple[float, float]
+"""Latitude and longitude in degrees."""
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    boxes: tuple[tuple[float, float, float, float], ...]
+    """South, north, west and east."""
+
+    def degrees_from(self, position: Position) -> float:
+        latitude, longitude = position
+        return min(
+            math.hypot(
+                max(south - latitude, latitude - north, 0),
+                max(west - longitude, longitude - east, 0) * math.cos(math.radians(latitude)),
+            )
+            for south, north, west, east in self.boxes
+        )
+
+
+# In the order of the digits in the species table.
+REGIONS = (
+    Region("northern Europe", ((55, 71.5, 4, 45), (63, 67, -25, -13))),
+    Region("western Europe", ((43, 55, -11, 7), (55, 61, -9, 0))),
+    Region("central and eastern Europe", ((45, 55, 7, 45), (42.5, 45, 17, 30))),
+    Region("the Mediterranean", ((35.5, 43, -10, 30), (43, 45, 3, 17), (34.5, 41, 22, 35))),
+    Region("north-eastern North America", ((37.5, 54, -93, -52),)),
+    Region("south-eastern North America", ((25, 37.5, -96.5, -75),)),
+    Region("the plains of North America", ((26, 37.5, -104, -96.5), (37.5, 57, -104, -93), (49, 57, -114, -104))),
+    Region("north-western North America", ((41, 49, -125, -104), (49, 62, -152, -114))),
+    Region("south-western North America", ((31, 41, -125, -104),)),
+)
+# The odds of meeting a species at each level of commonness, and of one that the table does not list.
+_ODDS, _UNLISTED_ODDS = np.array([0.03, 0.25, 0.6, 1.0]), 0.6
+# A region's say fades over this many degrees, and ends this far outside all of them.
+_BLEND_DEGREES, _REACH_DEGREES = 1.5, 1.0
+_WILD_ODDS, _WILD_DEGREES = 0.5, 1.5
+_CITY_DEGREES = 4.0
+_TRUST_WITH_NO_PLACE = 0.75
+
+
+def position_of(near: object) -> Position:
+    try:
+        latitude, longitude = map(float, near.strip("()[] ").split(",") if isinstance(near, str) else near)  # type: ignore[call-overload]
+    except (TypeError, ValueError):
+        latitude = longitude = math.nan
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        raise SettingError("give the place as latitude and longitude in degrees, such as 51.5,-0.12")
+    return latitude, longitude
+
+
+def is_covered(position: Position) -> bool:
+    return min(region.degrees_from(position) for region in REGIONS) <= _REACH_DEGREES
+
+
+def odds_at(position: Position | None, species: Sequence[str]) -> Floats:
+    """Never 0: any tree may have been planted anywhere. With no place, or one not covered, common trees lead."""
+    by_region = _odds_by_region(tuple(species))
+    if position is None or not is_covered(position):
+        return np.asarray((by_region.mean(axis=1) * by_region.max(axis=1)) ** (_TRUST_WITH_NO_PLACE / 2))
+    weights = np.exp(-np.array([region.degrees_from(position) for region in REGIONS]) / _BLEND_DEGREES)
+    odds = by_region @ (weights / weights.sum())
+    places = _places()
+    rows = {name: row for row, name in enumerate(places["species"].tolist())}
+    known = np.array([rows.get(accepted_name(name), -1) for name in species])
+
+    def degrees(points: Floats) -> Floats:
+        return np.asarray(np.hypot(*((points - position) * [1, math.cos(math.radians(position[0]))]).T))
+
+    # The last row stands for the species that neither source lists.
+    wild = np.zeros(len(rows) + 1)
+    wild[places["cell_species"][degrees(places["cells"] + 0.5) < _WILD_DEGREES]] = _WILD_ODDS
+    planted = np.exp(-((degrees(places["cities"]) / _CITY_DEGREES) ** 2)) @ places["city_odds"]
+    return np.asarray(np.maximum.reduce([odds, wild[known], np.append(planted, 0)[known]]))
+
+
+@lru_cache(maxsize=4)
+def _odds_by_region(species: tuple[str, ...]) -> Floats:
+    levels = (lookup(name).commonness for name in species)
+    return np.array([_ODDS[list(own)] if own else np.full(len(REGIONS), _UNLISTED_ODDS) for own in levels])
+
+
+@cache
+def _places() -> dict[str, Floats]:
+    """Native ranges and cities' counts of their trees, from `scripts/write_places.py`."""
+    with np.load(DATA_FOLDER / "places.npz") as saved:
+        return dict(saved)
