@@ -6,6 +6,7 @@ from sklearn.model_selection import KFold
 
 from benchmarks.common import RESULTS, computed, contact_sheet, data_folder, print_table
 from benchmarks.reading import main_leaf
+from leafkey.errors import NoLeafError
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
 from leafkey.papers.hamid import (
@@ -65,7 +66,12 @@ def analyse(path):
     pixels = read_photo(path).pixels
     features, turns, pictures = [], [], []
     for angle in ANGLES:
-        mask = blade_mask(main_leaf(turned(pixels, angle)))
+        try:
+            mask = blade_mask(main_leaf(turned(pixels, angle)))
+        except NoLeafError:
+            # A square matches no species, so the image stays in every total as a miss.
+            print(f"no leaf in {path} at {angle} degrees", flush=True)
+            mask = np.pad(np.ones((64, 64), bool), 4)
         proposed = align(mask)
         features.append(
             [
