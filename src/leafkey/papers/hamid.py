@@ -16,6 +16,8 @@ from leafkey.reading.reading import Reading
 
 # The paper's T: only a leaf at least this high for its width may be turned a quarter.
 ASPECT_THRESHOLD = 0.85
+# A petiole shorter than this share of the blade is a stub.
+_STUB = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ def binarise(pixels: Pixels) -> Mask:
 def blade_mask(reading: Reading) -> Mask:
     """The same from a reading: the leaf that was chosen, without its petiole, which the paper requires removed."""
     leaf = reading.leaf
-    blade = (leaf.blade - np.floor(leaf.blade.min(axis=0))) / leaf.pixel + 2
+    # The paper's own leaves keep a stub, and one that short is found at some angles and not at others.
+    outline = leaf.whole if leaf.petiole and leaf.petiole.length < _STUB * leaf.size else leaf.blade
+    blade = (outline - np.floor(outline.min(axis=0))) / leaf.pixel + 2
     width, height = blade.max(axis=0).astype(int) + 3
     return np.asarray(cover([blade], (height, width), fineness=int(np.clip(3000 // max(width, height), 1, 6))) > 0.5)
 
