@@ -1,9 +1,11 @@
 """`leafkey.identify`: name the tree in a photo, say why, and say when unsure."""
 
+import itertools
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -152,42 +154,59 @@ def _names(only: Names | None) -> list[str] | None:
     return list(map(str, only))
 
 
+class Examination:
+    """One page on its way to a name. The name does not wait for the outline, which outdoors takes much longer."""
+
+    def __init__(self, sheet: Sheet, model: Model) -> None:
+        self.sheet, self.model = sheet, model
+        self.sighting = sight(sheet, METHODS[model.method].descriptors_with_traits)
+        self.evidence = replace(_evidence(self.sighting, model), position=sheet.photo.taken.position)
+
+    @cached_property
+    def reading(self) -> Reading | None:
+        """The name stands whether or not an outline can be had."""
+        with suppress(NoLeafError, WeightsError):
+            if Flag.NOT_LEAF_LIKE not in (reading := self.sheet.main_leaf).leaf.flags:
+                return reading
+        return None
+
+    def measurement(self, number: int = 1) -> Measurement:
+        if self.reading is None:
+            return Measurement.without_outline(self.sheet.source.name, self.sheet.photo.page, number)
+        return Measurement.of(replace(self.reading, number=number) if number > 1 else self.reading)
+
+    def picture(self) -> Pixels:
+        photo = self.sheet.photo
+        if self.reading is None:
+            return in_srgb(shrink(photo.pixels, PICTURE_PX).copy(), photo.profile)
+        return close_up(self.reading, PICTURE_PX)
+
+
 def examine(
     given: Source | Reading, model: Model, settings: Settings, pictures: bool = True
 ) -> Iterator[Seen | Failure]:
     """What each page shows."""
-    names, counted = METHODS[model.method].descriptors_with_traits, 0
+    numbers = itertools.count(1)
 
     def of_page(photo: Photo, source: Source) -> Seen:
-        nonlocal counted
-        sheet = Sheet(photo, source, settings)
-        evidence, reading = _evidence(sight(sheet, names), model), None
-        # The name is settled by now, and stands whether or not an outline can be had.
-        with suppress(NoLeafError, WeightsError):
-            reading = sheet.main_leaf
-        counted += 1
-        if reading is None or Flag.NOT_LEAF_LIKE in reading.leaf.flags:
-            measurement = Measurement.without_outline(source.name, photo.page, counted)
-            picture = in_srgb(shrink(photo.pixels, PICTURE_PX).copy(), photo.profile) if pictures else None
-        else:
-            measurement = Measurement.of(replace(reading, number=counted) if counted > 1 else reading)
-            picture = close_up(reading, PICTURE_PX) if pictures else None
-        return Seen(replace(evidence, flags=measurement.flags, position=photo.taken.position), measurement, picture)
+        page = Examination(Sheet(photo, source, settings), model)
+        measurement = page.measurement(next(numbers))
+        return Seen(replace(page.evidence, flags=measurement.flags), measurement, page.picture() if pictures else None)
 
     if isinstance(given, Source):
         yield from each_page(given, of_page)
     else:
-        evidence = replace(_evidence(sight_of(given, names), model), flags=given.flags)
+        evidence = _evidence(sight_of(given, METHODS[model.method].descriptors_with_traits), model)
         yield Seen(evidence, Measurement.of(given), close_up(given, PICTURE_PX) if pictures else None)
 
 
 def _evidence(sighting: Sighting, model: Model) -> Evidence:
-    vectors = sighting.vectors(METHODS[model.method].descriptors_with_traits)
+    vectors, reading = sighting.vectors(METHODS[model.method].descriptors_with_traits), sighting.reading
     check_foliage(sighting, vectors)
-    shown = portrait(sighting.reading) if sighting.reading else sighting.view
+    shown = portrait(reading) if reading else sighting.view
     assert shown is not None
     thumbnail = cv2.resize(shown, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
-    return replace(Evidence.of([vectors], model)[0], thumbnail=thumbnail)
+    return replace(Evidence.of([vectors], model)[0], thumbnail=thumbnail, flags=reading.flags if reading else ())
 
 
 def answers(seen: Sequence[Seen], model: Model, question: Question, notes: Sequence[str] = ()) -> list[Identification]:

@@ -55,11 +55,22 @@ class Row:
         return value
 
 
-def read_text(path: Path) -> str:
+@dataclass(frozen=True)
+class Upload:
+    """A file that is only in memory."""
+
+    name: str
+    contents: bytes
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def read_text(path: Path | Upload) -> str:
     try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
+        if (len(path.contents) if isinstance(path, Upload) else path.stat().st_size) > MAX_TABLE_BYTES:
             raise TableError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB; split it")
-        text = path.read_text(encoding="utf-8-sig")
+        text = (path.contents if isinstance(path, Upload) else path.read_bytes()).decode("utf-8-sig")
     except OSError as error:
         raise TableError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -73,7 +84,7 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip(_AROUND_TITLE).lower())
 
 
-def read_table(path: Path, required: Collection[str]) -> list[Row]:
+def read_table(path: Path | Upload, required: Collection[str]) -> list[Row]:
     """The rows under the first line that names all `required` columns."""
     rows = find_table(path, required)
     if rows is None:
@@ -83,9 +94,9 @@ def read_table(path: Path, required: Collection[str]) -> list[Row]:
     return rows
 
 
-def find_table(path: Path, required: Collection[str]) -> list[Row] | None:
+def find_table(path: Path | Upload, required: Collection[str]) -> list[Row] | None:
     """Like `read_table`, but None where no line names the columns."""
-    lines = io.StringIO(read_text(path)).readlines()
+    lines = io.StringIO(read_text(path), newline=None).readlines()
     for number, line in enumerate(lines[:100]):
         # Where a line reads as a header with several separators, the one that gives most columns is meant.
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
@@ -97,7 +108,7 @@ def find_table(path: Path, required: Collection[str]) -> list[Row] | None:
     return None
 
 
-def _rows(path: Path, lines: list[str], start: int, header: list[str], separator: str) -> Iterator[Row]:
+def _rows(path: Path | Upload, lines: list[str], start: int, header: list[str], separator: str) -> Iterator[Row]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     titles = dict(zip(header, (title.strip(_AROUND_TITLE) for title in lines[start - 1].split(separator)), strict=True))
     commas = separator != "," and any(re.search(r"\d,\d", line) for line in lines[start:])

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from leafkey.errors import TableError
 
@@ -38,6 +38,16 @@ class ImageNames:
 
     def _path(self, file: str) -> Path:
         return Path(os.path.realpath(self._folder / _plain(file)))
+
+
+def uploads_named(file: str, uploads: Sequence[str]) -> list[str]:
+    """A browser gives no folders, or only the last few, so paths are compared from their ends."""
+    wanted = PurePosixPath(_loosely(_plain(file))).parts
+
+    def fits(upload: PurePosixPath) -> bool:
+        return (upload.stem,) == wanted or all(map(str.__eq__, reversed(wanted), reversed(upload.parts)))
+
+    return [file] if file in uploads else [one for one in uploads if wanted and fits(PurePosixPath(_loosely(one)))]
 
 
 def _plain(file: str) -> str:

@@ -3,6 +3,7 @@
 import secrets
 import socket
 import sys
+import threading
 from pathlib import Path
 
 import ifaddr
@@ -11,6 +12,8 @@ import uvicorn
 
 from leafkey.cli.terminal import progress, warn
 from leafkey.errors import LeafkeyError
+from leafkey.identifying import default_model
+from leafkey.networks import weights
 from leafkey.training.corpus import Reporter
 from leafkey.training.model_file import model_from
 from leafkey.web.app import create_app
@@ -24,6 +27,9 @@ def run(port: int, model_file: Path | None, share: bool) -> None:
         raise LeafkeyError("this computer is on no network to share the page with")
     access = Access((*LOOPBACK_NAMES, *addresses), secrets.token_urlsafe(16)) if share else Access()
     app = create_app(model, access)
+    if model is None and weights.DINOV2.path.exists():
+        # The first visitor then waits for one photo's work, and not for the network to load.
+        threading.Thread(target=default_model, daemon=True).start()
     try:
         listener = socket.create_server(("" if share else "127.0.0.1", port))
     except OSError as error:

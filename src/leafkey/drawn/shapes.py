@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import clockwise, distances_along, from_frame, resample_path, unit
+from leafkey.geometry.outline import clockwise, distances_along, from_frame, norm, resample_path, smooth, unit
 
 ToothForm = Literal["serrate", "dentate", "crenate", "doubly_serrate", "spiny"]
 _MIRROR = np.array([1, -1])
@@ -69,10 +69,14 @@ class LeafGeometry:
         )
 
 
-def construct(form: LeafForm) -> LeafGeometry:
+def construct(form: LeafForm, margin: Points | None = None) -> LeafGeometry:
+    """`margin` is one side from base to apex, in place of the one that the form would give."""
     if form.leaflets > 1:
         return _compound(form)
-    stretches, veins = _palmate_side(form) if form.palmate_lobes > 1 else _simple_side(form)
+    if margin is not None:
+        stretches, veins = _given_side(margin, form)
+    else:
+        stretches, veins = _palmate_side(form) if form.palmate_lobes > 1 else _simple_side(form)
     toothed = [_add_teeth(path, form, toward_end) for path, toward_end in stretches]
     side = np.concatenate([path[:-1] for path, _ in toothed] + [np.array([[1.0, 0.0]])])
     tips = np.concatenate([tips for _, tips in toothed])
@@ -136,6 +140,17 @@ def _simple_side(form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Points
     return [(side, True)], [np.array([base, 0.97 * apex]), *laterals]
 
 
+def _given_side(margin: Points, form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Points]]:
+    """Only the midvein is known. The teeth of a palmate leaf lean toward the tip of their own lobe."""
+    side = resample_path(margin, _SAMPLES)
+    is_rising = np.diff(smooth(norm(side), _SAMPLES / 60, closed=False)) > 0
+    ends = [0, *(1 + np.flatnonzero(np.diff(is_rising)) if form.palmate_lobes > 1 else ()), _SAMPLES - 1]
+    stretches = [
+        (side[start : end + 1], form.palmate_lobes == 1 or bool(is_rising[start])) for start, end in pairwise(ends)
+    ]
+    return stretches, [np.array([[0, 0], [0.97, 0]])]
+
+
 def _palmate_side(form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Points]]:
     pairs = form.palmate_lobes // 2
     spacing = {1: 50, 2: 46, 3: 37}.get(pairs, 31)
@@ -155,7 +170,7 @@ def _palmate_side(form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Point
 
 def _add_teeth(path: Points, form: LeafForm, toward_end: bool) -> tuple[Points, Points]:
     """Raise teeth on a stretch of margin. Serrate teeth lean toward the tip that the stretch leads to."""
-    if not form.teeth:
+    if not form.teeth or len(path) < _SAMPLES / 15:
         return path, np.empty((0, 2))
     along = distances_along(path)
     position = along / along[-1] if toward_end else 1 - along / along[-1]

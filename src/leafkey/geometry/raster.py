@@ -166,3 +166,11 @@ def block_size(outline: Points) -> float:
         is_clear = strengths > max(0.8 * strengths.max(), 5.5 * np.median(strengths), 0.15 * places.sum())
         found.append(float(sizes[wanted][is_clear].max(initial=1)))
     return max(found) if found and min(found) > 0.7 * max(found) else 1.0
+
+
+def innermost(outline: Points) -> tuple[float, float]:
+    """The whole pixel that lies deepest within an outline."""
+    zoom, low = 200 / max(float(np.ptp(outline, axis=0).max()), 1), outline.min(axis=0)
+    depth = cv2.distanceTransform(fill([(outline - low) * zoom + 2], (205, 205)).view(np.uint8), cv2.DIST_L2, 3)
+    x, y = ((np.array(cv2.minMaxLoc(depth)[3]) - 2) / zoom + low).round().tolist()
+    return x, y

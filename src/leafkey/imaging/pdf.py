@@ -39,11 +39,16 @@ def creator(path: Path) -> str:
         return str(document.get_metadata_value("Creator"))
 
 
+def page_count(source: BinaryIO) -> int:
+    with _opened(source) as document, _ONE_AT_A_TIME:
+        return len(document)
+
+
 def scanned_pages(
-    source: Path | BinaryIO, most_pixels: int
+    source: Path | BinaryIO, most_pixels: int, first: int = 1
 ) -> Iterator[tuple[Image.Image, ResolutionTag] | LeafkeyError]:
     with _opened(source) as document:
-        for number in range(len(document)):
+        for number in range(first - 1, len(document)):
             with _ONE_AT_A_TIME:
                 makers = " ".join(document.get_metadata_value(key) for key in ("Creator", "Producer"))
                 page = document[number]

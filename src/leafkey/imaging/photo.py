@@ -26,34 +26,10 @@ MAX_PIXELS = 200_000_000
 MIN_SIDE_PX = 16
 _STRIP_ROWS = 32
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF")
-RAW_SUFFIXES = frozenset(
-    [
-        ".3fr",
-        ".arw",
-        ".cr2",
-        ".cr3",
-        ".crw",
-        ".dcr",
-        ".dng",
-        ".erf",
-        ".iiq",
-        ".kdc",
-        ".mos",
-        ".mrw",
-        ".nef",
-        ".nrw",
-        ".orf",
-        ".pef",
-        ".raf",
-        ".raw",
-        ".rw2",
-        ".rwl",
-        ".sr2",
-        ".srf",
-        ".srw",
-        ".x3f",
-    ]
-)
+RAW_SUFFIXES = frozenset({
+    ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mos", ".mrw", ".nef", ".nrw",
+    ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f",
+})  # fmt: skip
 
 pi_heif.register_heif_opener()
 # Pillow's own guard would warn about an ordinary scan; ours, in `upright`, takes its place.
@@ -82,15 +58,15 @@ class Photo:
 ImageSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image | Pixels | Photo
 
 
-def read_photo(source: ImageSource) -> Photo:
-    """The first page of a path, an open binary file, a Pillow image or an RGB array."""
-    page = next(read_pages(source))
+def read_photo(source: ImageSource, number: int = 1) -> Photo:
+    """One page of a path, an open binary file, a Pillow image or an RGB array."""
+    page = next(read_pages(source, number), ImageError(f"the file has no page {number}"))
     if isinstance(page, LeafkeyError):
         raise page
     return page
 
 
-def read_pages(source: ImageSource) -> Iterator[Photo | LeafkeyError]:
+def read_pages(source: ImageSource, first: int = 1) -> Iterator[Photo | LeafkeyError]:
     """Every page of a TIFF or PDF in turn, or why it has no picture; or the one picture of any other image."""
     with explained(), ExitStack() as stack:
         if isinstance(source, Photo):
@@ -102,9 +78,9 @@ def read_pages(source: ImageSource) -> Iterator[Photo | LeafkeyError]:
         elif isinstance(source, str | os.PathLike):
             if Path(source).suffix.lower() in RAW_SUFFIXES:
                 raise ImageError(_RAW)
-            yield from _pages_of_file(stack.enter_context(Path(source).open("rb")))
+            yield from _pages_of_file(stack.enter_context(Path(source).open("rb")), first)
         elif hasattr(source, "seek"):
-            yield from _pages_of_file(source)
+            yield from _pages_of_file(source, first)
         else:
             raise ImageError(f"expected a path, a Pillow image or an RGB array, not {type(source).__name__}")
 
@@ -113,32 +89,50 @@ def is_pdf(start: bytes) -> bool:
     return start.startswith(b"%PDF-")
 
 
-def _pages_of_file(file: BinaryIO) -> Iterator[Photo | LeafkeyError]:
+def count_pages(file: BinaryIO) -> int:
+    with explained():
+        if is_pdf(_start_of(file)):
+            from leafkey.imaging.pdf import page_count
+
+            return page_count(file)
+        return len(_frames(Image.open(file, formats=FORMATS)))
+
+
+def _start_of(file: BinaryIO) -> bytes:
     file.seek(0)
     if not (start := file.read(8)):
         raise ImageError("the file is empty; copy or scan it again")
     file.seek(0)
-    if is_pdf(start):
+    return start
+
+
+def _frames(image: Image.Image) -> list[int]:
+    """Those that are pages. The further frames of a phone's JPEG or HEIC are previews and depth maps."""
+    if image.format != "TIFF":
+        return [image.tell()]
+    frames = []
+    for frame in range(getattr(image, "n_frames", 1)):
+        image.seek(frame)
+        if ExifTags.Base.DNGVersion in image.getexif():
+            break
+        frames += [frame] * (not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1)
+    if not frames:
+        raise ImageError(_RAW)
+    return frames
+
+
+def _pages_of_file(file: BinaryIO, first: int) -> Iterator[Photo | LeafkeyError]:
+    if is_pdf(_start_of(file)):
         from leafkey.imaging.pdf import scanned_pages
 
-        for page, scanned in enumerate(scanned_pages(file, MAX_PIXELS), 1):
+        for page, scanned in enumerate(scanned_pages(file, MAX_PIXELS, first), first):
             yield scanned if isinstance(scanned, LeafkeyError) else _decode(*scanned, page)
         return
     image = Image.open(file, formats=FORMATS)
-    # The further frames of a phone's JPEG or HEIC are previews and depth maps, not pages.
-    is_tiff, page = image.format == "TIFF", 0
-    for frame in range(getattr(image, "n_frames", 1) if is_tiff else 1):
-        if is_tiff:
-            image.seek(frame)
-            if ExifTags.Base.DNGVersion in image.getexif():
-                break
-            if image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
-                continue
-        page += 1
+    for page, frame in enumerate(_frames(image)[first - 1 :], first):
+        image.seek(frame)
         is_deep = image.mode.startswith("RGB") and any(";16" in str(tile.args) for tile in image.tile)
         yield _decode(image, tag_of(image), page, partial(_low_bytes, file, frame) if is_deep else None)
-    if not page:
-        raise ImageError(_RAW)
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def _spoken(terms: Sequence[str]) -> str:
     return " or ".join(term.replace("_", " ") for term in terms)
 
 
-def _usual_terms(model: Model, label: int, name: str) -> list[str]:
+def usual_terms(model: Model, label: int, name: str) -> list[str]:
     """What the species table allows; for a species that it lacks, what was often measured."""
     entry = lookup(model.species[label])
     if entry.leaf_type:
@@ -64,7 +64,7 @@ def _usual_terms(model: Model, label: int, name: str) -> list[str]:
     return [term for term, share in zip(TERMS[name], shares, strict=True) if share >= _COMMON_SHARE]
 
 
-def _usual_range(model: Model, label: int, name: str) -> tuple[float, float] | None:
+def usual_range(model: Model, label: int, name: str) -> tuple[float, float] | None:
     """None where the leaves that were measured gave no clear range."""
     entry, number = lookup(model.species[label]), _NUMBERS[name]
     low, middle, high = model.profiles.ranges[label, NUMBERS.index(name)].tolist()
@@ -81,17 +81,23 @@ def _usual_range(model: Model, label: int, name: str) -> tuple[float, float] | N
     return low, high
 
 
+def usual_traits(model: Model, label: int) -> list[str]:
+    """The ranges that are clear, in words."""
+    spans = {number: usual_range(model, label, name) for name, number in _NUMBERS.items()}
+    return [number.said(*span) for number, span in spans.items() if span and span[1] != number.absent]
+
+
 def _judged(traits: Floats, model: Model, label: int) -> dict[str, tuple[bool, str]]:
     """For each trait that both the leaf and the species show: whether they agree, and in words."""
     judged = {}
     for (name, options), index in zip(TERMS.items(), traits[len(NUMBERS) :], strict=True):
-        if np.isfinite(index) and (usual := _usual_terms(model, label, name)):
+        if np.isfinite(index) and (usual := usual_terms(model, label, name)):
             term = options[int(index)]
             said = f"{'margin' if name == 'margin' else 'leaf'} {_spoken([term])}"
             judged[name] = term in usual, said if term in usual else f"{said} (usually {_spoken(usual)})"
     for name, value in zip(NUMBERS, traits.tolist(), strict=False):
         number = _NUMBERS[name]
-        if np.isfinite(value) and (span := _usual_range(model, label, name)) and not value == span[1] == number.absent:
+        if np.isfinite(value) and (span := usual_range(model, label, name)) and not value == span[1] == number.absent:
             near = span[0] - number.slack(value) <= value <= span[1] + number.slack(value)
             usually = "none" if span[1] == number.absent else number.span(*span)
             judged[name] = (
@@ -129,21 +135,22 @@ def tell_apart(model: Model, first: int, second: int) -> str:
         for name, one in zip(names, entries, strict=True)
         if one.field_marks
     ]
-    parts = [_parting_trait(model, first, second, names), *(["Field marks (model-labelled).", *marks] if marks else [])]
+    parts = [parting_trait(model, first, second), *(["Field marks (model-labelled).", *marks] if marks else [])]
     return (
         " ".join(filter(None, parts))
         or f"No measured trait parts {names[0]} from {names[1]}; look at bark, buds or fruit."
     )
 
 
-def _parting_trait(model: Model, first: int, second: int, names: Sequence[str]) -> str | None:
+def parting_trait(model: Model, first: int, second: int) -> str | None:
+    names = [in_words(model.species[label]) for label in (first, second)]
     for name, where in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
-        one, other = (_usual_terms(model, label, name) for label in (first, second))
+        one, other = (usual_terms(model, label, name) for label in (first, second))
         if one and other and not set(one) & set(other):
             return f"Look at {where}: {_spoken(one)} in {names[0]}, {_spoken(other)} in {names[1]}."
     gaps = []
     for name, number in _NUMBERS.items():
-        ours, theirs = (_usual_range(model, label, name) for label in (first, second))
+        ours, theirs = (usual_range(model, label, name) for label in (first, second))
         if ours and theirs and (gap := max(ours[0] - theirs[1], theirs[0] - ours[1]) / number.slack(ours[1])) > 1:
             gaps.append(
                 (

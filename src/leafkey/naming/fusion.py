@@ -124,6 +124,15 @@ class FusedClassifier(Classifier):
             np.add.at(total, rows, -_NAME_WEIGHTS[looks, None] * spoken @ self._name_vectors.T)
         return np.asarray(-np.exp(total / weight[:, None]))
 
+    def likeness(self, label: int) -> Floats:
+        """How much each species looks like one of them: the sum of the cosines between their means in each part."""
+        total = np.zeros(len(self.classes_))
+        for part in self.parts.values():
+            means = part.means[0] - part.means[0].mean(axis=0)
+            lengths = np.linalg.norm(means, axis=1) + 1e-9
+            total += means @ means[label] / lengths / lengths[label]
+        return total
+
     @cached_property
     def _name_vectors(self) -> Floats:
         vectors = name_vectors(list(map(str, self.classes_)))

@@ -9,9 +9,13 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.estimator import Classifier
 from leafkey.naming.calibration import Calibration
+from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.profiles import Profiles
 from leafkey.species.places import Position, odds_at
+from leafkey.species.table import genera_of
 from leafkey.terms import MethodName
+
+_COMMON_FIRST = 0.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +51,16 @@ class Model:
     def odds(self, position: Position | None) -> Floats:
         """How likely each species is before any leaf is seen. Those that a user taught are the ones they meet."""
         return np.where(np.isin(self.species, self.added), 1, odds_at(position, self.species))
+
+    def look_alikes(self, label: int, count: int = 3) -> list[str]:
+        """The species most like one, the commoner ones first where they are nearly as like. Or else its relatives."""
+        if isinstance(self.classifier, FusedClassifier):
+            likeness = self.classifier.likeness(label) + _COMMON_FIRST * np.log(self.odds(None))
+            ranked = np.argsort(-likeness).tolist()
+        else:
+            genus = genera_of(self.species)[1]
+            ranked = np.flatnonzero(genus == genus[label]).tolist()
+        return [self.species[other] for other in ranked if other != label][:count]
 
     def __repr__(self) -> str:
         return f"<leafkey.Model: {self.method}, {len(self.species)} species, {self.profiles.leaves.sum()} images>"

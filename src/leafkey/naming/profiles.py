@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Points
+from leafkey.arrays import Floats, Indices
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS, TRAIT_COUNT
 
@@ -52,11 +52,6 @@ class Profiles:
             return table
 
         return Profiles(both("ranges"), both("leaf_type"), both("margin"), both("half_outline"), leaves)
-
-    def outline(self, label: int) -> Points | None:
-        """In the leaf's frame: base at (0, 0), apex at (1, 0)."""
-        half = self.half_outline[label].reshape(-1, 2).astype(float)
-        return np.concatenate([half, half[-2:0:-1] * [1, -1]]) if np.isfinite(half).all() else None
 
 
 def _range(values: Floats) -> Floats:

@@ -1,34 +1,70 @@
-"""An identification as one Darwin Core occurrence."""
+"""Identifications as Darwin Core occurrences."""
 
-import uuid
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from typing import TextIO
+from uuid import UUID, uuid4
 
 from leafkey import __version__
-from leafkey.imaging.metadata import Circumstances
 from leafkey.output.writers import row_writer
-from leafkey.species.table import genus_of, lookup
+from leafkey.species.places import Position
+from leafkey.species.table import family_of, genus_of, in_words
+from leafkey.terms import Verdict
 from leafkey.traits.measurement import Record
 
+_COLUMNS = (
+    "occurrenceID", "basisOfRecord", "eventDate", "scientificName", "taxonRank", "kingdom", "family", "genus",
+    "vernacularName", "identifiedBy", "dateIdentified", "identificationVerificationStatus", "identificationRemarks",
+    "occurrenceRemarks", "decimalLatitude", "decimalLongitude", "geodeticDatum", "coordinateUncertaintyInMeters",
+    "locality",
+)  # fmt: skip
 
-def write_observation(stream: TextIO, record: Record, taken: Circumstances, with_location: bool) -> None:
-    species = lookup(record["name"] if record["verdict"] == "species" else "")
+
+@dataclass(frozen=True)
+class Observation:
+    verdict: Verdict
+    name: str | None
+    summary: str
+    description: str | None = None
+    when: str | None = None
+    """In ISO 8601."""
+    position: Position | None = field(default=None, repr=False)
+    uncertainty_m: int | None = None
+    locality: str | None = None
+    id: UUID = field(default_factory=uuid4)
+    identified: date = field(default_factory=lambda: datetime.now(UTC).date())
+
+
+def write_observations(stream: TextIO, observations: Iterable[Observation]) -> None:
+    write = row_writer(stream, _COLUMNS)
+    for one in observations:
+        write(_row(one))
+
+
+def _row(one: Observation) -> Record:
     row: Record = {
-        "occurrenceID": f"urn:uuid:{uuid.uuid4()}",
+        "occurrenceID": one.id.urn,
         "basisOfRecord": "MachineObservation",
-        "eventDate": taken.when and taken.when.isoformat(),
-        "scientificName": record["name"] or "Plantae",
-        "taxonRank": record["verdict"] if record["name"] else "kingdom",
+        "eventDate": one.when,
+        "scientificName": one.name or "Plantae",
+        "taxonRank": one.verdict if one.name else "kingdom",
         "kingdom": "Plantae",
-        "family": species.family,
-        "genus": record["name"] and genus_of(record["name"]),
-        "vernacularName": species.common_name,
         "identifiedBy": f"leafkey {__version__}",
-        "dateIdentified": datetime.now(UTC).date().isoformat(),
+        "dateIdentified": one.identified.isoformat(),
         "identificationVerificationStatus": "unverified",
-        "identificationRemarks": f"Machine identification from a leaf image. {record['summary']}",
-        "occurrenceRemarks": record["description"],
+        "identificationRemarks": f"Machine identification from a leaf image. {one.summary}",
+        "occurrenceRemarks": one.description,
+        "coordinateUncertaintyInMeters": one.uncertainty_m,
+        "locality": one.locality,
     }
-    position = (*taken.position, "WGS84") if with_location and taken.position else (None, None, None)
-    row |= dict(zip(("decimalLatitude", "decimalLongitude", "geodeticDatum"), position, strict=True))
-    row_writer(stream, list(row))(row)
+    if one.name:
+        words = in_words(one.name)
+        row |= {
+            "family": family_of(one.name),
+            "genus": genus_of(one.name),
+            "vernacularName": words * (words != one.name),
+        }
+    if one.position:
+        row |= {"decimalLatitude": one.position[0], "decimalLongitude": one.position[1], "geodeticDatum": "WGS84"}
+    return row

@@ -50,13 +50,17 @@ def overlay(photo: Photo, page: Page, readings: Sequence[Reading], long_side: in
 
 def close_up(reading: Reading, long_side: int) -> Pixels:
     """One leaf alone, for reports and notebooks."""
+    canvas = canvas_around(reading, long_side)
+    _draw(canvas, reading)
+    return canvas.pixels
+
+
+def canvas_around(reading: Reading, long_side: int) -> Canvas:
     whole, margin = reading.scale.unflatten(reading.leaf.whole), 0.06 * reading.leaf.size
     corners = np.array([whole.min(axis=0) - margin, whole.max(axis=0) + margin])
     homography = reading.scale.homography
     view = reading.view.seen_through(None if homography is None else np.linalg.inv(homography))
-    canvas = Canvas.of(view.around(corners, 2 * long_side / extent(corners)), long_side)
-    _draw(canvas, reading)
-    return canvas.pixels
+    return Canvas.of(view.around(corners, 2 * long_side / extent(corners)), long_side)
 
 
 def _draw(canvas: Canvas, reading: Reading) -> None:

@@ -77,8 +77,14 @@ def write_picture(pixels: Pixels, path: Path, kind: str, source: Path | None) ->
     Image.fromarray(pixels).save(path, kind, pnginfo=text, compress_level=2)
 
 
-def data_url(pixels: Pixels, quality: int = 80) -> str:
+def jpeg(pixels: Pixels) -> bytes:
     """Pixels alone, with none of the original file's metadata."""
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "JPEG", quality=90)
+    return encoded.getvalue()
+
+
+def data_url(pixels: Pixels, quality: int = 80) -> str:
     encoded = io.BytesIO()
     Image.fromarray(pixels).save(encoded, "WEBP", quality=quality, method=1)
     return "data:image/webp;base64," + base64.b64encode(encoded.getvalue()).decode()

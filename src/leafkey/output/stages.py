@@ -1,4 +1,6 @@
-"""Pictures of the steps by which a leaf was read."""
+"""A leaf as the two papers see it."""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -6,9 +8,7 @@ import numpy as np
 from leafkey.arrays import Pixels
 from leafkey.geometry.outline import from_frame
 from leafkey.geometry.raster import shrink
-from leafkey.imaging.photo import Photo
-from leafkey.output.canvas import Canvas
-from leafkey.output.overlay import APEX, BASE, LOBE_TIP, OUTLINE, leaf_mask
+from leafkey.output.overlay import APEX, BASE, LOBE_TIP, OUTLINE, canvas_around
 from leafkey.papers.cerutti.analysis import analysed
 from leafkey.papers.cerutti.contour_parts import Part
 from leafkey.papers.cerutti.scale_space import K_MIN, SCALES, VERTICES
@@ -26,6 +26,13 @@ _SIDE_PX = 640
 _CONVEX, _CONCAVE = np.array([232, 110, 20]), np.array([30, 100, 210])
 _QUARTER_GREENS = np.array([(44, 98, 62), (92, 148, 96), (146, 190, 134), (198, 222, 178)], np.uint8)
 _ROW_PX = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    title: str
+    text: str
+    picture: Pixels | None = None
 
 
 def scale_space_picture(reading: Reading) -> Pixels:
@@ -48,23 +55,38 @@ def scale_space_picture(reading: Reading) -> Pixels:
     return np.concatenate([picture, np.repeat(strip[None], _ROW_PX, axis=0)])
 
 
-def stage_pictures(photo: Photo, reading: Reading) -> dict[str, Pixels]:
-    """The mask; and the two papers' alignment, quartiles, contour parts and scale space."""
+def paper_views(reading: Reading) -> dict[str, Step]:
     aligned = shrink(aligned_blade(reading) * np.uint8(255), _SIDE_PX) > 127
     rows, columns = np.indices(aligned.shape)
     quarters = _QUARTER_GREENS[columns * 4 // aligned.shape[1]]
     quarters[np.diff(rows * 4 // aligned.shape[0], axis=0, prepend=0) > 0] = 255
     return {
-        "mask": 255 - shrink(leaf_mask(photo.pixels.shape, [reading]), _SIDE_PX),
-        "alignment": np.where(aligned[..., None], _QUARTER_GREENS[0], np.uint8(255)),
-        "quartiles": np.where(aligned[..., None], quarters, np.uint8(255)),
-        "parts": _parts_picture(photo, reading),
-        "scale_space": scale_space_picture(reading),
+        "alignment": Step(
+            "Alignment (Hamid and Al-Haddad)",
+            "The leaf's longest direction is laid level, with the heavier half to the left.",
+            np.where(aligned[..., None], _QUARTER_GREENS[0], np.uint8(255)),
+        ),
+        "quartiles": Step(
+            "Quartiles (Hamid and Al-Haddad)",
+            "It is cut into quarters both ways. Comparing neighbours shows where the blade is broad.",
+            np.where(aligned[..., None], quarters, np.uint8(255)),
+        ),
+        "parts": Step(
+            "Contour parts (Cerutti et al.)",
+            "A fitted polygon marks off the base (blue), apex (red), lobe tips (brown) and each margin (green).",
+            _parts_picture(reading),
+        ),
+        "scale_space": Step(
+            "Curvature scale space (Cerutti et al.)",
+            "The outline runs from left to right, and is smoothed more toward the top. Each tooth is an orange streak "
+            "and each sinus a blue one; the larger it is, the higher it reaches.",
+            scale_space_picture(reading),
+        ),
     }
 
 
-def _parts_picture(photo: Photo, reading: Reading) -> Pixels:
-    canvas, analysis, leaf = Canvas.of(photo.view, _SIDE_PX), analysed(reading), reading.leaf
+def _parts_picture(reading: Reading) -> Pixels:
+    canvas, analysis, leaf = canvas_around(reading, _SIDE_PX), analysed(reading), reading.leaf
     canvas.pixels = 255 - (255 - canvas.pixels) // 4
     *polygons, outline = (
         reading.scale.unflatten(from_frame(line, leaf.base, leaf.apex))

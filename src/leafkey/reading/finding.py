@@ -1,19 +1,24 @@
 """What a picture shows, leaf or not, before any of it is traced."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from leafkey.arrays import Pixels, Points
 from leafkey.geometry.outline import distance_to
+from leafkey.imaging.dots import square_of_dots
 from leafkey.reading.segmentation.edges import refine
 from leafkey.reading.segmentation.masks import MaskSource, silhouettes_in_mask
-from leafkey.reading.segmentation.natural import Surroundings
+from leafkey.reading.segmentation.natural import Outlined, Surroundings
 from leafkey.reading.segmentation.objects import Found
-from leafkey.reading.segmentation.plain import Scene
+from leafkey.reading.segmentation.plain import Scene, Survey
 from leafkey.reading.segmentation.silhouette import Silhouette
+
+Result = TypeVar("Result")
+Point: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,35 +32,64 @@ class Thing:
     may_be_several: bool = False
 
 
-def things_on_sheet(pixels: Pixels, scene: Scene) -> list[Thing]:
-    def traced(found: Found) -> Silhouette:
-        silhouette = refine(pixels, found.small, found.patch)
-        return replace(silhouette, flags=(*silhouette.flags, *found.flags))
+class Findings:
+    """What the pixels of one page show. Each part is worked out once, so that a correction costs no second look."""
 
-    return [
-        Thing(found.outline * pixels.shape[1::-1] - 0.5, partial(traced, found), found.is_leaf, may_be_several=True)
-        for found in scene.objects
-    ]
+    def __init__(self, pixels: Pixels) -> None:
+        self._pixels = pixels
+        self._kept: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, make: Callable[[], Result]) -> Result:
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast("Result", self._kept[key])
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self._pixels)
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self.survey.scene()
+
+    @cached_property
+    def dots(self) -> Points:
+        return square_of_dots(self._pixels)
+
+    @cached_property
+    def on_sheet(self) -> list[Thing]:
+        size = self._pixels.shape[1::-1]
+        return [
+            Thing(found.outline * size - 0.5, partial(_traced, self._pixels, found), found.is_leaf, may_be_several=True)
+            for found in self.scene.objects
+        ]
+
+    def outdoors(self, chosen: Point | None, others: Sequence[Point]) -> list[Thing]:
+        """The `chosen` or most prominent leaf; then, not to be measured, the `others` and what else stands out."""
+        main, *rest = self._outlined_at(chosen)
+        things = [Thing(main.outline, main.trace, main.is_leaf)]
+        for point in others:
+            if all(distance_to(thing.outline, np.array(point)) > 0 for thing in things):
+                found = self._outlined_at(point)[0]
+                things.append(Thing(found.outline, found.trace, is_leaf=False))
+        return things + [
+            Thing(found.outline, found.trace, is_leaf=False)
+            for found in rest
+            if all(distance_to(thing.outline, np.mean(found.outline, axis=0)) > 0 for thing in things)
+        ]
+
+    def _outlined_at(self, point: Point | None) -> list[Outlined]:
+        surroundings = self.once(Surroundings, lambda: Surroundings(self._pixels))
+        return self.once((Outlined, point), lambda: surroundings.leaves(None if point is None else np.array(point)))
+
+
+def _traced(pixels: Pixels, found: Found) -> Silhouette:
+    silhouette = refine(pixels, found.small, found.patch)
+    return replace(silhouette, flags=(*silhouette.flags, *found.flags))
 
 
 def things_in_mask(mask: MaskSource, shape: tuple[int, ...], page: int) -> list[Thing]:
     return [
         Thing(silhouette.outline, partial(lambda traced: traced, silhouette), is_leaf)
         for silhouette, is_leaf in silhouettes_in_mask(mask, shape, page)
-    ]
-
-
-def things_outdoors(pixels: Pixels, chosen: Points | None, others: Sequence[Points]) -> list[Thing]:
-    """The `chosen` or most prominent leaf; then, not to be measured, the `others` and what else stands out."""
-    surroundings = Surroundings(pixels)
-    main, *rest = surroundings.leaves(chosen)
-    things = [Thing(main.outline, main.trace, main.is_leaf)]
-    for point in others:
-        if all(distance_to(thing.outline, point) > 0 for thing in things):
-            found = surroundings.leaves(point)[0]
-            things.append(Thing(found.outline, found.trace, is_leaf=False))
-    return things + [
-        Thing(found.outline, found.trace, is_leaf=False)
-        for found in rest
-        if all(distance_to(thing.outline, np.mean(found.outline, axis=0)) > 0 for thing in things)
     ]

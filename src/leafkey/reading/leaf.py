@@ -151,7 +151,7 @@ class Leaf:
     def gaps(self) -> tuple[Points, ...]:
         return gaps_among(self.holes, self.blade)
 
-    @property
+    @cached_property
     def whole(self) -> Points:
         """The outline of blade and petiole together."""
         if not self.petiole:

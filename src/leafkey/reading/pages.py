@@ -40,6 +40,11 @@ class Settings:
                 raise SettingError("give the point as (x, y), in pixels") from None
             object.__setattr__(self, "point", (x, y))
 
+    def scaled_by(
+        self, ruler: bool = False, dots_cm: float | None = None, reference_cm2: float | None = None
+    ) -> "Settings":
+        return replace(self, dpi=None, px_per_cm=None, ruler=ruler, dots_cm=dots_cm, reference_cm2=reference_cm2)
+
     @property
     def stated_scale(self) -> Scale:
         if self.dpi:
@@ -69,6 +74,15 @@ class Source:
     def of(cls, image: ImageSource) -> "Source":
         return cls(image, os.fspath(image) if isinstance(image, str | os.PathLike) else None)
 
+    def for_page(self, number: int) -> "Source":
+        """A scale with no page is that of the whole file."""
+        rows = [
+            row if (row.page or 1) == number else replace(row, point=None, exclude=False, changes=row.scale)
+            for row in self.corrections
+            if (row.page or 1) == number or (row.page is None and row.scale)
+        ]
+        return replace(self, corrections=rows)
+
 
 def each_page(source: Source, work: Callable[[Photo, Source], Result]) -> Iterator[Result | Failure]:
     """What `work` makes of each page, given the rows for that page; or why it failed. One odd image ends no run."""
@@ -79,13 +93,7 @@ def each_page(source: Source, work: Callable[[Photo, Source], Result]) -> Iterat
                 if isinstance(photo, LeafkeyError):
                     raise photo
                 number = photo.page
-                # A scale with no page is that of the whole file.
-                rows = [
-                    row if (row.page or 1) == number else replace(row, point=None, exclude=False, changes=row.scale)
-                    for row in source.corrections
-                    if (row.page or 1) == number or (row.page is None and row.scale)
-                ]
-                result = work(photo, replace(source, corrections=rows))
+                result = work(photo, source.for_page(number))
             except Exception as error:
                 yield Failure.of(error, source.name, number)
             else:

@@ -62,6 +62,8 @@ class Reading:
     chosen_restored: Points | None = None
     leaflet: int | None = None
     """Its number, if this is one leaflet of leaf `number`."""
+    anchor: tuple[float, float] | None = None
+    """The point by which a row of corrections found it."""
 
     def correct(
         self,

@@ -1,14 +1,15 @@
 """One page: which of its objects are read as leaves, at what scale, and with whose corrections."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
 from leafkey.arrays import Points
 from leafkey.errors import CorrectionError, ImageError, LeafkeyError, NoLeafError
 from leafkey.geometry.outline import area, centroid, contains, distance_to, extent, norm
-from leafkey.imaging.dots import square_of_dots
 from leafkey.imaging.photo import Photo
 from leafkey.imaging.resolution_tag import ResolutionTag
 from leafkey.imaging.ruler import scale_from_ruler
@@ -17,14 +18,13 @@ from leafkey.reading import layout
 from leafkey.reading.corrections import Correction
 from leafkey.reading.damage import find_bites
 from leafkey.reading.editing import checked_outline
-from leafkey.reading.finding import Thing, things_in_mask, things_on_sheet, things_outdoors
+from leafkey.reading.finding import Findings, Thing, things_in_mask
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.orienting import orient, unoriented
 from leafkey.reading.pages import Settings, Source
 from leafkey.reading.reading import Page, Reading
 from leafkey.reading.scaling import ruler_hint, scale_from_reference
 from leafkey.reading.segmentation import plain
-from leafkey.reading.segmentation.plain import Scene, Survey
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
@@ -47,29 +47,35 @@ def reading_identity() -> str:
 
 
 class Sheet:
-    def __init__(self, photo: Photo, source: Source | None = None, settings: Settings | None = None) -> None:
-        self.photo, self.source, self.settings = photo, source or Source(photo), settings or Settings()
-        self.point = self.settings.point_in(photo)
+    def __init__(
+        self,
+        photo: Photo,
+        source: Source | None = None,
+        settings: Settings | None = None,
+        findings: Findings | None = None,
+    ) -> None:
+        """`findings` are those of an earlier sheet of the same photo."""
+        self.photo, self.source, self.findings = photo, source or Source(photo), findings or Findings(photo.pixels)
         self.rows = [row for row in self.source.corrections if row.point or row.exclude or row.of_leaf]
-
-    @cached_property
-    def survey(self) -> Survey:
-        return Survey(self.photo.pixels)
-
-    @cached_property
-    def scene(self) -> Scene:
-        return self.survey.scene()
+        own, self.settings = _own_scale(self.source.corrections), settings or Settings()
+        self._given_scale = {name: own.pop(name) for name in ("px_per_cm", "dpi") if name in own}
+        if own:
+            self.settings = self.settings.scaled_by(**own)
+        self.point = self.settings.point_in(photo)
+        self._way = self.settings, *self._given_scale.items()
 
     @property
     def is_clear(self) -> bool:
         """Whether the main object lies in the open, on what is surely a plain background."""
-        return self.survey.is_surely_plain and any(found.on_frame < 0.1 for found in self.scene.objects[:1])
+        return self.findings.survey.is_surely_plain and any(
+            found.on_frame < 0.1 for found in self.findings.scene.objects[:1]
+        )
 
     @property
     def is_outdoors(self) -> bool:
         """Whether finding a leaf needs the slow network."""
         told = self.source.mask is not None or self.settings.dots_cm or self.settings.all_objects
-        return not (told or self.survey.is_plain)
+        return not (told or self.findings.survey.is_plain)
 
     def leaves(self) -> tuple[Page, list[Reading]]:
         """Every leaf in reading order, or the one at the point. Outdoors, the most prominent one."""
@@ -111,10 +117,6 @@ class Sheet:
         return page, [replace(one, page=page, number=number) for number, one in enumerate(readings, 1)]
 
     @cached_property
-    def _dots(self) -> Points:
-        return square_of_dots(self.photo.pixels)
-
-    @cached_property
     def _things(self) -> list[Thing]:
         pixels, mask = self.photo.pixels, self.source.mask
         if isinstance(mask, ImageError):
@@ -122,35 +124,27 @@ class Sheet:
         if mask is not None:
             return things_in_mask(mask, pixels.shape, self.photo.page)
         if self.is_outdoors:
-            return things_outdoors(pixels, self.point, [np.array(row.point) for row in self.rows if row.point])
-        things = things_on_sheet(pixels, self.scene)
+            return self.findings.outdoors(self.settings.point, [row.point for row in self.rows if row.point])
+        things = self.findings.on_sheet
         if not self.settings.dots_cm:
             return things
-        reach = 0.03 * extent(self._dots)
+        reach = 0.03 * extent(self.findings.dots)
         return [
-            thing if contains(self._dots, centroid(thing.outline)) else replace(thing, is_leaf=False, is_object=False)
+            thing
+            if contains(self.findings.dots, centroid(thing.outline))
+            else replace(thing, is_leaf=False, is_object=False)
             for thing in things
-            if norm(self._dots - centroid(thing.outline)).min() > reach
+            if norm(self.findings.dots - centroid(thing.outline)).min() > reach
         ]
 
-    @cached_property
-    def _own_scale(self) -> dict[str, float]:
-        rows = [row for row in self.source.corrections if row.scale]
-        # A page's own row outranks one for the whole file.
-        rows = [row for row in rows if row.page] or rows
-        if differing := [row for row in rows if row.scale != rows[0].scale]:
-            raise CorrectionError(f"{differing[0].where} gives the image a second scale; keep one")
-        return rows[0].scale if rows else {}
-
-    @cached_property
     def _scale(self) -> Scale:
         settings, tag = self.settings, self.photo.tag
-        if self._own_scale:
+        if self._given_scale:
             return Scale()
         if settings.px_per_cm or settings.dpi:
             return settings.stated_scale
         if settings.dots_cm:
-            return scale_from_dots(self._dots, settings.dots_cm)
+            return scale_from_dots(self.findings.dots, settings.dots_cm)
         if settings.ruler:
             return scale_from_ruler(self.photo.pixels)
         if settings.reference_cm2:
@@ -162,16 +156,19 @@ class Sheet:
     @property
     def _beside_leaves(self) -> list[Thing]:
         is_found = self.source.mask is None and not self.is_outdoors
-        return self._things if is_found else things_on_sheet(self.photo.pixels, self.scene)
+        return self._things if is_found else self.findings.on_sheet
 
     def _scale_from(self, tag: ResolutionTag) -> Scale:
         things = [thing for thing in self._things if thing.is_leaf] or self._things
         longest = max((extent(thing.outline) for thing in things), default=max(self.photo.pixels.shape))
-        is_plain = self.survey.is_plain
-        return tag.scale(self.photo.pixels.shape, longest, is_plain, is_plain and self.scene.evenly_lit)
+        is_plain = self.findings.survey.is_plain
+        return tag.scale(self.photo.pixels.shape, longest, is_plain, is_plain and self.findings.scene.evenly_lit)
 
     def _read(self, thing: Thing, is_leaf: bool = False) -> Reading:
-        scale = self._scale
+        return self.findings.once((thing.trace, is_leaf, self._way), lambda: self._traced(thing, is_leaf))
+
+    def _traced(self, thing: Thing, is_leaf: bool) -> Reading:
+        scale = self.findings.once((Scale, self._way), self._scale)
         silhouette, view = thing.trace(), self.photo.view.seen_through(scale.homography)
         if scale.homography is not None:
             silhouette = silhouette.moved(scale.flatten)
@@ -179,8 +176,13 @@ class Sheet:
             leaf = _flagged(orient(silhouette, view), thing.may_be_several and not self.settings.all_objects)
         else:
             leaf = unoriented(silhouette)
-        reading, own = Reading(leaf, view, scale), self._own_scale
-        return reading.correct(px_per_cm=own.get("px_per_cm"), dpi=own.get("dpi")) if own else reading
+        reading = Reading(leaf, view, scale, corrected=("included",) * is_leaf)
+        return reading.correct(**self._given_scale) if self._given_scale else reading
+
+    def _corrected(self, reading: Reading, row: Correction) -> Reading:
+        return self.findings.once(
+            (reading, repr(row)), lambda: replace(reading.correct(**row.of_leaf), anchor=row.point or reading.anchor)
+        )
 
     def _read_all(self) -> tuple[list[Reading], list[Points]]:
         """The readings, corrected and most prominent first, and the outlines of what was left out."""
@@ -197,9 +199,9 @@ class Sheet:
                         excluded.add(target)
                     elif "outline" in row.changes and "outline" in fates[target][-1].corrected:
                         # A second outline on one object parts it into two leaves.
-                        fates[target].append(target.correct(**row.of_leaf))
+                        fates[target].append(self._corrected(target, row))
                     else:
-                        fates[target][-1] = fates[target][-1].correct(**row.of_leaf)
+                        fates[target][-1] = self._corrected(fates[target][-1], row)
             except LeafkeyError as error:
                 raise CorrectionError(f"{row.where}: {error}") from error
         kept = [one for found, versions in fates.items() if found not in excluded for one in versions]
@@ -209,13 +211,13 @@ class Sheet:
     def _targets(self, row: Correction, fates: dict[Reading, list[Reading]], others: list[Thing]) -> list[Reading]:
         """The leaves that a row is about. What it brings in moves from `others` to `fates`."""
         drawn = np.array(row.changes["outline"]) if "outline" in row.changes else None
-        if row.point is None and drawn is None:
+        if row.point is None:
             if not row.exclude and (
                 not fates or (len(fates) > 1 and row.changes.keys() & {"base", "apex", "tooth_tips"})
             ):
                 raise CorrectionError(f"the image has {len(fates)} leaves; give x and y of a point inside one")
             return list(fates)
-        point = centroid(drawn) if row.point is None and drawn is not None else np.array(row.point)
+        point = np.array(row.point)
         thing = self._thing_at(point, others, _SLIP)
         # An object within another's outline, such as a leaf inside a ring of tape, is the one meant.
         if (found := self._reading_at(point, list(fates), 0 if thing else _SLIP)) is not None:
@@ -228,10 +230,9 @@ class Sheet:
             others.remove(thing)
         elif drawn is not None:
             outline = checked_outline(drawn, 1)
-            thing = Thing(outline, lambda: Silhouette(outline), is_leaf=True)
+            thing = self.findings.once(drawn.tobytes(), lambda: Thing(outline, lambda: Silhouette(outline), True))
         assert thing is not None
         added = self._read(thing, is_leaf=True)
-        added = replace(added, corrected=("included", *added.corrected))
         fates[added] = [added]
         return [added]
 
@@ -244,8 +245,19 @@ class Sheet:
         return None if index is None else readings[index]
 
     def _closest(self, point: Points, outlines: list[Points], slack: float) -> int | None:
-        ranks = [(distance_to(outline, point), area(outline), index) for index, outline in enumerate(outlines)]
-        return min(ranks)[2] if ranks and min(ranks)[0] <= slack * max(self.photo.pixels.shape) else None
+        reach = slack * max(self.photo.pixels.shape)
+        gaps = {index: distance_to(outline, point) for index, outline in enumerate(outlines)}
+        near = [index for index, gap in gaps.items() if gap <= reach]
+        return min(near, key=lambda index: (gaps[index], area(outlines[index])), default=None)
+
+
+def _own_scale(corrections: Sequence[Correction]) -> dict[str, Any]:
+    rows = [row for row in corrections if row.scale]
+    # A page's own row outranks one for the whole file.
+    rows = [row for row in rows if row.page] or rows
+    if differing := [row for row in rows if row.scale != rows[0].scale]:
+        raise CorrectionError(f"{differing[0].where} gives the image a second scale; keep one")
+    return rows[0].scale if rows else {}
 
 
 def _flagged(leaf: Leaf, may_be_several: bool) -> Leaf:

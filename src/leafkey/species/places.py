@@ -11,6 +11,7 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.errors import SettingError
 from leafkey.species.table import DATA_FOLDER, accepted_name, lookup
+from leafkey.user_tables import read_table
 
 Position: TypeAlias = tuple[float, float]
 """Latitude and longitude in degrees."""
@@ -62,6 +63,13 @@ def position_of(near: object) -> Position:
     if not (abs(latitude) <= 90 and abs(longitude) <= 180):
         raise SettingError("give the place as latitude and longitude in degrees, such as 51.5,-0.12")
     return latitude, longitude
+
+
+@cache
+def towns() -> dict[str, Position]:
+    """Places to pick by name. Their positions are model-labelled, and good to about 10 km."""
+    rows = read_table(DATA_FOLDER / "towns.csv", ("town",))
+    return {f"{row['town']}, {row['country']}": position_of((row["latitude"], row["longitude"])) for row in rows}
 
 
 def is_covered(position: Position) -> bool:

@@ -69,6 +69,11 @@ def genus_names(genus: str) -> tuple[str, ...]:
     return _genera().get(genus, ())
 
 
+def family_of(name: str) -> str:
+    """Of a species or a genus; empty if the table has none of that genus."""
+    return next((one.family for one in all_species() if genus_of(one.name) == genus_of(accepted_name(name))), "")
+
+
 def in_words(name: str) -> str:
     """A species' or a genus's common name, or else the name itself."""
     return lookup(name).common_name or next(iter(genus_names(name)), name)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Points
-from leafkey.drawn.shapes import LeafForm, construct
-from leafkey.geometry.outline import simplify
+from leafkey.drawn.shapes import LeafForm, LeafGeometry, construct
+from leafkey.drawn.svg import leaf_svg
 
 
 @dataclass(frozen=True)
@@ -17,19 +17,26 @@ class Term:
     example: LeafForm
 
     def svg(self) -> str:
-        leaf = construct(self.example).placed(np.zeros(2), np.array([0.0, -200.0]))
-        points = np.concatenate([*leaf.blades, *leaf.stalks])
-        box = " ".join(f"{value:.0f}" for value in (*(points.min(axis=0) - 6), *(np.ptp(points, axis=0) + 12)))
+        leaf = construct(self.example)
+        return leaf_svg(leaf, self.pointer(leaf))
 
-        def path(lines: list[Points], end: str) -> str:
-            return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) + end for line in lines)
-
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" height="120">'
-            f'<path fill="#7a6a3a" d="{path(list(leaf.stalks), "Z")}"/>'
-            f'<path fill="#4f8a55" d="{path([simplify(blade, 0.15) for blade in leaf.blades], "Z")}"/>'
-            f'<path fill="none" stroke="#a9cf9c" d="{path([vein[::19] for vein in leaf.veins], "")}"/></svg>\n'
-        )
+    def pointer(self, leaf: LeafGeometry) -> tuple[Points, ...]:
+        """Where an arrow points, and from which way. A term for the whole leaf has none."""
+        blade, right = leaf.blades[0], np.array([0.0, 1.0])
+        side = blade[(blade[:, 1] > 0) & (np.abs(blade[:, 0] - 0.55) < 0.15)]
+        if self.name in ("tooth", "leaflet"):
+            points = leaf.tooth_tips if self.name == "tooth" else np.array([one.mean(axis=0) for one in leaf.blades])
+            return points[points[:, 1].argmax()], right
+        if self.name in ("sinus", "lobe"):
+            return side[side[:, 1].argmin()] if self.name == "sinus" else blade[blade[:, 1].argmax()], right
+        if "margin" in (self.name, self.group.lower()):
+            return side[side[:, 1].argmax()], right
+        if "base" in (self.name, self.group.lower()):
+            return leaf.base, np.array([-1, 0.5])
+        if "apex" in (self.name, self.group.lower()):
+            return leaf.apex, np.array([1, 0.5])
+        inner = {"blade": (0.5, 0.14), "midvein": (0.55, 0), "petiole": (-0.35, 0.02)}
+        return (np.array(inner[self.name]), right) if self.name in inner else ()
 
 
 def _group(group: str, *terms: tuple[str, str, LeafForm]) -> tuple[Term, ...]:
@@ -41,7 +48,7 @@ _TOOTHED = _F(teeth=9, tooth_height=0.035)
 GLOSSARY = (
     *_group(
         "Parts",
-        ("blade", "The flat part of the leaf.", _F(petiole=0)),
+        ("blade", "The flat part of the leaf.", _F()),
         ("petiole", "The stalk that joins the blade to the twig.", _F(petiole=0.7, petiole_width=0.035)),
         ("midvein", "The main vein, from base to apex. Lengths and sides follow its curve.", _F(width=0.4)),
         ("base", "Where the petiole meets the blade, which may be within its outline.", _F(base_angle=170, width=0.7)),

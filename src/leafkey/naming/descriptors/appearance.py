@@ -20,8 +20,8 @@ _DIMMEST = 75
 _FRINGE_PX = 1.3
 
 
-def leaf_view(reading: Reading) -> Floats:
-    """Only the patches that hold leaf go through the network."""
+def cut_out(reading: Reading) -> tuple[Floats, Floats]:
+    """The upright leaf on white, as the network is shown it; and how much of each pixel is leaf."""
     inside, picture = coverage(reading.leaf), portrait(reading).astype(np.float32)
     core = _core(inside)
     if _texture(picture, core) < FLAT:
@@ -29,7 +29,12 @@ def leaf_view(reading: Reading) -> Floats:
     else:
         picture = _without_fringe(picture, inside, SIDE_PX * reading.leaf.pixel / reading.leaf.size)
         picture *= np.clip(_DIMMEST / max(float(np.median(picture[core] @ [0.3, 0.6, 0.1])), 1), 1, 3)
-    picture = 255 + (picture.clip(0, 255) - 255) * inside[..., None]
+    return 255 + (picture.clip(0, 255) - 255) * inside[..., None], inside
+
+
+def leaf_view(reading: Reading) -> Floats:
+    """Only the patches that hold leaf go through the network."""
+    picture, inside = cut_out(reading)
     keep = cv2.resize(dilate(inside > 0.3, 4).astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA) > 0
     keep |= not keep.any()
     covered = cv2.resize(inside, (_GRID, _GRID), interpolation=cv2.INTER_AREA)[keep]

@@ -1,33 +1,80 @@
-import { byId } from "./dom.js";
-import { addLeaf, startWith } from "./identify.js";
-import { addScan } from "./measure.js";
+import { render } from "./vendor/lit-html/lit-html.js";
+import { forgetFile } from "./state/requests.js";
+import { addScans, scans } from "./state/scans.js";
+import { all, changed, go, onChange, removeAll, route } from "./state/store.js";
+import { addPhotos, openTree } from "./state/trees.js";
+import { batchView } from "./views/batch.js";
+import { checkView } from "./views/check.js";
+import { glossaryView } from "./views/glossary.js";
+import { notebookView } from "./views/notebook.js";
+import { confirmed, html, notice, nothing } from "./views/parts.js";
+import { searchView, speciesView } from "./views/species.js";
+import { treeView } from "./views/tree.js";
+import { welcomeView } from "./views/welcome.js";
 
-function route() {
-  const links = [...document.querySelectorAll("nav a")];
-  const chosen = links.find((link) => link.hash === location.hash) ?? links[0];
-  for (const link of links) {
-    byId(link.hash.slice(1)).hidden = link !== chosen;
-    link.ariaCurrent = link === chosen ? "page" : null;
-  }
-  scrollTo(0, 0);
+// Each tab, and the views that lie under it.
+const TABS = {
+  Identify: { identify: welcomeView, tree: treeView },
+  Notebook: { notebook: notebookView },
+  Measure: { measure: batchView, check: checkView },
+  Species: { species: speciesView, search: searchView },
+  Glossary: { glossary: glossaryView },
+};
+const [DOUBLE_TAP_MS, DOUBLE_TAP_PX] = [400, 16];
+
+async function clearAll() {
+  if (!(await confirmed("Delete the notebook, the batch and its corrections from this browser?", "Delete everything"))) return;
+  [...scans(), ...all("tree").flatMap((tree) => tree.photos)].forEach(({ id }) => forgetFile(id));
+  removeAll();
+  go("#identify");
+}
+
+const scrolled = new Map();
+let shownAt;
+
+function draw() {
+  const [name, ...parts] = route();
+  const tab = Object.keys(TABS).find((one) => Object.hasOwn(TABS[one], name));
+  // Typing a search, or stepping to another leaf, changes the address but is no new page.
+  const at = name === "check" ? name : name === "search" ? "#species" : location.hash;
+  if (at !== shownAt) scrolled.set(shownAt, scrollY);
+  render(html`
+    <header>
+      <a class="brand" href="#identify"><img src="/api/glossary/simple.svg" alt="">leafkey</a>
+      <nav aria-label="Views">
+        ${Object.entries(TABS).map(([label, views]) => html`<a href="#${Object.keys(views)[0]}" aria-current=${label === (tab ?? "Identify") ? "page" : nothing}>${label}</a>`)}
+      </nav>
+    </header>
+    <main>${notice("all")}${(TABS[tab]?.[name] ?? welcomeView)(...parts)}</main>
+    <footer class="quiet">Your work is kept in this browser, and nowhere else. <button class="term" @click=${clearAll}>Clear it</button></footer>`,
+  document.body);
+  if (at === shownAt) return;
+  shownAt = at;
+  document.body.dataset.view = name;
+  document.title = `${tab ?? "Identify"} · leafkey`;
+  document.querySelector("dialog")?.close();
+  scrollTo(0, scrolled.get(at) ?? 0);
 }
 
 function receive(event, files) {
   document.body.classList.remove("dragging");
   if (!files.length) return;
   event.preventDefault();
-  if (location.hash === "#measure") return [...files].forEach(addScan);
-  location.hash = "#identify";
-  startWith(files[0]);
+  if (route()[0] in TABS.Measure) return addScans([...files]);
+  addPhotos(openTree()?.example ? undefined : openTree(), [...files]);
 }
 
-for (const [id, take] of Object.entries({ photo: startWith, another: addLeaf, scans: addScan }))
-  byId(id).addEventListener("change", ({ target }) => {
-    [...target.files].forEach((file) => take(file));
-    target.value = "";
-  });
-for (const button of document.querySelectorAll("[data-opens]"))
-  button.addEventListener("click", () => byId(button.dataset.opens).click());
+// The second half of a double tap would land on whatever the first half put there.
+let lastTap;
+addEventListener("click", (event) => {
+  if (!event.isTrusted || !event.detail || event.target.closest("[data-repeats], input, label, select")) return;
+  const isSecond = lastTap && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS
+    && Math.hypot(event.clientX - lastTap.clientX, event.clientY - lastTap.clientY) < DOUBLE_TAP_PX;
+  lastTap = isSecond ? undefined : event;
+  if (!isSecond) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
 addEventListener("dragover", (event) => {
   event.preventDefault();
@@ -36,5 +83,7 @@ addEventListener("dragover", (event) => {
 addEventListener("dragleave", () => document.body.classList.remove("dragging"));
 addEventListener("drop", (event) => receive(event, event.dataTransfer.files));
 addEventListener("paste", (event) => receive(event, event.clipboardData.files));
-addEventListener("hashchange", route);
-route();
+addEventListener("hashchange", changed);
+history.scrollRestoration = "manual";
+onChange(draw);
+changed();

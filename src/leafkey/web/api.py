@@ -1,0 +1,162 @@
+"""The JSON API: each request brings its files, and nothing of them is kept."""
+
+import threading
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+from fastapi import APIRouter, File, Form, HTTPException, UploadFile
+from fastapi.responses import JSONResponse, Response
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+
+from leafkey.errors import Failure
+from leafkey.geometry.outline import simplify
+from leafkey.geometry.raster import shrink
+from leafkey.identifying import Identification, Seen, answered, examine
+from leafkey.imaging.colour_profile import in_srgb
+from leafkey.imaging.photo import Photo, read_photo
+from leafkey.measuring import measured, readings_in
+from leafkey.naming.answer import Question
+from leafkey.naming.model import Model
+from leafkey.output.darwin_core import Observation, write_observations
+from leafkey.output.overlay import leaf_mask
+from leafkey.output.pictures import data_url
+from leafkey.output.stages import paper_views
+from leafkey.output.writers import named_record
+from leafkey.reading.pages import Settings, Source, each_page
+from leafkey.reading.reading import Page, Reading
+from leafkey.reading.sheet import Sheet
+from leafkey.species.places import position_of
+from leafkey.traits.measurement import Record
+from leafkey.web.replies import csv_reply, traits_reply
+
+MAX_FILES = 12
+_VIEW_PX, _MASK_PX = 1400, 640
+_POINTS = TypeAdapter(list[tuple[FiniteFloat, FiniteFloat] | None])
+
+ModelAtHand: TypeAlias = Callable[[], tuple[Model, tuple[str, ...]]]
+"""Gives the model to name with, and any notes on why it is that one."""
+Files = Annotated[list[UploadFile], File(max_length=MAX_FILES)]
+Switch = Annotated[bool, Form()]
+Number = Annotated[float | None, Form()]
+Text = Annotated[str, Form()]
+
+
+def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
+    routes = APIRouter()
+    # One image at a time bounds memory, and each uses every core anyway.
+    one_at_a_time = threading.Lock()
+
+    def identified(
+        files: list[UploadFile], points: str, question: Question, same_tree: bool
+    ) -> list[Identification | Failure]:
+        with one_at_a_time:
+            model, notes = model_at_hand()
+            pages: list[Seen | Failure] = [
+                page
+                for file, point in zip(files, _points(points, len(files)), strict=True)
+                for page in examine(_source(file), model, Settings(point=point), pictures=False)
+            ]
+        return list(answered(pages, model, question, same_tree, notes))
+
+    @routes.post("/identify")
+    def identify(
+        files: Files,
+        points: Text = "",
+        same_tree: Switch = False,
+        top: Annotated[int, Form(ge=1)] = 5,
+        near: Text = "",
+        anywhere: Switch = False,
+        pictures: Switch = False,
+    ) -> Response:
+        question = Question(top, near=position_of(near) if near else None, anywhere=anywhere)
+        reply: dict[str, Any] = {"records": list(map(named_record, identified(files, points, question, same_tree)))}
+        if pictures:
+            with one_at_a_time:
+                pages = (page for file in files for page in each_page(_source(file), lambda photo, _: _view(photo)))
+                reply["pictures"] = [None if isinstance(page, Failure) else page for page in pages]
+        return JSONResponse(reply)
+
+    @routes.post("/measure")
+    def measure(
+        files: Files,
+        dpi: Number = None,
+        px_per_cm: Number = None,
+        dots_cm: Number = None,
+        ruler: Switch = False,
+        reference_cm2: Number = None,
+        leaflets: Switch = False,
+        all_objects: Switch = False,
+        pictures: Switch = False,
+    ) -> Response:
+        settings = Settings(dpi, px_per_cm, dots_cm, None, all_objects, ruler, reference_cm2, leaflets)
+        views: list[dict[str, Any]] = []
+
+        def keep_view(photo: Photo, page: Page, _: list[Reading]) -> None:
+            views.append(
+                _view(photo) | {"left_out": [simplify(outline, 1).round().tolist() for outline in page.left_out]}
+            )
+
+        with one_at_a_time:
+            readings = (
+                one for file in files for one in readings_in(_source(file), settings, keep_view if pictures else None)
+            )
+            records = [named_record(measured(one)) for one in readings]
+        return JSONResponse({"records": records} | ({"pictures": views} if pictures else {}))
+
+    @routes.post("/stages")
+    def stages(files: Files, points: Text = "") -> dict[str, str]:
+        with one_at_a_time:
+            photo = read_photo(files[0].file)
+            reading = Sheet(photo, settings=Settings(point=_points(points, len(files))[0])).main_leaf
+            pictures = {name: view.picture for name, view in paper_views(reading).items()}
+            pictures["mask"] = 255 - shrink(leaf_mask(photo.pixels.shape, [reading]), _MASK_PX)
+            return {name: data_url(picture) for name, picture in pictures.items() if picture is not None}
+
+    @routes.post("/observation")
+    def observation(
+        files: Files, points: Text = "", location: Switch = False, near: Text = "", anywhere: Switch = False
+    ) -> Response:
+        question = Question(near=position_of(near) if near else None, anywhere=anywhere)
+        result = identified(files, points, question, same_tree=True)[0]
+        if isinstance(result, Failure):
+            raise HTTPException(422, result.error)
+        with one_at_a_time:
+            pages = [page for file in files for page in each_page(_source(file), lambda photo, _: photo.taken)]
+        taken = [page for page in pages if not isinstance(page, Failure)]
+        when = next((one.when.isoformat() for one in taken if one.when), None)
+        position = next((one.position for one in taken if one.position and location), None)
+        seen = Observation(result.verdict, result.name, result.summary, result["description"], when, position)
+        return csv_reply(lambda stream: write_observations(stream, [seen]))
+
+    @routes.post("/table")
+    def table(records: list[Record]) -> Response:
+        return traits_reply(records)
+
+    return routes
+
+
+def _source(file: UploadFile) -> Source:
+    return Source(file.file, file.filename or "")
+
+
+def _points(text: str, count: int) -> list[tuple[float, float] | None]:
+    if not text:
+        return [None] * count
+    try:
+        points = _POINTS.validate_json(text)
+    except ValidationError:
+        points = []
+    if len(points) != count:
+        raise HTTPException(422, "`points` must be a JSON list with [x, y] or null for each file.")
+    return points
+
+
+def _view(photo: Photo) -> dict[str, Any]:
+    """The photo as leafkey saw it, in a form that every browser shows."""
+    height, width = photo.pixels.shape[:2]
+    return {
+        "image": data_url(in_srgb(shrink(photo.pixels, _VIEW_PX), photo.profile)),
+        "width": width,
+        "height": height,
+        "page": photo.page,
+    }

@@ -1,0 +1,81 @@
+// All that the page knows. Views are drawn from it, and requests are made for whatever it lacks.
+import * as disk from "../vendor/idb-keyval/idb-keyval.js";
+
+/** What a reload may lose: messages, failures, tools in hand and large pictures. */
+export const passing = { notices: {}, failures: new Map() };
+
+const CANNOT_KEEP = "This browser cannot keep your work, so a reload will lose it. Download what you need.";
+const cannotKeep = () => say("all", CANNOT_KEEP);
+const listeners = [];
+const otherTabs = new BroadcastChannel("leafkey");
+let isDue = false;
+const kept = new Map(await disk.entries().catch(() => (cannotKeep(), [])));
+
+export const onChange = (listener) => listeners.push(listener);
+
+export function changed() {
+  if (isDue) return;
+  isDue = true;
+  queueMicrotask(() => {
+    isDue = false;
+    listeners.forEach((listener) => listener());
+  });
+}
+
+export function pass(values) {
+  Object.assign(passing, values);
+  changed();
+}
+
+/** A message stays with its view until it is closed or replaced. */
+export const say = (view, text, action) => pass({ notices: { ...passing.notices, [view]: text && { text, action } } });
+
+export const get = (kind, id = "") => kept.get(`${kind}/${id}`);
+
+export const all = (kind) =>
+  [...kept].filter(([key]) => key.startsWith(`${kind}/`)).map(([, value]) => value).sort((a, b) => a.added - b.added);
+
+function hold(key, value) {
+  value === undefined ? kept.delete(key) : kept.set(key, value);
+  changed();
+}
+
+function write(key, value) {
+  hold(key, value);
+  (value === undefined ? disk.del(key) : disk.set(key, value)).then(() => otherTabs.postMessage(key), cannotKeep);
+}
+
+export const put = (kind, id, value) => write(`${kind}/${id}`, value);
+
+/** What has been removed stays removed. */
+export const change = (kind, id, values) => get(kind, id) && put(kind, id, { ...get(kind, id), ...values });
+
+/** Removes everything that is filed under an id. */
+export const remove = (id) => [...kept.keys()].filter((key) => key.split("/")[1] === id).forEach((key) => write(key));
+
+export const removeAll = () => [...kept.keys()].forEach((key) => write(key));
+
+export const setting = (name) => get("setting", name);
+export const set = (name, value) => put("setting", name, value);
+
+otherTabs.onmessage = async ({ data: key }) => hold(key, await disk.get(key));
+
+/** `crypto.randomUUID` is missing on a shared page, which is plain HTTP. */
+export const newId = () =>
+  "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16));
+
+let lastAdded = 0;
+export const now = () => (lastAdded = Math.max(Date.now(), lastAdded + 1));
+
+export function route() {
+  const [view, ...parts] = location.hash.slice(1).split("/");
+  return [view || "identify", ...parts.map((part) => new URLSearchParams(`=${part}`).get(""))];
+}
+
+export const link = (...parts) => `#${parts.map(encodeURIComponent).join("/")}`;
+
+/** With `replace`, Back passes over the view that is left. */
+export function go(hash, replace = false) {
+  if (hash !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", hash);
+  changed();
+}

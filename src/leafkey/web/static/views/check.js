@@ -1,0 +1,188 @@
+// The workbench: one leaf at a time, to look at closely and put right.
+import { boxOf, contains, distance } from "../geometry.js";
+import { canUndo, exclude, reset, rowAt, scaleSetOn, setScale, undo } from "../state/corrections.js";
+import { failureOf } from "../state/jobs.js";
+import { termsOf } from "../state/reference.js";
+import * as batch from "../state/scans.js";
+import { go, passing, route, say } from "../state/store.js";
+import { stopLink } from "./batch.js";
+import { dots, leafLayers, legend, line, overPhoto, ring } from "./drawing.js";
+import { capital, cautionList, html, live, notice, number, progressOf, spoken, when, withTerms } from "./parts.js";
+import { scaleForm, scaleKind, scaleLine } from "./scale.js";
+import * as tools from "./tools.js";
+import "./zoom-view.js";
+
+/** The sheet that is open, and the leaf or left-out object that the address points at. */
+function benchNow() {
+  const sheet = batch.openSheet();
+  if (!sheet?.result?.size) return undefined;
+  const point = route().slice(3).map(Number);
+  const at = (things, outlineOf) => point.length === 2 &&
+    (things.find(({ anchor }) => String(anchor) === String(point)) ?? things.find((one) => contains(outlineOf(one), point))) || undefined;
+  const leaf = at(sheet.result.leaves, (one) => one.record.outline);
+  return { sheet, leaf, object: leaf ? undefined : at(sheet.result.left_out, (one) => one.outline) };
+}
+
+// A leaf that has just been left out is no longer in the round, so the place that it had is remembered.
+let lastPlace = 0;
+
+function placeInRound({ sheet, leaf }) {
+  const stops = batch.round();
+  const place = stops.findIndex((stop) => stop.sheet.id === sheet.id && stop.leaf === leaf);
+  if (place >= 0) lastPlace = place;
+  return { stops, place, previous: stops[lastPlace - 1], next: stops[lastPlace + (place >= 0)] };
+}
+
+function step(way) {
+  const stop = placeInRound(benchNow())[way];
+  say("check", null);
+  if (stop) go(stopLink(stop));
+}
+
+const leaveOutOrBringIn = (bench) => (bench.leaf ? exclude(bench.sheet, bench.leaf.anchor) : bench.object && tools.bringBack(bench));
+
+addEventListener("keydown", (event) => {
+  const bench = benchNow();
+  if (!bench || event.altKey || event.target.closest("input, select, dialog")) return;
+  const key = event.key.toLowerCase();
+  const arrows = event.target.closest("zoom-view") ? {} : { arrowright: () => step("next"), arrowleft: () => step("previous") };
+  const acts = event.ctrlKey || event.metaKey ? { z: undo } : {
+    n: () => step("next"), p: () => step("previous"), ...arrows, z: undo, x: () => leaveOutOrBringIn(bench),
+    f: () => tools.finish(bench), escape: () => tools.pickUp("choose"),
+    ...Object.fromEntries(Object.entries(tools.TOOLS).map(([name, tool]) => [tool.key, () => tools.pickUp(name)])),
+  };
+  if (!acts[key]) return;
+  event.preventDefault();
+  acts[key]();
+});
+
+function scene(bench) {
+  const { sheet, leaf, object } = bench;
+  const { size, leaves, left_out: leftOut, scale_marks: scaleMarks } = sheet.result;
+  const name = tools.toolName(bench);
+  const tool = tools.TOOLS[name];
+  const isWhole = name === "scale" || name === "leaf" || !(leaf ?? object);
+  const picture = passing.picture?.id === sheet.id ? passing.picture.blob : batch.thumbnailOf(sheet);
+
+  function onTap(point, reach) {
+    const taps = tools.taps();
+    if (tool.stroke) tools.keepTaps([...taps, point]);
+    else if (name !== "scale") tool.tap(benchNow(), point, reach);
+    else if (scaleKind() === "px_per_cm") tools.keepTaps(taps.length === 1 ? [...taps, point] : [point]);
+  }
+  return {
+    size,
+    drawing: overPhoto(size, picture, [
+      leftOut.map((one) => ring(one === object ? "left-out chosen" : "left-out", one.outline)),
+      leaves.map((one) => ring(one === leaf ? "unseen" : "other", one.record.outline)),
+      when(leaf, () => leafLayers(leaf.record)),
+      dots("ticks", scaleMarks),
+      line("marks", tools.taps()),
+      dots("marks", tools.taps()),
+    ]),
+    focusKey: `${sheet.id} ${isWhole || route().slice(3)}`,
+    focus: isWhole ? [[0, 0], size] : boxOf(leaf ? [...(leaf.record.restored_outline ?? []), ...leaf.record.outline, ...(leaf.record.petiole_outline ?? [])] : object.outline),
+    handles: leaf && name === "choose" ? Object.fromEntries(["base", "apex"].map((end) => [end, sheet.isFresh ? leaf.record[end] : tools.latest(bench, end)])) : {},
+    onTap,
+    onMove: (end, point) => tools.set(benchNow(), { [end]: point }),
+    onStroke: tool.stroke && ((points) => tools.finish(benchNow(), points)),
+  };
+}
+
+function termPicker(bench, name, group) {
+  const chosen = tools.latest(bench, name);
+  return html`
+    <label class="field">${group}
+      <select name=${name} @change=${({ target }) => tools.set(bench, { [name]: target.value })}>
+        <option disabled .selected=${live(!chosen)}>Not read</option>
+        ${termsOf(group).map((term) => html`<option value=${term.name} .selected=${live(term.name === chosen)}>${capital(spoken(term.name))}</option>`)}
+      </select>
+    </label>`;
+}
+
+function leafPanel(bench) {
+  const { sheet, leaf: { record, anchor } } = bench;
+  const unit = record.px_per_cm ? "cm" : "px";
+  const numbers = {
+    Area: [record[`leaf_area_${unit}2`], `${unit}²`],
+    Length: [record[`blade_length_${unit}`], unit],
+    Width: [record[`blade_width_${unit}`], unit],
+    Petiole: [record[`petiole_length_${unit}`], unit],
+    ...(record.leaflet_count ? { Leaflets: [record.leaflet_count] } : { Teeth: [record.tooth_count] }),
+    Eaten: [record.share_eaten && Math.round(1000 * record.share_eaten) / 10, "%"],
+  };
+  return html`
+    ${cautionList(record.flags)}
+    <dl id="numbers" aria-live="polite" aria-busy=${!sheet.isFresh}>
+      ${Object.entries(numbers).map(([name, [value, suffix]]) => html`<div><dt>${name}</dt><dd data-name=${name}>${number(value)} <small>${value === null ? "" : suffix}</small></dd></div>`)}
+    </dl>
+    ${when(record.description, () => html`<p>${withTerms(record.description)}</p>`)}
+    <div class="row">${termPicker(bench, "leaf_type", "Leaf type")}${termPicker(bench, "margin", "Margin")}</div>
+    ${when(record.corrected.length, () => html`<p class="quiet">Set by you: ${record.corrected.map(spoken).join(", ").replace(/px per cm|dpi/, "scale")}.</p>`)}
+    <div class="row small">
+      <button aria-keyshortcuts="x" @click=${() => leaveOutOrBringIn(bench)}>Leave it out</button>
+      ${when(rowAt(sheet, anchor), () => html`<button @click=${() => reset(sheet, anchor)}>Drop my changes</button>`)}
+    </div>`;
+}
+
+function scalePanel({ sheet }) {
+  const taps = tools.taps();
+  const others = batch.sheets().filter((one) => one.id !== sheet.id && batch.lacksScale(one));
+  const applyTo = (sheets) => (scale) => setScale(sheets, scale);
+  const targets = [["Apply to this image", applyTo([sheet])]];
+  if (others.length) targets.push([`Also to the ${others.length} without a scale`, applyTo([sheet, ...others])]);
+  return html`
+    ${scaleForm(targets, taps.length === 2 ? distance(...taps) : 0)}
+    ${when(scaleSetOn(sheet), () => html`<div class="row small"><button @click=${() => setScale([sheet])}>Drop the scale that I set</button></div>`)}`;
+}
+
+export function checkView() {
+  const bench = benchNow();
+  if (!bench) return html`<h1>This image is not in the batch</h1><p><a href="#measure">Back to the batch</a></p>`;
+  const { sheet, leaf, object } = bench;
+  const { stops, place, previous, next } = placeInRound(bench);
+  const name = tools.toolName(bench);
+  const tool = tools.TOOLS[name];
+  const failed = [batch.readJob(sheet), batch.pictureJob(sheet)].find(failureOf);
+  const title = leaf ? `Leaf ${sheet.result.leaves.indexOf(leaf) + 1}` : object ? "Left out" : "No leaf in hand";
+  return html`
+    <div id="bench">
+      <div class="stepper">
+        <a class="button" href="#measure">Batch</a>
+        <p id="place-in-round">${place >= 0 ? `${place + 1} of ${stops.length}` : ""}${stops[place]?.isDoubtful ? html` <b class="caution">worth a look</b>` : ""}</p>
+        <button data-repeats aria-keyshortcuts="p" aria-label="Previous" ?disabled=${!previous} @click=${() => step("previous")}>←</button>
+        <button data-repeats aria-keyshortcuts="n" aria-label="Next" class="primary" ?disabled=${!next} @click=${() => step("next")}>→</button>
+      </div>
+      <div class="stage">
+        <zoom-view role="application" aria-label="The image. Arrow keys pan, plus and minus zoom, and Enter taps at the cross." .scene=${scene(bench)}></zoom-view>
+      </div>
+      <div class="panel">
+        <div id="tools" class="row small" role="toolbar" aria-label="Tools">
+          ${Object.entries(tools.TOOLS).map(([own, { key, label, needsLeaf }]) => html`
+            <button aria-keyshortcuts=${key} aria-pressed=${own === name} ?disabled=${needsLeaf && !leaf} @click=${() => tools.pickUp(own)}>${label}</button>`)}
+          <button data-repeats aria-keyshortcuts="z" ?disabled=${!canUndo()} @click=${undo}>Undo</button>
+        </div>
+        <p class="quiet">${tool.hint}</p>
+        ${when(tool.stroke && tools.taps().length, () => html`
+          <div class="row small">
+            <button class="primary" aria-keyshortcuts="f" ?disabled=${tools.taps().length < tool.fewest} @click=${() => tools.finish(bench)}>Finish</button>
+            <button @click=${() => tools.keepTaps([])}>Start again</button>
+          </div>`)}
+        ${notice("check")}
+        ${when(failed, () => progressOf(failed))}
+        ${when(name === "scale", () => scalePanel(bench))}
+        <h1>${title} <span class="quiet">${sheet.title}</span></h1>
+        ${when(sheet.result.message, () => html`<div class="failure"><p>${sheet.result.message}</p></div>`)}
+        ${when(object, () => html`<p>This object has no row in the table.</p><button class="primary" aria-keyshortcuts="x" @click=${() => leaveOutOrBringIn(bench)}>Bring it in as a leaf</button>`)}
+        ${when(leaf, () => leafPanel(bench))}
+        ${scaleLine(sheet)}
+        ${legend(["outline", "petiole", "lobes", "teeth", "restored", "left-out"])}
+        <details class="keys quiet">
+          <summary>Keys</summary>
+          <p>N and P step on and back. X leaves out or brings in, Z undoes, and F finishes a line.
+            ${Object.values(tools.TOOLS).map(({ key, label }) => `${key.toUpperCase()}: ${label.toLowerCase()}`).join(", ")}.
+            In the picture, the arrows pan, + and − zoom, and Enter taps at the cross.</p>
+        </details>
+      </div>
+    </div>`;
+}

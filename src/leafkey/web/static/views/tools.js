@@ -1,0 +1,64 @@
+// What a tap or a stroke on the workbench does. Each is given the bench: the sheet, and the leaf in hand.
+import { areaOf, closest, contains, distance, redrawn, within } from "../geometry.js";
+import { bringIn, correct, rowAt } from "../state/corrections.js";
+import { go, link, pass, passing, say } from "../state/store.js";
+
+export const select = (sheet, anchor) => go(link("check", sheet.scan.id, sheet.page, ...anchor));
+
+/** What a person has set counts at once, though the server may not have answered yet. */
+export const latest = ({ sheet, leaf }, name) => rowAt(sheet, leaf.anchor)?.changes[name] ?? leaf.record[name];
+
+export const set = ({ sheet, leaf }, changes) => correct(sheet, leaf.anchor, changes);
+
+function choose({ sheet }, point) {
+  const { leaves, left_out: leftOut } = sheet.result;
+  const leaf = leaves.find(({ record }) => contains(record.outline, point));
+  const [object] = leftOut.filter(({ outline }) => contains(outline, point)).sort((a, b) => areaOf(a.outline) - areaOf(b.outline));
+  if (leaf ?? object) select(sheet, (leaf ?? object).anchor);
+}
+
+export const bringBack = ({ sheet, object }) => select(sheet, bringIn(sheet, object));
+
+function toggleTooth(bench, point, reach) {
+  const tips = latest(bench, "tooth_tips") ?? [];
+  const [nearest] = tips.filter((tip) => distance(tip, point) < reach).sort((a, b) => distance(a, point) - distance(b, point));
+  const edge = closest(bench.leaf.record.outline, point);
+  if (nearest) set(bench, { tooth_tips: tips.filter((tip) => tip !== nearest) });
+  else if (edge.gap < 2 * reach) set(bench, { tooth_tips: [...tips, edge.at] });
+  else say("check", "Tap on the leaf’s edge. Zoom in where teeth are close together.");
+}
+
+const redraw = (name) => (bench, stroke) => set(bench, { [name]: redrawn(latest(bench, name) ?? bench.leaf.record.outline, stroke) });
+
+function drawLeaf({ sheet }, outline) {
+  const anchor = within(outline);
+  correct(sheet, anchor, { outline });
+  select(sheet, anchor);
+}
+
+const HOW_TO_DRAW = "Draw the line, or tap along it and press Finish.";
+
+export const TOOLS = {
+  choose: { key: "c", label: "Choose", hint: "Drag B and A to move the base and apex. Tap another leaf, or a dashed object.", tap: choose },
+  base: { key: "b", label: "Base", needsLeaf: true, hint: "Tap where the petiole meets the blade.", tap: (bench, base) => set(bench, { base }) },
+  apex: { key: "a", label: "Apex", needsLeaf: true, hint: "Tap the tip of the midvein.", tap: (bench, apex) => set(bench, { apex }) },
+  teeth: { key: "t", label: "Teeth", needsLeaf: true, hint: "Tap a tooth’s dot to remove it, or a bare tip to add one.", tap: toggleTooth },
+  edge: { key: "e", label: "Edge", needsLeaf: true, hint: `Begin and end on the outline. ${HOW_TO_DRAW}`, fewest: 2, stroke: redraw("outline") },
+  restored: { key: "r", label: "Eaten edge", needsLeaf: true, hint: `Show where the margin ran before it was eaten. ${HOW_TO_DRAW}`, fewest: 2, stroke: redraw("restored_outline") },
+  leaf: { key: "l", label: "Missed leaf", hint: `Go all the way round it. ${HOW_TO_DRAW}`, fewest: 3, stroke: drawLeaf },
+  scale: { key: "s", label: "Scale", hint: "Set this image’s scale below." },
+};
+
+export const toolName = (bench) => (TOOLS[passing.tool] && (bench.leaf || !TOOLS[passing.tool].needsLeaf) ? passing.tool : "choose");
+export const pickUp = (tool) => pass({ tool, taps: undefined });
+
+/** Taps that are not yet a line belong to the leaf on which they were made. */
+export const taps = () => (passing.taps?.at === location.hash ? passing.taps.points : []);
+export const keepTaps = (points) => pass({ taps: { at: location.hash, points } });
+
+export function finish(bench, more = []) {
+  const [tool, points] = [TOOLS[toolName(bench)], [...taps(), ...more]];
+  if (!tool.stroke || points.length < tool.fewest) return;
+  tool.stroke(bench, points);
+  tool.needsLeaf ? keepTaps([]) : pickUp("choose");
+}

@@ -1,0 +1,107 @@
+// A drawing that can be zoomed and panned, with handles to drag. Leaflet, the map library, handles the gestures.
+import { render } from "../vendor/lit-html/lit-html.js";
+import { distance, rounded } from "../geometry.js";
+
+const FINGER_PX = 14;
+const placed = ([x, y]) => L.latLng(-y, x);
+const pointAt = ({ lng, lat }) => rounded([lng, -lat]);
+
+/**
+ * Its `scene` has the photo's `size`, the `drawing`, `handles` by name, and the box to `focus` on whenever `focusKey`
+ * changes. It calls `onTap(point, reach)`, `onMove(name, point)` and, if that is given, `onStroke(points)`.
+ */
+customElements.define("zoom-view", class extends HTMLElement {
+  #map; #overlay; #scene; #shownKey; #dragged;
+  #handles = new Map();
+  #resizing = new ResizeObserver(() => this.#fit());
+
+  set scene(scene) {
+    this.#scene = scene;
+    if (this.#map) this.#show();
+  }
+
+  connectedCallback() {
+    this.#map = L.map(this, {
+      crs: L.CRS.Simple, minZoom: -8, maxZoom: 4, zoomSnap: 0, attributionControl: false, doubleClickZoom: false,
+      boxZoom: false, keyboardPanDelta: 16, wheelPxPerZoomLevel: 90,
+    }).setView([0, 0], 0);
+    this.#overlay = L.svgOverlay(document.createElement("div"), [[0, 0], [1, 1]]).addTo(this.#map);
+    this.#map.zoomControl.getContainer().dataset.repeats = "";
+    this.#map.on("click", ({ originalEvent }) => this.#scene.onStroke || this.#tap(this.#pointOf(originalEvent)));
+    this.#map.on("keydown", ({ originalEvent: { key, target } }) => key === "Enter" && target === this && this.#tap(pointAt(this.#map.getCenter())));
+    this.onpointerdown = (event) => this.#scene.onStroke && !event.target.closest(".leaflet-control") && this.#draw(event);
+    this.#resizing.observe(this);
+    this.#show();
+  }
+
+  disconnectedCallback() {
+    this.#resizing.disconnect();
+    this.#map.remove();
+    this.#map = null;
+  }
+
+  get #reach() {
+    return FINGER_PX / 2 ** this.#map.getZoom();
+  }
+
+  /** Leaflet's own conversion rounds to whole pixels of the screen. */
+  #pointOf({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.querySelector(".photo").getScreenCTM().inverse());
+    return rounded([x, y]);
+  }
+
+  #tap(point) {
+    if (point.every((value, axis) => value < this.#scene.size[axis])) this.#scene.onTap(point, this.#reach);
+  }
+
+  #draw(down) {
+    // A second finger makes it a pinch.
+    if (!down.isPrimary) return this.onpointercancel?.();
+    const points = [this.#pointOf(down)];
+    const trail = L.polyline([], { className: "trail", interactive: false }).addTo(this.#map);
+    this.setPointerCapture(down.pointerId);
+    this.onpointermove = (event) => {
+      const point = this.#pointOf(event);
+      if (distance(point, points.at(-1)) > this.#reach / 7) trail.setLatLngs((points.push(point), points.map(placed)));
+    };
+    this.onpointercancel = () => {
+      trail.remove();
+      this.onpointermove = this.onpointerup = this.onpointercancel = null;
+    };
+    this.onpointerup = () => {
+      this.onpointercancel();
+      points.some((point) => distance(point, points[0]) > this.#reach) ? this.#scene.onStroke(points) : this.#tap(points[0]);
+    };
+  }
+
+  #fit() {
+    this.#map?.invalidateSize().fitBounds(L.latLngBounds(this.#scene.focus.map(placed)), { animate: false, padding: [28, 28] });
+  }
+
+  #show() {
+    const { size, drawing, handles, focusKey, onStroke } = this.#scene;
+    render(drawing, this.#overlay.getElement());
+    if (focusKey !== this.#shownKey) {
+      this.#shownKey = focusKey;
+      this.#overlay.setBounds(L.latLngBounds(placed([-0.5, -0.5]), placed(size.map((side) => side - 0.5))));
+      this.#fit();
+    }
+    this.#map.dragging[onStroke ? "disable" : "enable"]();
+    for (const [name, marker] of this.#handles) if (!handles[name]) this.#handles.delete(name), marker.remove();
+    for (const [name, point] of Object.entries(handles)) {
+      if (!this.#handles.has(name)) this.#handles.set(name, this.#handle(name, point));
+      if (this.#dragged !== name) this.#handles.get(name).setLatLng(placed(point));
+    }
+  }
+
+  #handle(name, point) {
+    const icon = L.divIcon({ className: `handle ${name}`, iconSize: [40, 40], html: name[0].toUpperCase() });
+    return L.marker(placed(point), { icon, draggable: true, keyboard: false, autoPan: true })
+      .on("dragstart", () => (this.#dragged = name))
+      .on("dragend", ({ target }) => {
+        this.#dragged = null;
+        this.#scene.onMove(name, pointAt(target.getLatLng()));
+      })
+      .addTo(this.#map);
+  }
+});
