@@ -1,141 +1,194 @@
-"""leafkey beside PlantCV and beside bare JPEG decoding, on copies of one 300 dpi sheet. Linux only.
-
-PlantCV is installed in its own environment under results/. Give `--torch PYTHON`, an interpreter with torch
-and transformers, to time bare DINOv2 too.
-"""
+"""Each feature through each interface, and then each target beside its peer or limit."""
 
 import os
 import shutil
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
-import venv
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 from PIL import Image
 
 import leafkey
-from benchmarks.common import RESULTS, data_folder, images, print_table
-from leafkey.imaging.photo import read_photo
+from benchmarks import peers
+from benchmarks.common import data_folder, images, print_table
+from benchmarks.timing import LEAFKEY, call, command, running_page
+from leafkey.drawn.painting import paint
+from leafkey.drawn.shapes import LeafForm, construct
+from leafkey.training.cache import CACHE_VARIABLE
+from scripts.lists import listed
 
-SCANS = 60
-LEAFKEY = [sys.executable, "-m", "leafkey"]
-PLANTCV = """
-import sys, pathlib
-from plantcv import plantcv as pcv
-for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
-    image, _, _ = pcv.readimage(str(path))
-    mask = pcv.fill(pcv.threshold.otsu(pcv.rgb2gray(image), object_type="dark"), size=2000)
-    labels, count = pcv.create_labels(mask)
-    pcv.analyze.size(image, labels, count)
-    pcv.outputs.clear()
-"""
-DECODE = """
-import sys, pathlib, numpy, PIL.Image
-for path in pathlib.Path(sys.argv[1]).iterdir():
-    numpy.asarray(PIL.Image.open(path))
-"""
-TORCH = """
-import time, torch, transformers
-model = transformers.AutoModel.from_pretrained("facebook/dinov2-base").eval()
-with torch.inference_mode():
-    model(torch.zeros(8, 3, 224, 224))
-    start = time.perf_counter()
-    for _ in range(3):
-        model(torch.zeros(8, 3, 224, 224))
-print((time.perf_counter() - start) / 24)
-"""
+SCANS = 30
+TABLE = "-o", "{out}/table.csv"
 
 
-def timed(*command):
-    """Seconds, and the peak memory of the largest process in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss // 1024
+def inputs(data, scratch):
+    def enlarged(source, megapixels, name):
+        image = Image.open(source).convert("RGB")
+        zoom = (megapixels * 1e6 / image.width / image.height) ** 0.5
+        image.resize((round(zoom * image.width), round(zoom * image.height))).save(scratch / name, quality=90)
+        return scratch / name
+
+    def sheet(rows):
+        places = [np.array([60.0 + 100 * column, 150.0 + 170 * row]) for row, column in np.ndindex(rows, 25)]
+        leaves = [construct(LeafForm(petiole_width=0.03)).placed(base, base - [0, 120]) for base in places]
+        Image.fromarray(paint(leaves, (170 * rows + 50, 2550))).save(path := scratch / f"{rows}-rows.jpg", quality=90)
+        return path
+
+    def folder(name, files):
+        for number, file in enumerate(files):
+            (scratch / name).mkdir(exist_ok=True, parents=True)
+            shutil.copyfile(file, scratch / name / f"{number}{file.suffix}")
+        return scratch / name
+
+    for species in sorted((data / "students").iterdir())[:5]:
+        folder(f"species/{species.name}", images(species)[:8])
+    scan, leaf = data / "sheets/167 12453 A.jpeg", images(data / "coffee")[7]
+    outdoors = [one.path for one in listed(data, "wild-test") if one.view == "outdoors"][40]
+    return SimpleNamespace(
+        leaf=leaf,
+        sheets={count: sheet(count // 25) for count in (50, 500)},
+        huge=enlarged(leaf, 48, "huge.jpg"),
+        phone=enlarged(leaf, 12, "phone.jpg"),
+        outdoors=enlarged(outdoors, 12, "outdoors.jpg"),
+        compound=next((data / "hard").glob("pinnate*")),
+        ruler=images(data / "grapevine")[5],
+        scans={count: folder(f"{count}-scans", [scan] * count) for count in (SCANS, 10 * SCANS)},
+        on_paper=folder("on-paper", [one.path for one in listed(data, "field-test")][::11][:150]),
+        species=scratch / "species",
+    )
 
 
-def copies(source, count, folder):
-    folder.mkdir()
-    for number in range(count):
-        shutil.copyfile(source, folder / f"{number}.jpg")
-    return folder
+def seconds(value):
+    return "" if value is None else f"{value:.3f} s"
 
 
-def plantcv_python():
-    home = RESULTS / "plantcv"
-    if not home.exists():
-        venv.create(home, with_pip=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", "plantcv"], check=True)
-    return home / "bin/python"
+def measuring(given, page):
+    cases = {
+        "One leaf": (given.leaf, {}),
+        "A sheet of 50 drawn leaves": (given.sheets[50], {}),
+        "A sheet of 500": (given.sheets[500], {}),
+        "48 megapixels": (given.huge, {}),
+        "A compound leaf": (given.compound, {}),
+        "The same with `--leaflets`": (given.compound, {"leaflets": True}),
+        "Several leaves with `--ruler`": (given.ruler, {"ruler": True}),
+    }
+    for name, (path, options) in cases.items():
+        times = 1 if path == given.sheets[500] else 3
+
+        def in_page(_, path=path, options=options):
+            if "leaflets" in options:
+                return page.ask("/api/measure", files={"files": path.read_bytes()}, data=options)
+            return page.measure(path, [{"changes": options}])
+
+        yield (
+            f"Measure: {name[0].lower()}{name[1:]}",
+            command(*LEAFKEY, "measure", path, *(f"--{option}" for option in options), *TABLE),
+            call(lambda _, path=path, options=options: leafkey.measure(path, **options), times),
+            call(in_page, times),
+        )
+    for option, value in (("--overlays", "{out}/overlays"), ("--report", "{out}/report.html")):
+        yield f"Measure: one leaf with `{option}`", command(*LEAFKEY, "measure", given.leaf, option, value), None, None
 
 
-def enlarged(source, size, path):
-    """In another process, since a child's peak memory starts from its parent's."""
-    script = f"import PIL.Image, sys; PIL.Image.open(sys.argv[1]).resize({size}).save(sys.argv[2], quality=90)"
-    subprocess.run([sys.executable, "-c", script, source, path], check=True)
-    return path
+def correcting(given, page, scratch):
+    for name, path in (("one leaf", given.leaf), ("one of 500", given.sheets[500])):
+        reading, digest = leafkey.read(path)[0], page.upload(path)
+        leaves = page.leaves(digest)
+        known, bases = [one["key"] for one in leaves], [(reading.base + shift).tolist() for shift in range(1, 8)]
+        leafkey.save_corrections(reading.correct(base=bases[0]), table := scratch / f"{name}.csv")
 
+        def in_page(number, digest=digest, known=known, anchor=leaves[0]["anchor"], bases=bases):
+            page.leaves(digest, [{"point": anchor, "changes": {"base": bases[number]}}], known)
 
-def measuring(sheet, scratch):
-    few, some, many = (copies(sheet, count, scratch / str(count)) for count in (SCANS // 3, SCANS, 10 * SCANS // 3))
-    width, height = Image.open(sheet).size
-    fine = copies(enlarged(sheet, (4 * width, 4 * height), scratch / "fine.jpg"), 4, scratch / "fine")
-
-    def measure(folder, jobs):
-        return timed(
-            *LEAFKEY,
-            "measure",
-            folder,
-            "--dpi",
-            300,
-            "--jobs",
-            jobs,
-            "-o",
-            Path(tempfile.mkdtemp(dir=scratch), "traits.csv"),
+        yield (
+            f"Move the base of {name}",
+            command(*LEAFKEY, "measure", path, "--corrections", table, *TABLE) if path == given.leaf else "",
+            call(lambda number, reading=reading, bases=bases: leafkey.measure(reading.correct(base=bases[number])), 7),
+            call(in_page, 7),
         )
 
-    runs = {
-        "PlantCV": (few, timed(plantcv_python(), "-c", PLANTCV, few)),
-        "Decoding alone": (some, timed(sys.executable, "-c", DECODE, some)),
-        "leafkey, 1 job": (few, measure(few, 1)),
-        "leafkey, 1 job, ten times the files": (many, measure(many, 1)),
-        "leafkey, 2 jobs": (many, measure(many, 2)),
-        "leafkey, 1 job, 1200 dpi (16 times the pixels)": (fine, measure(fine, 1)),
+
+def naming(given, page):
+    for name, path in (("12 megapixels on paper", given.phone), ("12 megapixels outdoors", given.outdoors)):
+        yield (
+            f"Identify, with the outline: {name}",
+            command(*LEAFKEY, "identify", path, times=3),
+            call(lambda _, path=path: leafkey.identify(path), 3),
+            call(lambda _, path=path: page.name_and_outline(path), 3),
+        )
+    yield "The name alone, outdoors", "", None, call(lambda _: page.name(given.outdoors), 7)
+
+
+def learning(given, scratch):
+    folder, model = given.species, ("-o", "{out}/model.leafkey")
+    cases = {
+        "`train`": (("train", folder, *model), lambda: leafkey.train(folder)),
+        "`train --extend`": (
+            ("train", folder, "--extend", "built-in", *model),
+            lambda: leafkey.train(folder, extend="built-in"),
+        ),
+        "`evaluate`": (("evaluate", folder, "--folds", 4), lambda: leafkey.evaluate(folder, leafkey.Protocol(folds=4))),
     }
-    each = {name: seconds / len(images(folder)) for name, (folder, (seconds, _)) in runs.items()}
-    rows = [
-        (name, len(images(folder)), f"{each[name]:.3f}", f"{each['PlantCV'] / each[name]:.1f}", memory)
-        for name, (folder, (_, memory)) in runs.items()
+    for name, (words, work) in cases.items():
+        os.environ[CACHE_VARIABLE] = tempfile.mkdtemp(dir=scratch)
+        yield f"{name}, 40 images of 5 species", command(*LEAFKEY, *words), call(lambda _, work=work: work()), None
+
+
+def targets(given, features):
+    few, many = (command(*LEAFKEY, "measure", own, "--dpi", 300, "--jobs", 1, *TABLE) for own in given.scans.values())
+    shared = command(*LEAFKEY, "measure", given.scans[SCANS], "--dpi", 300, *TABLE)
+    plantcv, old = command(*peers.plantcv(given.scans[SCANS])), peers.old_release()
+    count, bare = len(images(given.on_paper)), peers.bare_dinov2_seconds()
+    batch = command(*LEAFKEY, "identify", given.on_paper, *TABLE).seconds / count
+    cold = features["Identify, with the outline: 12 megapixels outdoors"][0]
+    before = command(*old, "identify", given.outdoors, times=3)
+    small, large = (features[f"Measure: a sheet of {name}"][1] for name in ("50 drawn leaves", 500))
+    return [
+        (
+            f"{SCANS} scans, one job",
+            few,
+            f"PlantCV: {plantcv}",
+            f"{plantcv.seconds / few.seconds:.1f} times as fast",
+            "14 times, in 300 MB",
+        ),
+        ("The same on all cores", shared, "", f"{plantcv.seconds / shared.seconds:.1f} times as fast", ""),
+        (
+            f"`identify`, each of {count} on paper",
+            seconds(batch),
+            f"Bare DINOv2: {seconds(bare)}",
+            f"{batch / bare:.2f} of its time",
+            "1",
+        ),
+        (
+            "Outdoors from a cold start",
+            cold,
+            f"0.2.0: {before}",
+            f"{cold.seconds / before.seconds:.2f} of its time",
+            "0.5, in 1 GB",
+        ),
+        ("The name outdoors, in the page", seconds(features["The name alone, outdoors"][2]), "", "", "0.5 s"),
+        ("A correction in the page", seconds(features["Move the base of one leaf"][2]), "", "", "0.05 s"),
+        ("Ten times the leaves", seconds(large), seconds(small), f"{large / small:.1f} times the time", "10"),
+        ("Ten times the files", many, few, f"{many.seconds / few.seconds:.1f} times the time", "10, with flat memory"),
     ]
-    print_table("Measuring, start-up included", ("Run", "Scans", "Seconds a scan", "Times PlantCV", "Peak MB"), rows)
 
 
-def identifying(data, scratch):
-    photo = enlarged(images(data / "flavia-large")[0], (4000, 3000), scratch / "photo.jpg")
-    batch = images(data / "swedish")[::6]
-    seconds = {
-        "`leafkey --help`": statistics.median(timed(*LEAFKEY, "--help")[0] for _ in range(5)),
-        "`identify`, 12 megapixels, cold": statistics.median(timed(*LEAFKEY, "identify", photo)[0] for _ in range(3)),
-        f"`identify`, each of {len(batch)} scans": timed(*LEAFKEY, "identify", *batch)[0] / len(batch),
-    }
-    warm = []
-    for _ in range(6):
-        start = time.perf_counter()
-        _ = leafkey.identify(read_photo(photo)).record
-        warm.append(time.perf_counter() - start)
-    seconds["`identify`, 12 megapixels, already running"] = statistics.median(warm[1:])
-    if "--torch" in sys.argv:
-        python = sys.argv[sys.argv.index("--torch") + 1]
-        seconds["Bare DINOv2 in PyTorch, each 224 px image"] = float(subprocess.check_output([python, "-c", TORCH]))
-    print_table("Identifying", ("Run", "Seconds"), [(name, f"{value:.2f}") for name, value in seconds.items()])
+def main(data, scratch):
+    given = inputs(data, scratch)
+    with running_page() as page:
+        leafkey.identify(given.outdoors)
+        page.name_and_outline(given.outdoors)
+        rows = [*measuring(given, page), *correcting(given, page, scratch), *naming(given, page)]
+    features = {name: costs for name, *costs in [*rows, *learning(given, scratch)]}
+    print_table(
+        "Each feature",
+        ("Job", "Command, from a cold start", "Python, warm", "The page's requests, warm"),
+        [(name, cold, *map(seconds, warm)) for name, (cold, *warm) in features.items()],
+    )
+    print_table("Targets", ("Job", "leafkey", "Beside", "Ratio", "Target"), targets(given, features))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        measuring(data_folder() / "sheets/167 12453 A.jpeg", Path(folder))
-        identifying(data_folder(), Path(folder))
+        main(data_folder(), Path(folder))

@@ -12,7 +12,9 @@ import torch
 from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
-from transformers import Sam2Model
+from transformers import Sam2Config, Sam2Model
+
+from leafkey.networks.sam import SIDE_PX
 
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
@@ -128,18 +130,28 @@ def save(model: onnx.ModelProto, name):
     (TARGET / f"{name}.weights.txt").write_text("\n".join(needed) + "\n")
 
 
-def main():
-    save(dinov2_blocks(), "dinov2")
-    sam = Sam2Model.from_pretrained(SAM, attn_implementation="eager").eval()
+def sam_parts(side):
+    """For pictures of this side, where it was trained on those of 1024."""
+    config = Sam2Config.from_pretrained(SAM)
+    config.prompt_encoder_config.image_size = side
+    config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
+    sam = Sam2Model.from_pretrained(SAM, config=config, attn_implementation="eager").eval()
     checkpoint = load_file(hf_hub_download(SAM, "model.safetensors"))
-    save(without_weights(SamEncoder(sam), {"pixels": torch.zeros(1, 3, 1024, 1024)}, checkpoint), "sam_encoder")
     prompt = {
-        "fine": torch.zeros(1, 32, 256, 256),
-        "middle": torch.zeros(1, 64, 128, 128),
-        "coarse": torch.zeros(1, 256, 64, 64),
+        "fine": torch.zeros(1, 32, side // 4, side // 4),
+        "middle": torch.zeros(1, 64, side // 8, side // 8),
+        "coarse": torch.zeros(1, 256, side // 16, side // 16),
         "point": torch.zeros(1, 1, 1, 2),
     }
-    save(without_weights(SamDecoder(sam), prompt, checkpoint), "sam_decoder")
+    return {
+        "sam_encoder": without_weights(SamEncoder(sam), {"pixels": torch.zeros(1, 3, side, side)}, checkpoint),
+        "sam_decoder": without_weights(SamDecoder(sam), prompt, checkpoint),
+    }
+
+
+def main():
+    for name, model in {"dinov2": dinov2_blocks(), **sam_parts(SIDE_PX)}.items():
+        save(model, name)
 
 
 if __name__ == "__main__":

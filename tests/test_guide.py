@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import leafkey
-from leafkey.drawn.painting import EXAMPLES, example
+from leafkey.drawn.examples import EXAMPLES, example
 from leafkey.drawn.shapes import construct
 from leafkey.geometry.outline import distance_to, norm
 from leafkey.output.species_drawing import drawing_plan

@@ -9,7 +9,7 @@ import cv2
 import pytest
 
 import leafkey
-from leafkey.drawn.painting import example
+from leafkey.drawn.examples import example
 from leafkey.errors import WeightsError
 from leafkey.networks import weights
 from leafkey.training.model_file import built_in_model

@@ -9,7 +9,7 @@ from PIL import Image
 from sklearn.datasets import load_sample_image
 
 import leafkey
-from leafkey.drawn.painting import example
+from leafkey.drawn.examples import example
 from leafkey.errors import NoLeafError, SettingError
 from leafkey.naming.answer import Evidence, Question, conclude
 from leafkey.species.checklist import match_names

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from leafkey.drawn.painting import example
+from leafkey.drawn.examples import example
 from scripts.write_reference import DOCS, pages
 
 ROOT = Path(__file__).parent.parent

@@ -1,8 +1,11 @@
-"""How many threads the numerical libraries may use."""
+"""How the numerical libraries may use a process: its threads and its memory."""
 
+import ctypes
 import os
+import sys
 
 _held_to_one = False
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def all_cores() -> int:
@@ -27,3 +30,10 @@ def use_one_thread() -> None:
     # 0 runs in the calling thread with every back end; that of macOS ignores any other number.
     cv2.setNumThreads(0)
     threadpool_limits(1)
+
+
+def reuse_memory() -> None:
+    """glibc hands each large array back to the system, and getting it again costs a tenth of a scan's time."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
+        for setting, value in ((_M_MMAP_THRESHOLD, 32 * 2**20), (_M_TRIM_THRESHOLD, 96 * 2**20), (_M_ARENA_MAX, 1)):
+            library.mallopt(setting, value)

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from leafkey.errors import SettingError
-from leafkey.threads import use_one_thread
+from leafkey.threads import reuse_memory, use_one_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -95,6 +95,7 @@ class _Pool:
 def _serve(pipe: Connection, work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()
+    reuse_memory()
 
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -11,6 +11,7 @@ import typer
 from leafkey import __version__
 from leafkey.errors import LeafkeyError
 from leafkey.terms import Continent, MethodName, Target
+from leafkey.threads import reuse_memory
 
 app = typer.Typer(
     help="Name a tree from a leaf, say why, and measure the leaf down to its teeth.",
@@ -261,6 +262,7 @@ def sheet(output: Destination, dots_cm: Annotated[float, typer.Option(help="The 
 def main() -> None:
     # The matrices are small, so BLAS's threads would only spin while they wait.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
+    reuse_memory()
     try:
         app()
     except (LeafkeyError, OSError) as error:

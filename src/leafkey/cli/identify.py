@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from leafkey.batch.ahead import decoded_ahead
 from leafkey.batch.inputs import sources_under
 from leafkey.batch.workers import Lost, run_locally
 from leafkey.cli.records import deliver
@@ -70,7 +71,8 @@ def run(
 
         def pages() -> Iterator[Seen | Failure]:
             work = partial(_pages, replace(model, kept=()), settings, cards is not None)
-            files = run_locally(work, sources, (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1)
+            workers = (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1
+            files = run_locally(work, sources if workers > 1 else decoded_ahead(sources), workers)
             shown = bool(output) or not sys.stdout.isatty()
             for file, source in zip(progress(files, len(sources), shown), sources, strict=True):
                 yield from [Failure(source.name, None, file.reason)] if isinstance(file, Lost) else file

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from leafkey import __version__
+from leafkey.batch.ahead import decoded_ahead
 from leafkey.batch.inputs import sources_under
 from leafkey.batch.journal import resumable, stamp
 from leafkey.batch.workers import Lost, run_locally, run_on_dask
@@ -82,7 +83,9 @@ def run(
         if len(todo) < len(tasks):
             warn(f"Resuming: {len(tasks) - len(todo)} of {len(tasks)} files are already done.")
         workers = min(jobs or all_cores(), len(todo)) if len(todo) >= _FEWEST_FOR_WORKERS else 1
-        results = run_on_dask(job, todo, scheduler) if scheduler else run_locally(job, todo, workers)
+        ahead = zip(decoded_ahead([source for source, _ in todo]), (stem for _, stem in todo), strict=True)
+        local = run_locally(job, todo if workers > 1 else ahead, workers)
+        results = run_on_dask(job, todo, scheduler) if scheduler else local
         return (
             Measured([Failure(source.name, None, result.reason)]) if isinstance(result, Lost) else result
             for (source, _), result in zip(todo, results, strict=True)

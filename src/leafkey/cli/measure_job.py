@@ -84,5 +84,6 @@ class MeasureJob:
                 if self.thumbnails:
                     done.thumbnails[part] = data_url(close_up(reading, THUMBNAIL_PX), 55)
 
-        done.results = list(map(measured, readings_in(replace(source, image=path, mask=mask), self.settings, draw)))
+        image = source.image if isinstance(source.image, Photo) else path
+        done.results = list(map(measured, readings_in(replace(source, image=image, mask=mask), self.settings, draw)))
         return done

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from leafkey.cli.terminal import warn
-from leafkey.drawn.painting import example
+from leafkey.drawn.examples import example
 from leafkey.errors import ImageError, NoLeafError, OutputError
 from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.photo import read_photo

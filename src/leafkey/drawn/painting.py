@@ -14,31 +14,14 @@ Colour: TypeAlias = tuple[int, int, int]
 LEAF_GREEN: Colour = (62, 112, 48)
 PAPER: Colour = (246, 245, 240)
 
-EXAMPLES = {
-    "birch": LeafForm(
-        width=0.72,
-        widest_at=0.3,
-        base_angle=150,
-        apex_angle=28,
-        teeth=11,
-        tooth_form="doubly_serrate",
-        tooth_height=0.026,
-        petiole=0.35,
-        petiole_width=0.014,
-    ),
-    "oak": LeafForm(width=0.62, widest_at=0.62, base_angle=80, apex_angle=150, pinnate_lobes=4, petiole=0.07),
-    "sweetgum": LeafForm(palmate_lobes=5, lobe_depth=0.42, teeth=8, tooth_height=0.009, petiole=0.6),
-    "lime": LeafForm(
-        width=0.92, widest_at=0.3, base_angle=250, apex_angle=24, teeth=30, tooth_height=0.014, petiole=0.45
-    ),
-}
 
-
-def lay_out(form: LeafForm, length_px: float = 600, degrees: float = 0) -> tuple[LeafGeometry, tuple[int, int]]:
+def lay_out(
+    form: LeafForm | LeafGeometry, length_px: float = 600, degrees: float = 0
+) -> tuple[LeafGeometry, tuple[int, int]]:
     """A leaf turned clockwise from upright, in the middle of a frame of the returned (height, width)."""
     turn = np.radians(degrees)
     axis = length_px * np.array([np.sin(turn), -np.cos(turn)])
-    leaf = construct(form)
+    leaf = form if isinstance(form, LeafGeometry) else construct(form)
     upright = leaf.placed(np.zeros(2), axis)
     points = np.concatenate([*upright.blades, *upright.stalks])
     margin = 0.15 * length_px
@@ -75,9 +58,3 @@ def _texture(leaves: Sequence[LeafGeometry], shape: tuple[int, int], size: float
     cv2.polylines(veins, lines, False, (255,), max(1, round(size / 260)), cv2.LINE_AA, 4)
     mottle = np.random.default_rng(0).normal(1, 0.04, (12, 12)).astype(np.float32)
     return np.asarray(cv2.resize(mottle, shape[::-1], interpolation=cv2.INTER_CUBIC) + veins * np.float32(0.3 / 255))
-
-
-def example(name: str) -> Pixels:
-    """One of `EXAMPLES`, as if photographed on paper."""
-    leaf, shape = lay_out(EXAMPLES[name], 800, 14)
-    return paint([leaf], shape, shadow=0.14)

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import cross, unit
 
 
 @dataclass(frozen=True)
@@ -29,15 +28,24 @@ def rise(path: Points, start: int, end: int) -> Floats:
 
 def find_notches(path: Points, min_depth: float) -> list[Notch]:
     """Notches of a clockwise path, in order, each parted from the next by a rise of `min_depth`."""
+    return distinct_notches(path, nested_hollows(path, min_depth), min_depth)
+
+
+def nested_hollows(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
+    """In order, each with the greatest `min_depth` at which it would still be found."""
     found = []
-    pending = [(0, len(path) - 1)]
+    pending = [(0, len(path) - 1, np.inf)]
     while pending:
-        start, end = pending.pop()
-        for notch in _hollows(path, start, end, min_depth):
-            found.append(notch)
-            pending += [(notch.left, notch.index), (notch.index, notch.right)]
+        start, end, outer = pending.pop()
+        for notch, relief in _hollows(path, start, end, min_depth):
+            found.append((notch, limit := min(outer, relief, notch.depth)))
+            pending += [(notch.left, notch.index, limit), (notch.index, notch.right, limit)]
+    return sorted(found, key=lambda one: one[0].index)
+
+
+def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth: float) -> list[Notch]:
     kept: list[Notch] = []
-    for notch in sorted(found, key=lambda notch: notch.index):
+    for notch in (notch for notch, limit in hollows if limit >= min_depth):
         if not kept or rise(path, kept[-1].index, notch.index).max() >= min_depth:
             kept.append(notch)
         elif notch.depth > kept[-1].depth:
@@ -45,27 +53,29 @@ def find_notches(path: Points, min_depth: float) -> list[Notch]:
     return kept
 
 
-def _hollows(path: Points, start: int, end: int, min_depth: float) -> list[Notch]:
+def _hollows(path: Points, start: int, end: int, min_depth: float) -> list[tuple[Notch, float]]:
+    """Those of one stretch, each with the relief of the stretch."""
     if end - start < 4:
         return []
     height = rise(path, start, end)
-    if height.max() - height.min() < min_depth:
+    if (relief := float(height.max() - height.min())) < min_depth:
         return []
-    part = path[start : end + 1] - path[start]
+    part = np.subtract(path[start : end + 1], path[start], dtype=float, order="C")
     on_hull = np.zeros(len(part), bool)
     on_hull[cv2.convexHull(part.astype(np.float32), returnPoints=False).ravel()] = True
     on_hull &= height > 0
     on_hull[0] = on_hull[-1] = True
-    corners = np.flatnonzero(on_hull)
-    bridge = np.cumsum(on_hull[:-1]) - 1
-    depth = cross(unit(part[corners[1:]] - part[corners[:-1]])[bridge], part[:-1] - part[corners[bridge]])
-    deepest = np.maximum.reduceat(depth, corners[:-1])
+    corners = on_hull.nonzero()[0]
+    # As complex numbers, a point's depth below its bridge is one product.
+    points, lengths = part.view(complex)[:, 0], corners[1:] - corners[:-1]
+    feet = points[corners]
+    turns = np.exp(-1j * np.angle(feet[1:] - feet[:-1]))
+    depth = ((points[:-1] - feet[:-1].repeat(lengths)) * turns.repeat(lengths)).imag
+    deepest, ends = np.maximum.reduceat(depth, corners[:-1]), (start + corners).tolist()
     return [
-        Notch(
-            start + int(corners[n] + depth[corners[n] : corners[n + 1]].argmax()),
-            start + int(corners[n]),
-            start + int(corners[n + 1]),
-            float(deepest[n]),
+        (
+            Notch(ends[n] + int(depth[corners[n] : corners[n + 1]].argmax()), ends[n], ends[n + 1], float(deepest[n])),
+            relief,
         )
-        for n in np.flatnonzero(deepest >= min_depth)
+        for n in (deepest >= min_depth).nonzero()[0].tolist()
     ]

@@ -82,6 +82,13 @@ def smooth(values: Floats, sigma: float, closed: bool = True) -> Floats:
     return np.apply_along_axis(np.convolve, 0, padded, kernel, "valid")
 
 
+def smooth_path(path: Points, sigma: float) -> Points:
+    """Its ends stay where they are."""
+    reach = int(4 * sigma + 1)
+    padded = np.pad(path, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    return smooth(padded, sigma, closed=False)[reach:-reach]
+
+
 def turning(outline: Points, reach: int) -> Floats:
     """The turn at each point between chords `reach` points long, in radians; positive where convex."""
     return angle_between(outline - np.roll(outline, reach, axis=0), np.roll(outline, -reach, axis=0) - outline)
@@ -103,10 +110,13 @@ def extent(points: Points) -> float:
 
 def feret_diameters(outline: Points) -> tuple[float, float]:
     """The greatest and the least distance between two parallel lines that hold the outline."""
-    corners = hull(outline)
+    corners = hull(outline) - outline[0]
     sides = unit(np.roll(corners, -1, axis=0) - corners)
     across = corners @ np.array([-sides[:, 1], sides[:, 0]])
-    return float(norm(corners[:, None] - corners).max()), float(np.ptp(across, axis=0).min())
+    # The two furthest corners face each other across a side that begins or ends at one of them.
+    far = corners[np.abs(across - np.diagonal(across)).argmax(axis=0)]
+    greatest = max(norm(far - ends).max() for ends in (corners, np.roll(corners, -1, axis=0)))
+    return float(greatest), float(np.ptp(across, axis=0).min())
 
 
 def nearest(points: Points, target: Points) -> int:

@@ -9,6 +9,7 @@ from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
 from leafkey.geometry.outline import area, clockwise
 
 _FIXED_POINT_BITS = 4
+_BROAD_PX = 4
 # Steps to a pixel's eight neighbours, in the order that OpenCV's contours search them, and each step's number.
 _COMPASS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
 _HEADING = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
@@ -38,6 +39,12 @@ def border(image: Pixels) -> Pixels:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
+def sampled(pixels: Pixels, where: Mask, about: int) -> Pixels:
+    """Evenly spaced pixels among those marked, or all of them if they are fewer than `about`."""
+    chosen = np.flatnonzero(where) if where.any() else np.zeros(1, int)
+    return np.asarray(pixels[np.divmod(chosen[:: 1 + len(chosen) // (about + 1)], where.shape[1])])
+
+
 def rotate(image: Pixels, degrees: float, background: tuple[float, ...] = (0,)) -> Pixels:
     """Turn an image anticlockwise on a canvas large enough to hold it."""
     height, width = image.shape[:2]
@@ -61,8 +68,15 @@ def local_mean(values: Floats, weights: Floats, sigma: float) -> Floats:
     """A Gaussian blur, of one channel or three, in which each pixel counts by its weight."""
     weights = weights.astype(np.float32)
     channels = 1 if values.ndim == 2 else values.shape[2]
-    weighted = cv2.GaussianBlur(cv2.multiply(values, cv2.merge([weights] * channels)), (0, 0), sigma)
-    return cv2.divide(weighted, cv2.merge([cv2.GaussianBlur(weights, (0, 0), sigma) + np.float32(1e-12)] * channels))
+    weighted = cv2.multiply(values, cv2.merge([weights] * channels))
+    # A broad blur loses nothing on a grid half as fine.
+    is_broad = sigma >= _BROAD_PX and min(weights.shape) > 8 * sigma
+    if is_broad:
+        half = (weights.shape[1] + 1) // 2, (weights.shape[0] + 1) // 2
+        weighted, weights, sigma = cv2.resize(weighted, half), cv2.resize(weights, half), sigma / 2
+    total = cv2.merge([cv2.GaussianBlur(weights, (0, 0), sigma) + np.float32(1e-12)] * channels)
+    mean = cv2.divide(cv2.GaussianBlur(weighted, (0, 0), sigma), total)
+    return resize_like(mean, values) if is_broad else mean
 
 
 def fine_marks(pixels: Pixels, weights: Floats, broadest_px: float, faint: float) -> Floats:
@@ -89,8 +103,8 @@ def erode(mask: Mask, radius: int) -> Mask:
 
 
 def largest_region(mask: Mask) -> Mask:
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return np.asarray(labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()) if count > 1 else mask
+    count, labels = cv2.connectedComponents(mask.astype(np.uint8))
+    return np.asarray(labels == np.bincount(labels[mask]).argmax()) if count > 2 else mask.copy()
 
 
 def pixel_outline(mask: Mask) -> Points:
@@ -101,7 +115,7 @@ def pixel_outline(mask: Mask) -> Points:
 
 def trace(coverage: Floats) -> list[Points]:
     """Sub-pixel outlines where `coverage` crosses one half: that of its largest part, then that part's holes."""
-    padded = np.pad(coverage, 1)
+    padded = cv2.copyMakeBorder(coverage, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
     chains, links = cv2.findContours((padded > _EDGE_LEVEL).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     if not chains:
         return []

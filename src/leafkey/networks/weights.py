@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import threading
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -16,6 +18,7 @@ _FILE = "model.safetensors"
 _PATIENCE_SECONDS = 3
 # A download that failed is not tried again for this long, so that a batch does not wait on it for every image.
 _RETRY_SECONDS = 60
+_FETCHING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,24 @@ class Weights:
         folder = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("leafkey") / "weights")
         return folder / self.repository.split("/")[1] / _FILE
 
-    def checked(self) -> Path:
+    def fetched(self) -> Path:
         """The weights file, which is downloaded first if need be."""
-        if not self.path.exists():
-            _download(self)
-        with self.path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                raise WeightsError(f"{self.path} is damaged; delete it and run `leafkey fetch`")
+        with _FETCHING:
+            if not self.path.exists():
+                _download(self)
         return self.path
+
+    def checked(self) -> Path:
+        status = self.fetched().stat()
+        if _digest(self.path, status.st_size, status.st_mtime_ns) != self.sha256:
+            raise WeightsError(f"{self.path} is damaged; delete it and run `leafkey fetch`")
+        return self.path
+
+
+@cache
+def _digest(path: Path, *stamp: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 DINOV2 = Weights(

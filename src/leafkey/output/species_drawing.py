@@ -7,7 +7,7 @@ import numpy as np
 from leafkey.arrays import Points
 from leafkey.drawn.shapes import LeafForm, ToothForm, construct
 from leafkey.drawn.svg import leaf_svg
-from leafkey.geometry.outline import distances_along, resample_path, smooth
+from leafkey.geometry.outline import distances_along, resample_path, smooth_path
 from leafkey.naming.descriptors.remembered import NUMBERS, TERMS
 from leafkey.naming.explanation import usual_range, usual_terms
 from leafkey.naming.model import Model
@@ -55,8 +55,8 @@ def drawing_plan(model: Model, label: int) -> tuple[LeafForm, Points | None] | N
     is_palmate = leaf_type == LeafType.PALMATELY_LOBED
     form = LeafForm(petiole=0.12, petiole_width=0.014, palmate_lobes=3 if is_palmate else 1)
     if is_palmate or usual["pinnate_lobe_count"] > 0:
-        return _toothed(form, margin, 0, 0.5, fewer=2.5) if is_palmate else form, _smoothed(side, 1.5)
-    side = _smoothed(side, 12 if margin in (*_TEETH, Margin.ENTIRE) else 2)
+        return _toothed(form, margin, 0, 0.5, fewer=2.5) if is_palmate else form, smooth_path(side, 1.5)
+    side = smooth_path(side, 12 if margin in (*_TEETH, Margin.ENTIRE) else 2)
     return _toothed(form, margin, np.nan_to_num(usual["tooth_count"]) / 2, distances_along(side)[-1]), side
 
 
@@ -72,10 +72,3 @@ def _toothed(form: LeafForm, margin: str | None, count: float, length: float, fe
     tooth_form, steepness, fewest, most = _TEETH[margin]
     teeth = round(np.clip(count / (1 + (tooth_form == "doubly_serrate")), fewest, most) / fewer)
     return replace(form, teeth=teeth, tooth_form=tooth_form, tooth_height=steepness * 0.8 * length / teeth)
-
-
-def _smoothed(side: Points, sigma: float) -> Points:
-    """Its ends stay, and stay sharp."""
-    reach = int(4 * sigma + 1)
-    padded = np.pad(side, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    return smooth(padded, sigma, closed=False)[reach:-reach]

@@ -24,6 +24,7 @@ from leafkey.reading.margin_term import MarginReading, read_margin
 from leafkey.reading.orienting import with_impression
 from leafkey.reading.sides import Side, sides_of
 from leafkey.reading.teeth import Tooth, find_teeth, teeth_at, without_teeth
+from leafkey.reading.undamaged import Undamaged, undamaged
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
 
 CUTOUT_PX = 448
@@ -282,6 +283,10 @@ class Reading:
     def internal_outline(self) -> Points:
         """The blade with its teeth cut off."""
         return without_teeth(self.leaf.blade, self.teeth or [])
+
+    @cached_property
+    def undamaged(self) -> Undamaged:
+        return undamaged(self.leaf, self.teeth or [], self.bites)
 
     @cached_property
     def shape(self) -> BladeShape:

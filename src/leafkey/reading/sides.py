@@ -21,7 +21,9 @@ class Side:
     """For each point of the path."""
 
     def to_midvein(self, index: int) -> float:
-        return float(np.abs(self.path[index, 1] - np.interp(self.path[index, 0], *self.midvein.T)))
+        return float(
+            np.abs(self.path[index, 1] - np.interp(self.path[index, 0], self.midvein[:, 0], self.midvein[:, 1]))
+        )
 
 
 def sides_of(leaf: Leaf, bites: list[Bite]) -> tuple[Side, Side]:

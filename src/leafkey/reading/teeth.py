@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from leafkey.arrays import Floats, Mask, Points
-from leafkey.geometry.notches import Notch, find_notches, rise
-from leafkey.geometry.outline import angle_between, area, nearest, norm
+from leafkey.geometry.notches import Notch, distinct_notches, nested_hollows, rise
+from leafkey.geometry.outline import area, nearest, norm
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
 from leafkey.reading.sides import Side
@@ -57,10 +57,12 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
     size = leaf.size / leaf.axis_length
     floor = max(MIN_SINUS_DEPTH_PX * leaf.pixel / leaf.axis_length, MIN_SINUS_DEPTH * size)
 
+    hollows = [nested_hollows(side.path, floor) for side in sides]
+
     def sinuses(depth: float) -> list[list[Notch]]:
         return [
-            [n for n in find_notches(side.path, depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size]
-            for side in sides
+            [n for n in distinct_notches(side.path, own, depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size]
+            for side, own in zip(sides, hollows, strict=True)
         ]
 
     def read(notches: list[list[Notch]]) -> list[Tooth]:
@@ -167,7 +169,11 @@ def _tooth(leaf: Leaf, side: Side, number: int, start: int, tip: int, end: int, 
 
 
 def _turns(path: Points, at: Floats, reach: int, start: int, end: int) -> Floats:
-    return angle_between(path[at] - path[np.maximum(at - reach, start)], path[np.minimum(at + reach, end)] - path[at])
+    points = path.view(complex)[:, 0]
+    here = points[at]
+    return np.asarray(
+        np.angle((points[np.minimum(at + reach, end)] - here) * (here - points[np.maximum(at - reach, start)]).conj())
+    )
 
 
 def _tip(path: Points, start: int, end: int, longest_reach: int) -> tuple[int, float]:

@@ -9,10 +9,10 @@ import numpy as np
 from leafkey.geometry.outline import area, feret_diameters, perimeter, solidity
 from leafkey.reading.damage import eaten_holes
 from leafkey.reading.reading import Reading
+from leafkey.reading.undamaged import Undamaged
 from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.colour import share_discoloured
 from leafkey.traits.sentence import sentence
-from leafkey.traits.undamaged import Undamaged, undamaged
 
 Value: TypeAlias = float | int | str | None
 Unit: TypeAlias = Literal["length", "area", "per_length", "degrees", "ratio", "count", "term"]
@@ -107,7 +107,7 @@ def _broad(name: str, unit: Unit, definition: str, read: Callable[[Reading], Val
 
 
 def _raw(name: str, unit: Unit, definition: str, read: Callable[[Undamaged], float]) -> Trait:
-    return Trait(name, unit, definition, _of_teeth(lambda r: read(undamaged(r))))
+    return Trait(name, unit, definition, _of_teeth(lambda r: read(r.undamaged)))
 
 
 def _of_shape(name: str, unit: Unit, definition: str) -> Trait:

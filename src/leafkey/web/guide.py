@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import JSONResponse, Response
 
-from leafkey.drawn.painting import EXAMPLES, example
+from leafkey.drawn.examples import EXAMPLES, example
 from leafkey.naming.explanation import parting_trait, usual_terms, usual_traits
 from leafkey.naming.model import Model
 from leafkey.output.pictures import jpeg

@@ -65,9 +65,17 @@ class Shelf:
                 raise HTTPException(GONE, "leafkey no longer holds this file. Try again.")
         return contents
 
+    def photo(self, digest: str, number: int) -> Photo:
+        return self._page(digest, number).photo
+
     @contextmanager
     def opened(self, digest: str, number: int = 1) -> Iterator[OpenPage]:
         """For one request at a time. Few pages are worked on at once, which bounds memory."""
+        page = self._page(digest, number)
+        with page.lock, self._working:
+            yield page
+
+    def _page(self, digest: str, number: int) -> OpenPage:
         with self._lock:
             page = self._pages.get((digest, number))
         if page is None:
@@ -75,8 +83,7 @@ class Shelf:
                 photo = read_photo(io.BytesIO(self.check(digest)), number)
             with self._lock:
                 page = self._pages.setdefault((digest, number), OpenPage(photo, Findings(photo.pixels)))
-        with page.lock, self._working:
-            yield page
+        return page
 
 
 def upload_routes(shelf: Shelf) -> APIRouter:
@@ -94,15 +101,12 @@ def upload_routes(shelf: Shelf) -> APIRouter:
     @routes.get("/{digest}/{number}/picture")
     def picture(digest: str, number: PageNumber, px: Annotated[int, Query(ge=16, le=8000)]) -> Response:
         """The photo as leafkey sees it, in a form that every browser shows."""
-        with shelf.opened(digest, number) as page:
-            return Response(
-                jpeg(in_srgb(shrink(page.photo.pixels, px).copy(), page.photo.profile)), 200, None, "image/jpeg"
-            )
+        photo = shelf.photo(digest, number)
+        return Response(jpeg(in_srgb(shrink(photo.pixels, px).copy(), photo.profile)), media_type="image/jpeg")
 
     @routes.get("/{digest}/{number}/facts")
     def facts(digest: str, number: PageNumber) -> dict[str, Any]:
-        with shelf.opened(digest, number) as page:
-            taken = page.photo.taken
-            return {"size": page.photo.pixels.shape[1::-1], "when": taken.when, "position": taken.position}
+        photo = shelf.photo(digest, number)
+        return {"size": photo.pixels.shape[1::-1], "when": photo.taken.when, "position": photo.taken.position}
 
     return routes

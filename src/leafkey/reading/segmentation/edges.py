@@ -7,7 +7,17 @@ import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Pixels
 from leafkey.geometry.outline import area
-from leafkey.geometry.raster import dilate, erode, halved_to, largest_region, local_mean, resize_like, shrink, trace
+from leafkey.geometry.raster import (
+    dilate,
+    erode,
+    halved_to,
+    largest_region,
+    local_mean,
+    resize_like,
+    sampled,
+    shrink,
+    trace,
+)
 from leafkey.reading.segmentation.holes import MIN_HOLE_PX2, pinholes, true_holes
 from leafkey.reading.segmentation.silhouette import Silhouette, frame_flags
 
@@ -116,25 +126,22 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int)
     zones = resize_like(own.view(np.uint8) * np.uint8(100) + erode(mask, reach).view(np.uint8) * np.uint8(100), crop)
     interior = zones > 150
     coverage = interior.astype(np.float32)
-    band = np.flatnonzero((zones > 50) & ~interior)
+    band = np.flatnonzero(cv2.inRange(zones, (51,), (150,)).view(bool))
     rows, columns = np.divmod(band, crop.shape[1])
-    source = (
-        ((rows + 0.5) * (mask.shape[0] / crop.shape[0])).astype(int),
-        ((columns + 0.5) * (mask.shape[1] / crop.shape[1])).astype(int),
+    down, across = (
+        ((np.arange(fine) + 0.5) * (rough / fine)).astype(int)
+        for fine, rough in zip(crop.shape, mask.shape, strict=False)
     )
-    mixture = np.einsum("nc,nc->n", crop[rows, columns].astype(np.float32), gain[source]) - offset[source]
+    source = down[rows] * mask.shape[1] + across[columns]
+    gains = gain.reshape(-1, 3).take(source, axis=0)
+    mixture = np.einsum("nc,nc->n", crop[rows, columns].astype(np.float32), gains) - offset.take(source)
     coverage.ravel()[band] = mixture.clip(0, 1)
 
-    leaf, background = _usual(small, mask), _usual(small, dilate(mask, reach + 3) & bare)
+    leaf, background = (np.median(sampled(small, own, 500), axis=0) for own in (mask, dilate(mask, reach + 3) & bare))
     if (specks := pinholes(crop, interior, leaf, background)) is not None:
         at, apart = np.divmod(np.flatnonzero(specks), crop.shape[1]), leaf - background
         coverage[at] = ((crop[at] - background) @ apart / max(apart @ apart, 1)).clip(0, 1)
     return coverage, leaf, background
-
-
-def _usual(pixels: Pixels, where: Mask) -> Floats:
-    chosen = np.flatnonzero(where) if where.any() else np.zeros(1, int)
-    return np.asarray(np.median(pixels[np.divmod(chosen[:: 1 + len(chosen) // 500], where.shape[1])], axis=0))
 
 
 def _keep_connected(coverage: Floats, mask: Mask) -> Floats:

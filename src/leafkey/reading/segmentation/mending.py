@@ -42,11 +42,14 @@ def with_like_colour(small: Pixels, leaves: Mask, things: Mask) -> Mask:
     if not (rest.any() and leaves.any()):
         return leaves
     count, parts = cv2.connectedComponents(things.view(np.uint8))
+    is_mixed = np.logical_and(*(np.bincount(parts[where], minlength=count) for where in (leaves, rest)))
+    if not is_mixed.any():
+        return leaves
     parts, tones = parts.astype(int), [small[where] for where in (leaves, rest)]
     own, others = (
         np.array([np.bincount(parts[where], channel, count) for channel in tone.T])
         / np.bincount(parts[where], minlength=count).clip(1)
         for where, tone in zip((leaves, rest), tones, strict=True)
     )
-    is_one = (np.abs(own - others).max(axis=0) < _SAME_THING) & (np.bincount(parts[leaves], minlength=count) > 0)
+    is_one = (np.abs(own - others).max(axis=0) < _SAME_THING) & is_mixed
     return np.asarray(leaves | (rest & is_one[parts]))

@@ -52,8 +52,24 @@ class Found:
     flags: tuple[Flag, ...]
 
     @cached_property
-    def box(self) -> Points:
-        return np.array([self.outline.min(axis=0), self.outline.max(axis=0)])
+    def box(self) -> list[list[float]]:
+        return [self.outline.min(axis=0).tolist(), self.outline.max(axis=0).tolist()]
+
+    @property
+    def size_px(self) -> int:
+        """On the image that it was found on."""
+        return round(self.area * self.small[..., 0].size)
+
+    def share_within(self, other: "Found") -> float:
+        """From a few of its pixels."""
+        (left, top), (right, bottom) = self.box
+        if not (
+            left < other.box[1][0] and top < other.box[1][1] and right > other.box[0][0] and bottom > other.box[0][1]
+        ):
+            return 0
+        inside = np.argwhere(self.patch.mask)[:, ::-1] + self.patch.corner + 0.5
+        points = inside[:: 1 + len(inside) // 9] / self.small.shape[1::-1]
+        return float(np.mean([contains(other.outline, point) for point in points]))
 
     @property
     def prominence(self) -> tuple[bool, float]:
@@ -86,16 +102,9 @@ def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], fl
     others = [patch for patch in _parts(rest, _DUST * leaf.size)[1] if is_thing[patch.box][patch.mask].mean() > 0.3]
     found += [_found(small, patch, leaf, False, ()) for patch in others]
     large = [one for one in found if one.is_leaf and one.area > _LEAST_MAIN]
-    found = [one for one in found if not any(_lies_within(one, host) for host in large)]
+    # Not the middle of a lesion, or what shows through a hole.
+    found = [one for one in found if not any(one.area < host.area and one.share_within(host) == 1 for host in large)]
     return sorted(found, key=lambda one: one.prominence, reverse=True)
-
-
-def _lies_within(found: Found, leaf: Found) -> bool:
-    """As the middle of a lesion, or what shows through a hole, does."""
-    is_boxed = (found.box[0] > leaf.box[0]).all() and (found.box[1] < leaf.box[1]).all()
-    return bool(is_boxed) and all(
-        contains(leaf.outline, point) for point in found.outline[:: 1 + len(found.outline) // 8]
-    )
 
 
 def _leaves_among(clumps: list[Patch], small: Pixels, odds: Floats) -> list[Patch]:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Pixels, sigmoid
-from leafkey.geometry.outline import contains
 from leafkey.geometry.raster import dilate, fill, lightness, shrink, trace
 from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
@@ -26,6 +25,8 @@ _LARGE_PX = 1500
 # What has no more pixels than this even from closer, and is this small beside a leaf, is dirt.
 _SPECK_PX, _SPECK = 120, 0.03
 _MOST_ZOOM = 4
+# Two looks have found the same thing if this share of one lies within the other.
+_SAME = 0.3
 # The belief that a picture was taken outdoors. On paper it is seldom above a twentieth.
 _PLAIN, _SURELY_PLAIN = 0.25, 0.1
 # In log lightness: the spread over a scanner's lid, and how far from the usual a pixel may be and still be of it.
@@ -71,25 +72,19 @@ class Survey:
         side = min(_zoom_needed(first) * SEARCH_PX, max(self._pixels.shape))
         if side < 1.25 * SEARCH_PX:
             return Scene(self._small, first)
-        large = [found for found in first if found.area * self._small[..., 0].size > _LARGE_PX]
+        large = [found for found in first if found.size_px > _LARGE_PX]
         rest = [
             found
             for found in _objects(_fitted(self._pixels, side))
-            if not any(_covers(one, found) for one in large if one.is_leaf or not found.is_leaf)
+            if not any(found.share_within(one) > _SAME for one in large if one.is_leaf or not found.is_leaf)
         ]
         unmatched = (found for found in first if found.is_leaf and not any(found is one for one in large))
-        rest += [found for found in unmatched if not any(one.is_leaf and _covers(one, found) for one in rest)]
+        rest += [
+            found for found in unmatched if not any(one.is_leaf and found.share_within(one) > _SAME for one in rest)
+        ]
         largest = max((found.area for found in large + rest if found.is_leaf), default=0)
-        rest = [one for one in rest if one.area > _SPECK * largest or np.count_nonzero(one.patch.mask) > _SPECK_PX]
+        rest = [one for one in rest if one.area > _SPECK * largest or one.size_px > _SPECK_PX]
         return Scene(self._small, sorted(large + rest, key=lambda one: one.prominence, reverse=True))
-
-
-def _covers(large: Found, found: Found) -> bool:
-    if (large.box[0] > found.box[1]).any() or (found.box[0] > large.box[1]).any():
-        return False
-    inside = np.argwhere(found.patch.mask)[:, ::-1] + found.patch.corner + 0.5
-    points = inside[:: 1 + len(inside) // 9] / found.small.shape[1::-1]
-    return bool(np.mean([contains(large.outline, point) for point in points]) > 0.3)
 
 
 def _fitted(pixels: Pixels, long_side: int) -> Pixels:
@@ -112,9 +107,9 @@ def _objects(small: Pixels) -> list[Found]:
 
 
 def _zoom_needed(objects: list[Found]) -> int:
-    sizes = [found.area * found.small[..., 0].size for found in objects if found.may_be_leaf]
+    sizes = [found.size_px for found in objects if found.may_be_leaf]
     if not sizes:
-        return 1 if any(found.area * found.small[..., 0].size > _LARGE_PX for found in objects) else 3
+        return 1 if any(found.size_px > _LARGE_PX for found in objects) else 3
     # A speck beside a large leaf earns one closer look at most.
     usual = np.percentile(sizes, 25, weights=sizes, method="inverted_cdf")
     is_wanted = len(sizes) > _CROWD or min(sizes) < _ENOUGH_PX

@@ -82,10 +82,17 @@ export const factsJob = (tree, photo) => !factsOf(photo) && {
     if (sent.pages > 1) throw new Error("This file has several pages. Choose a single photo.");
     signal.throwIfAborted();
     put("upload", photo.id, sent);
-    const facts = await withFiles([photo.id], signal, ([digest]) => json(`/page/files/${digest}/1/facts`, { signal }));
-    return { ...facts, picture: await picture(photo.id, 1, PICTURE_PX, signal) };
+    return withFiles([photo.id], signal, ([digest]) => json(`/page/files/${digest}/1/facts`, { signal }));
   },
   done: (facts) => put("facts", photo.id, facts),
+};
+
+export const pictureOf = (photo) => get("picture", photo.id);
+
+export const pictureJob = (photo) => factsOf(photo) && !pictureOf(photo) && {
+  id: `picture ${photo.id}`,
+  run: (signal) => picture(photo.id, 1, PICTURE_PX, signal),
+  done: (blob) => put("picture", photo.id, blob),
 };
 
 export function nameJob(tree) {
@@ -143,6 +150,7 @@ const namingJobs = (tree) => [...tree.photos.map((photo) => factsJob(tree, photo
 
 lane(() => [openTree() ?? []].flat().flatMap(namingJobs));
 lane(() => all("tree").filter((tree) => tree !== openTree()).flatMap(namingJobs));
+lane(() => all("tree").flatMap((tree) => tree.photos.map(pictureJob)).filter(Boolean));
 lane(() => [openTree() ?? []].flat().map((tree) => outlineJob(tree, shownPhoto(tree))).filter(Boolean));
 lane(() => [openTree() ?? []].flat().flatMap((tree) => ["steps", "papers"].map((kind) => stepsJob(kind, tree, shownPhoto(tree)))).filter(Boolean));
 

@@ -5,13 +5,13 @@ import { addressOf, confirmed, counted, html, notice, reporting, when } from "./
 import { headline } from "./tree.js";
 
 function entry(tree) {
-  const [answer, facts] = [trees.answerOf(tree), tree.photos.map(trees.factsOf).find(Boolean)];
+  const [answer, picture] = [trees.answerOf(tree), tree.photos.map(trees.pictureOf).find(Boolean)];
   const title = answer ? headline(answer) : "Not named";
   const hasPosition = answer && trees.observationOf(tree).position;
   const remove = async () => (await confirmed(`Delete “${title}” and its photos from this browser?`, "Delete")) && trees.removeTree(tree);
   return html`
     <li class="card">
-      ${when(facts, () => html`<img class="snapshot" src=${addressOf(facts.picture)} alt="" loading="lazy">`)}
+      ${when(picture, () => html`<img class="snapshot" src=${addressOf(picture)} alt="" loading="lazy">`)}
       <div>
         <h3><a href=${link("tree", tree.id)}>${title}</a></h3>
         ${when(answer?.name, () => html`<p><i>${answer.name}</i></p>`)}

@@ -51,8 +51,8 @@ function verdictCard(tree, photo) {
 
 const newTree = (label, primary) => chooser({ id: "photo", label, primary }, (files) => trees.addPhotos(undefined, files));
 
-function tappable(tree, photo, { size, picture }) {
-  const leaf = trees.outlineOf(photo);
+function tappable(tree, photo) {
+  const [leaf, { size }, picture] = [trees.outlineOf(photo), trees.factsOf(photo), trees.pictureOf(photo)];
   const cursor = passing.cursor?.id === photo.id ? passing.cursor.at : undefined;
   const choose = (point) => point && trees.pointAt(tree.id, photo.id, point);
 
@@ -78,7 +78,8 @@ function specimen(tree, photo) {
   const hasOutline = trees.outlineOf(photo)?.outline;
   return html`
     <div class="specimen">
-      ${when(facts, () => tappable(tree, photo, facts))}
+      ${when(trees.pictureOf(photo), () => tappable(tree, photo))}
+      ${progressOf(trees.pictureJob(photo), "Fetching the picture…")}
       <p class="quiet file-name">${photo.name}</p>
       ${when(!facts && isFailed(photo), () => progressOf(trees.factsJob(tree, photo)))}
       ${when(failure, () => html`<div class="failure" role="alert"><p>${failure}</p></div>`)}
@@ -93,7 +94,7 @@ function specimen(tree, photo) {
           ${tree.photos.map((one, i) => html`
             <button class="thumbnail ${isFailed(one) ? "failed" : ""}" aria-label="Photo ${i + 1}" aria-pressed=${one === photo}
               @click=${() => change("tree", tree.id, { shown: one.id })}>
-              ${trees.factsOf(one) ? html`<img src=${addressOf(trees.factsOf(one).picture)} alt="">` : isFailed(one) ? "!" : "…"}
+              ${trees.pictureOf(one) ? html`<img src=${addressOf(trees.pictureOf(one))} alt="">` : isFailed(one) ? "!" : "…"}
             </button>`)}
         </div>
         <div class="row">

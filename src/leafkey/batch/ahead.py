@@ -1,0 +1,35 @@
+"""Decode the next file while this one is read."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from leafkey.imaging.photo import read_photo
+from leafkey.reading.pages import Source
+
+# A larger image waits its turn, so that two of them are never in memory together.
+_MOST_PIXELS = 16_000_000
+
+
+def decoded_ahead(sources: Sequence[Source]) -> Iterator[Source]:
+    with ThreadPoolExecutor(1) as pool:
+        coming = [pool.submit(_decoded, source) for source in sources[:1]]
+        for number in range(1, len(sources) + 1):
+            coming[0].result()
+            coming += [pool.submit(_decoded, source) for source in sources[number : number + 1]]
+            yield coming.pop(0).result()
+
+
+def _decoded(source: Source) -> Source:
+    """Anything but a sound file of one page is left for `each_page`, which says what is wrong with it."""
+    with suppress(Exception):
+        if isinstance(source.image, Path) and source.image.is_file():
+            with Image.open(source.image, formats=("JPEG", "PNG", "TIFF")) as image:
+                is_suited = image.width * image.height <= _MOST_PIXELS and not getattr(image, "is_animated", False)
+            if is_suited:
+                return replace(source, image=read_photo(source.image))
+    return source
