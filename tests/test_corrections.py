@@ -119,3 +119,10 @@ def test_masks_are_paired_by_their_stems(cli, save, tmp_path):
     )
     assert [one.get("tooth_count") for one in result.records] == [32, 32, None]
     assert "holds no mask called c" in result.records[2]["error"]
+
+
+def test_a_row_says_how_to_find_its_images_scale_and_outranks_the_options(corrected):
+    leaves = corrected("file,reference_cm2\nsheet.png,10\n", "--dpi", 300).records
+    assert {leaf["scale_source"] for leaf in leaves} == {"reference"}
+    assert leaves[0]["px_per_cm"] == pytest.approx((np.pi * 70**2 / 10) ** 0.5, rel=0.02)
+    assert "one scale only" in corrected("file,ruler,dpi\nsheet.png,yes,300\n").err

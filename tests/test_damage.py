@@ -5,7 +5,7 @@ import pytest
 import leafkey
 from leafkey.drawn.painting import paint
 from leafkey.errors import CorrectionError
-from leafkey.geometry.outline import area
+from leafkey.geometry.outline import area, signed_distances
 from leafkey.geometry.raster import cover
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
@@ -77,3 +77,19 @@ def test_each_leaflet_gets_a_row(form):
     assert areas == pytest.approx(sorted(map(area, truth.blades)), rel=0.02)
     assert {(one.leaf_type, one.tooth_count) for one in leaflets} == {("simple", 2 * form.teeth)}
     assert len(leafkey.measure(picture)) == 1
+
+
+def test_a_long_shallow_bite_is_seen():
+    picture, _, lost = bitten(ENTIRE, circle(1030, 440, 560))
+    assert only_leaf(picture).share_eaten == pytest.approx(lost, abs=0.025)
+
+
+def test_a_bent_leaf_is_mirrored_across_its_midvein():
+    (reading,) = leafkey.read(drawn(LeafForm(width=0.3, bend=0.05), 700)[0])
+    leaf = reading.leaf
+    assert np.abs(signed_distances(leaf.blade, leaf.mirrored(leaf.blade[::20]))).max() < 0.025 * leaf.size
+
+
+def test_an_eaten_end_is_not_taken_for_a_notch():
+    assert only_leaf(bitten(ENTIRE, BITES["tip"])[0]).apex_shape != "emarginate"
+    assert only_leaf(bitten(ENTIRE, circle(350, 860, 260))[0]).base_shape != "cordate"

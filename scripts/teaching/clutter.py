@@ -88,7 +88,7 @@ def label(rng, side):
 
 def token(rng, side):
     """A disc, a coin, a dot, or a square or triangle of card or of leaf."""
-    size = log_uniform(rng, 0.012, 0.42) * side + 3
+    size = log_uniform(rng, 0.012, 0.55) * side + 3
     colour = pick(rng, [any_colour(rng), leaf_colour(rng), hsv(0, 0.85, 0.8), np.full(3, 40 * rng.random())])
     kind = pick(rng, ["disc", "square", "oblong", "triangle"], [5, 3, 2, 1])
     picture, alpha = _block(size, size * (rng.uniform(0.15, 0.8) if kind == "oblong" else 1), colour)

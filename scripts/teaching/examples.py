@@ -25,10 +25,11 @@ _LEAST_MARGIN_PX = 170
 
 
 def layout_example(nursery, rng):
-    sprite = nursery.leaf(rng, 190, painted=0.4, eaten=0.33)
-    is_several = rng.random() < 0.05
-    if is_several:
-        sprite = _joined(sprite, nursery.leaf(rng, 190 * rng.uniform(0.6, 1.1), painted=sprite.is_painted), rng)
+    sprite = nursery.leaf(rng, 190, painted=0.4, eaten=0.42)
+    is_several = rng.random() < 0.08
+    for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1, 1, 1])):
+        other = nursery.leaf(rng, 190 * rng.uniform(0.6, 1.1), painted=sprite.is_painted, eaten=0)
+        sprite = _joined(sprite, other, rng)
     frame = np.vstack([framing(pixel_outline(largest_region(sprite.tissue > 40))), [0, 0, 1]])
     is_eaten = int(sprite.parts[..., WHOLE].sum()) > 1.06 * int(sprite.tissue.sum())
     zoom = rng.uniform(0.62, 1) if is_eaten and rng.random() < 0.3 else rng.uniform(0.93, 1.05)
@@ -84,14 +85,14 @@ def _roughened(inside, rng):
 
 
 def _joined(one, other, rng):
-    shape, sprites = (520, 520), []
+    shape, sprites = (640, 640), []
     for sprite in (one, other):
         x, y = heading(rng.uniform(0, 7))
         linear = np.array([[x, -y], [y, x]])
-        sprites.append(sprite.placed(np.column_stack([linear, 260 - linear @ sprite.midvein[16]]), shape))
+        sprites.append(sprite.placed(np.column_stack([linear, 320 - linear @ sprite.midvein[16]]), shape))
     one, other = sprites
     step, overlap, below = heading(rng.uniform(0, 7)) * 5, rng.uniform(0.01, 0.3), one.tissue[::4, ::4] > 127
-    for distance in range(45, 0, -2):
+    for distance in range(55, 0, -3):
         shift = np.column_stack([np.eye(2), step * distance / 4])
         above = cv2.warpAffine(other.tissue[::4, ::4].copy(), shift, below.shape) > 127
         if (above & below).sum() > overlap * min(above.sum(), below.sum()):

@@ -73,10 +73,10 @@ def specimen_of(example):
         tuple(pack(_simplified(line, 0.1 * leaf.pixel)) for line in lines),
         tuple(leaf.apex),
         leaf.size / leaf.pixel,
-        tuple(map(str, _types(example, leaf))),
+        tuple(map(str, allowed_types(example, leaf))),
         tuple(map(str, lookup(example.species).margins)),
         len(readings) == 1,
-        (float(_has_clear_petiole(leaf)), float(_is_symmetric(leaf))),
+        (float(has_clear_petiole(leaf)), float(_is_symmetric(leaf))),
     )
 
 
@@ -90,7 +90,7 @@ def _simplified(outline, tolerance):
     return np.vstack([cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in halves])[:-1]
 
 
-def _types(example, leaf):
+def allowed_types(example, leaf):
     """Compound species are often pictured as one leaflet, and lobed ones have unlobed leaves too."""
     known = lookup(example.species)
     is_undivided = solidity(leaf.blade) > 0.85
@@ -101,7 +101,7 @@ def _types(example, leaf):
     return (known.leaf_type,) if known.leaf_type else ()
 
 
-def _has_clear_petiole(leaf):
+def has_clear_petiole(leaf):
     return bool(leaf.petiole) and leaf.petiole.length > max(2 * leaf.petiole.width, 0.03 * leaf.size, 5 * leaf.pixel)
 
 

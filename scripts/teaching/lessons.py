@@ -106,7 +106,7 @@ class LayoutLesson:
             "apex": 0.7 * _weighted(misses[:, 1], apex),
             "midvein": 30 * _weighted(vein, apex),
             "petiole": 60 * _weighted(petiole, base),
-            "blade": 40 * _weighted(blade, is_one),
+            "blade": 55 * _weighted(blade, is_one),
             "leaflets": 80 * _weighted((bce(maps[:, 5:], spots) * (1 + 3 * spots)).mean((1, 2, 3)), has_leaflets),
             "type": 1.5 * _weighted(_allowed_loss(whole[:, :-1], types), types.amax(1)),
             "several": 2 * bce(whole[:, -1].float(), 1 - is_one).mean(),

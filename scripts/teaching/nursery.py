@@ -47,11 +47,11 @@ class Nursery:
         def finished(sprite):
             return veined(sprite, rng) if is_painted and not sprite.is_painted else sprite
 
-        kind = pick(rng, ["real", "drawn", "compound", "closed"], [60, 15, 18, 7])
+        kind = pick(rng, ["real", "drawn", "compound", "closed"], [58, 13, 23, 6])
         if kind == "compound":
-            leaflet = self._real(rng, "leaflet") if rng.random() < 0.65 else drawn(rng, _leaflet_form(rng), 180)
+            leaflet = self._real(rng, "leaflet") if rng.random() < 0.55 else drawn(rng, _leaflet_form(rng), 180)
             sprite = distorted(compound(finished(leaflet), rng, size_px), rng, size_px, 0.6)
-            return with_new_petiole(sprite, rng) if rng.random() < 0.65 else sprite
+            return with_new_petiole(sprite, rng) if rng.random() < 0.55 else sprite
         if kind == "closed":
             sprite = with_petiole_cut(self._real(rng, "broad"), 0)
             edge = sprite.framed(sprite.edge)
@@ -85,6 +85,6 @@ def _leaflet_form(rng):
         base_angle=rng.uniform(12, 70),
         apex_angle=rng.uniform(8, 60),
         teeth=teeth,
-        tooth_height=rng.uniform(0.15, 0.45) / max(teeth, 10),
+        tooth_height=rng.uniform(0.15, 0.55) / max(teeth, 10),
         petiole=0,
     )

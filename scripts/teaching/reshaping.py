@@ -122,7 +122,7 @@ def trimmed_to_tissue(sprite):
 
 def compound(leaflet, rng, size_px):
     """A trifoliate, palmate or pinnate leaf, made of copies of one simple blade."""
-    kind = pick(rng, ["trifoliate", "palmately_compound", "pinnately_compound"], [2, 5, 4])
+    kind = pick(rng, ["trifoliate", "palmately_compound", "pinnately_compound"], [2, 6, 4])
     places, breadth, rachis = (_pinnate if kind == "pinnately_compound" else _radiating)(rng, kind == "trifoliate")
     tips = np.array([foot + length * heading(bearing) for foot, bearing, length in places])
     reached = np.vstack([tips, [[0, 0]]])
@@ -169,8 +169,8 @@ def compound(leaflet, rng, size_px):
 
 def _radiating(rng, is_trifoliate):
     """Each leaflet's foot, bearing and length; their width over their length; and the length of the rachis."""
-    pairs = 1 if is_trifoliate else pick(rng, [2, 3, 4, 5], [4, 4, 3, 1])
-    spacing = rng.uniform(0.6, 1.6) if is_trifoliate else min(rng.uniform(0.45, 1.15), rng.uniform(1.9, 2.9) / pairs)
+    pairs = 1 if is_trifoliate else pick(rng, [2, 3, 4, 5], [3, 4, 4, 1])
+    spacing = rng.uniform(0.6, 1.6) if is_trifoliate else min(rng.uniform(0.4, 1.15), rng.uniform(1.5, 3.0) / pairs)
     least, fall = rng.uniform(0.5, 0.95) if is_trifoliate else rng.uniform(0.12, 0.7), rng.uniform(1, 2)
     rachis = rng.uniform(0, 0.35) * (is_trifoliate and rng.random() < 0.5)
     places = [(np.array([rachis, 0]), rng.normal(0, 0.05), 1.0)]
@@ -179,7 +179,7 @@ def _radiating(rng, is_trifoliate):
             length = (1 - (1 - least) * (rank / pairs) ** fall) * rng.uniform(0.88, 1.08)
             places.append((np.zeros(2), side * spacing * (rank + rng.normal(0, 0.1)), length))
     is_odd = is_trifoliate or rng.random() < 0.85
-    return places if is_odd else places[:-1], spacing * log_uniform(rng, 0.15, 0.62), rachis
+    return places if is_odd else places[:-1], min(spacing * rng.uniform(0.13, 0.72), 0.75), rachis
 
 
 def _pinnate(rng, _):

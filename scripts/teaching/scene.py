@@ -22,7 +22,7 @@ class Scene:
         self.taken = np.zeros(self.shape, bool)
         self.areas = [0]
         self.room = np.array([[0, 0], self.size], float)
-        self.shade = rng.uniform(0.1, 0.8) * (rng.random() < 0.65)
+        self.shade = rng.uniform(0.1, 0.9) * (rng.random() < 0.65)
         self.sun, self.softness = heading(rng.uniform(0, 7)) * log_uniform(rng, 0.004, 0.07), log_uniform(rng, 0.1, 1.3)
 
     def lay_sheet(self):

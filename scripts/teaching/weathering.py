@@ -49,9 +49,9 @@ def recoloured(sprite, rng):
 def marked(sprite, rng):
     """With lesions, gloss or folds."""
     colour, shape, size = sprite.colour, sprite.tissue.shape, sprite.length
-    if rng.random() < 0.2:
+    if rng.random() < 0.27:
         spots, edge = np.zeros(shape, np.uint8), sprite.edge
-        largest = log_uniform(rng, 0.012, 0.11) * size
+        largest = log_uniform(rng, 0.012, 0.16) * size
         for _ in range(int(log_uniform(rng, 1, 2 + 0.5 * size / largest))):
             centre = pick(rng, edge) if rng.random() < 0.4 else rng.random(2) * shape[::-1]
             cv2.fillPoly(spots, [fixed(blob(rng, centre, largest * rng.uniform(0.4, 1)))], 255, cv2.LINE_AA, 4)
@@ -80,19 +80,26 @@ def backlit(sprite, rng):
 
 def bites(rng, edge, midvein, size):
     """Outlines of what is eaten or torn from a margin."""
-    kind, raggedness = pick(rng, ["round", "long", "end"], [5, 2, 2]), rng.uniform(0, 0.5) * (rng.random() < 0.8)
+    kind, raggedness = (
+        pick(rng, ["round", "long", "end", "side"], [4, 1.5, 3, 2]),
+        rng.uniform(0, 0.5) * (rng.random() < 0.7),
+    )
     breadth = 2 * norm(edge[::8, None] - midvein[::4]).min(axis=1).max()
-    if kind == "end":
-        tip, inner = midvein[[-1, -8]] if rng.random() < 0.7 else midvein[[0, 7]]
-        outward = np.arctan2(*(tip - inner)[::-1]) + rng.normal(0, 0.4)
-        radius, depth = log_uniform(rng, 0.15, 1.5) * size, rng.uniform(0.05, 0.42) * size
+    if kind in ("end", "side"):
+        tip, inner = midvein[[-1, -8]] if rng.random() < 0.55 else midvein[[0, 7]]
+        radius, depth = log_uniform(rng, 0.12, 1.2) * size, rng.uniform(0.05, 0.45) * size
+        if kind == "side":
+            tip = edge[rng.integers(len(edge))]
+            inner, depth = midvein[norm(midvein - tip).argmin()], rng.uniform(0.05, 0.5) * breadth
+        outward = np.arctan2(*(tip - inner)[::-1]) + rng.normal(0, 0.3)
+        radius = max(radius, 0.8 * depth)
         return [blob(rng, tip + heading(outward) * (radius - depth), radius, raggedness * 0.1 * size / radius)]
     lost = []
     for _ in range(int(log_uniform(rng, 1, 7 if kind == "round" else 3))):
         at = rng.integers(len(edge))
         along = edge[(at + len(edge) // 25) % len(edge)] - edge[at - len(edge) // 25]
         radius = log_uniform(rng, 0.04, 0.42) * min(breadth, 0.7 * size)
-        stretch = rng.uniform(2, 5) if kind == "long" else log_uniform(rng, 0.6, 1.7)
+        stretch = rng.uniform(2, 5) if kind == "long" else log_uniform(rng, 0.3, 1.7)
         centre = edge[at] + rng.normal(0, 0.3 * radius, 2)
         lost.append(
             blob(rng, centre, radius * (0.7 if kind == "long" else 1), raggedness, stretch, np.arctan2(*along[::-1]))

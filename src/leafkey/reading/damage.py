@@ -5,14 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Indices, Points
-from leafkey.geometry.outline import arc, area, contains, nearest, resample_path, runs, signed_distances
+from leafkey.geometry.outline import (
+    arc,
+    area,
+    contains,
+    nearest,
+    norm,
+    resample_path,
+    runs,
+    side_indices,
+    signed_distances,
+)
 from leafkey.reading.leaf import Leaf
 
 # As shares of the leaf's size: a bite is at least this deep, and ends where it is this shallow.
 _DEEP, _SHALLOW = 0.015, 0.005
-# As a share of the blade. The sinus behind a hooked tooth is smaller.
-_LEAST = 0.0025
+# The sinus behind a hooked tooth is less than this share of the blade, and less deep than a tear.
+_LEAST, _TEAR = 0.0025, 0.08
 _SAMPLES = 500
+# The two sides are alike where they differ by less than this share of the leaf's size.
+_ALIKE, _MIRROR_SHARE = 0.06, 0.5
 
 
 @dataclass(frozen=True)
@@ -46,8 +58,30 @@ def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
             between = arc(whole, nearest(whole, lips[0]), nearest(whole, lips[1]))
             if len(between) < 0.7 * len(whole):
                 restored = resample_path(np.vstack([lips[0], between[1:-1], lips[1]]), len(edge))
-                bites.append(Bite(edge, restored, area(np.vstack([restored, leaf.blade[edge[::-1]]]))))
-    return [bite for bite in bites if drawn is not None or bite.area > _LEAST * area(leaf.blade)]
+                bites.append(_bite(leaf, edge, restored))
+    if drawn is not None:
+        return bites
+    bites = [bite for bite in bites if bite.area > _LEAST * area(leaf.blade) or depths[bite.edge].max() > _TEAR]
+    return [_like_the_other_side(leaf, bite, bites) for bite in bites]
+
+
+def _bite(leaf: Leaf, edge: Indices, restored: Points) -> Bite:
+    return Bite(edge, restored, area(np.vstack([restored, leaf.blade[edge[::-1]]])))
+
+
+def _like_the_other_side(leaf: Leaf, bite: Bite, bites: list[Bite]) -> Bite:
+    """Where the stretch opposite is sound and its mirror image meets both lips, that has a say in the margin too."""
+    if 0 in bite.edge or leaf.apex_index in bite.edge:
+        return bite
+    opposite = side_indices(len(leaf.blade), leaf.apex_index)[int(bite.edge[0] < leaf.apex_index)]
+    mirrored, lips = leaf.mirrored(leaf.blade[opposite]), leaf.blade[bite.edge[[0, -1]]]
+    first, last = (nearest(mirrored, lip) for lip in lips)
+    stretch = np.linspace(first, last, len(bite.edge)).round().astype(int)
+    misses = lips - mirrored[[first, last]]
+    if norm(misses).max() > _ALIKE * leaf.size or any(np.isin(opposite[stretch], one.edge).any() for one in bites):
+        return bite
+    from_mirror = mirrored[stretch] + np.linspace(misses[0], misses[1], len(stretch))
+    return _bite(leaf, bite.edge, bite.restored + _MIRROR_SHARE * (from_mirror - bite.restored))
 
 
 def with_bites_restored(blade: Points, bites: list[Bite]) -> Points:
@@ -55,6 +89,17 @@ def with_bites_restored(blade: Points, bites: list[Bite]) -> Points:
     for bite in bites:
         restored[bite.edge] = bite.restored
     return restored
+
+
+def with_eaten_ends(straightened: Points, leaf: Leaf, bites: list[Bite]) -> Points:
+    """A restored blade with its midvein carried on to the margin, at an end that was eaten."""
+    is_eaten = [any(end in bite.edge for bite in bites) for end in (0, leaf.apex_index)]
+    crossings = straightened[np.diff(straightened[:, 1] > 0, append=straightened[0, 1] > 0), 0]
+    if not (any(is_eaten) and len(crossings)):
+        return straightened
+    low, high = np.where(is_eaten, [min(crossings.min(), 0), max(crossings.max(), 1)], [0, 1])
+    moved = (straightened - [low, 0]) / (high - low)
+    return np.roll(moved, -nearest(moved, np.zeros(2)), axis=0)
 
 
 def eaten_holes(leaf: Leaf) -> list[Points]:

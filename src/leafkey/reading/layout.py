@@ -60,10 +60,17 @@ class Layout:
         return sigmoid(self.scores[-1] + _TWO_PETIOLE_ODDS * has_two_petioles)
 
     def base(self) -> Points:
-        return self._peak(self.ends[_BASE])
+        """Not where the apex is even likelier to be."""
+        apex_near = cv2.boxFilter(
+            self.ends[_APEX], -1, (round(2 * _SAME_END * _CELLS) + 1,) * 2, normalize=False, borderType=0
+        )
+        return self._peak(self.ends[_BASE] * (1.01 - apex_near))
 
     def apex(self, base: Points) -> Points:
-        return self._peak(self.ends[_APEX] * (norm(_GRID - project(base, self.to_cells)) > _APART * _CELLS))
+        """Failing a place of its own, it is where the base might also have been."""
+        return self._peak(
+            (self.ends[_APEX] + 0.1 * self.ends[_BASE]) * (norm(_GRID - project(base, self.to_cells)) > _APART * _CELLS)
+        )
 
     def petiole_odds(self, outline: Points) -> Floats:
         """For each point. What runs out of the frame is as the outline was where it left."""

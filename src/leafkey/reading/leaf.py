@@ -147,6 +147,14 @@ class Leaf:
             at = at.clip(0, lengths[-1]) + offset.real
         return np.asarray(np.column_stack([at, offset.imag]) / lengths[-1])
 
+    def mirrored(self, points: Points) -> Points:
+        """Across the midvein's curve."""
+        along, across = to_frame(points, self.base, self.apex).T
+        vein = np.interp(along, _ALONG, self.framed_midvein[:, 1])
+        slope = np.interp(along, _ALONG, np.gradient(self.framed_midvein[:, 1], _ALONG))
+        offset = -1j * (across - vein) * np.exp(2j * np.arctan(slope))
+        return from_frame(np.column_stack([along + offset.real, vein + offset.imag]), self.base, self.apex)
+
     @cached_property
     def gaps(self) -> tuple[Points, ...]:
         return gaps_among(self.holes, self.blade)

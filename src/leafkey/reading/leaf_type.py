@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import Lobe, palmate_lobes, pinnate_lobes
 from leafkey.reading.sides import Side
-from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, LeafType
+from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, Flag, LeafType
 
-_SURE = 0.8
 # The belief in a leaflet's tip: above the first it counts, and above the second there may be one.
 _TIP, _FAINT_TIP = 0.3, 0.15
 
@@ -27,7 +27,7 @@ def division_of(leaf: Leaf, sides: tuple[Side, Side], chosen: LeafType | None = 
     kinds = (BLADE_TYPES, COMPOUND_TYPES, (LeafType.NEEDLE,), (LeafType.SCALE,))
     kind = (chosen,) if chosen else max(kinds, key=lambda kind: sum(map(beliefs.__getitem__, kind)))
     leaf_type = max(kind, key=beliefs.__getitem__)
-    is_uncertain = not chosen and beliefs[leaf_type] < _SURE
+    is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_TYPE, beliefs[leaf_type])
     if leaf_type in BLADE_TYPES:
         size = leaf.size / leaf.axis_length
         if leaf_type is LeafType.PALMATELY_LOBED and (any(radiating := palmate_lobes(sides, size)) or chosen):

@@ -6,11 +6,12 @@ import numpy as np
 
 from leafkey.arrays import softmax
 from leafkey.networks.runtime import Network
+from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import Lobe
 from leafkey.reading.ripples import ripples
 from leafkey.reading.teeth import Tooth
-from leafkey.terms import Margin
+from leafkey.terms import Flag, Margin
 
 NETWORK = Network("margin")
 SMOOTH_TERMS = frozenset({Margin.ENTIRE, Margin.UNDULATE})
@@ -21,7 +22,6 @@ MIN_PX_FOR_TEETH, MIN_PX_FOR_ENTIRE = 150, 350
 _MIN_TOOTH_HEIGHT_PX = 1.6
 # Lobes are cut "about halfway" between these shares, and either term fits.
 _ABOUT_HALFWAY = 0.4, 0.65
-_SURE = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class MarginReading:
     is_uncertain: bool = False
 
 
-def margin_beliefs(leaf: Leaf) -> dict[Margin, float]:
+def margin_beliefs(leaf: Leaf, network: Network) -> dict[Margin, float]:
     seen = ripples(leaf.blade, leaf.apex, leaf.pixel)
     # Read backward, the outline is that of the leaf's other face.
-    beliefs = softmax(NETWORK(planes=np.stack([seen, seen[:, ::-1]]))[0]).mean(axis=0)
+    beliefs = softmax(network(planes=np.stack([seen, seen[:, ::-1]]))[0]).mean(axis=0)
     return dict(zip(Margin, beliefs.tolist(), strict=True))
 
 
@@ -46,7 +46,7 @@ def read_margin(
     """`teeth` are all that is tooth-shaped. On a margin that the network finds smooth they are waves or flaws."""
     if chosen in SMOOTH_TERMS and not teeth_are_given:
         return MarginReading([], [])
-    beliefs, cut = margin_beliefs(leaf), float(np.median([lobe.cut for lobe in lobes] or [0]))
+    beliefs, cut = margin_beliefs(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
     is_smooth = sum(beliefs[term] for term in SMOOTH_TERMS) > 0.5
     teeth = [] if is_smooth and not (teeth_are_given or chosen) else teeth
 
@@ -64,4 +64,5 @@ def read_margin(
     if is_coarse and not teeth_are_given:
         return MarginReading(None, terms[:1] if terms[0] in LOBED_TERMS else [])
     is_counted = bool(teeth) or teeth_are_given or (chosen or terms[0]) in UNTOOTHED_TERMS
-    return MarginReading(teeth if is_counted else None, terms, not chosen and beliefs[terms[0]] < _SURE)
+    is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_MARGIN, beliefs[terms[0]])
+    return MarginReading(teeth if is_counted else None, terms, is_uncertain)

@@ -14,7 +14,8 @@ from leafkey.geometry.raster import cover
 from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
 from leafkey.imaging.view import View
 from leafkey.reading.blade_shape import BladeShape, blade_shape
-from leafkey.reading.damage import Bite, find_bites, with_bites_restored
+from leafkey.reading.confidence import is_doubtful
+from leafkey.reading.damage import Bite, find_bites, with_bites_restored, with_eaten_ends
 from leafkey.reading.editing import check_on_outline, checked_restored, with_ends, with_outline
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.leaf_type import Division, division_of
@@ -28,7 +29,6 @@ from leafkey.reading.undamaged import Undamaged, undamaged
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
 
 CUTOUT_PX = 448
-_SURE_AXIS = 0.7
 CORRECTABLE = (
     *("included", "outline", "restored_outline", "base", "apex"),
     *("leaf_type", "margin", "tooth_tips", "px_per_cm", "dpi"),
@@ -293,13 +293,16 @@ class Reading:
         blade = self.leaf.straightened(
             without_teeth(with_bites_restored(self.leaf.blade, self.bites), self.projections)
         )
-        return blade_shape(blade, self.leaf.inner_base is not None)
+        return blade_shape(with_eaten_ends(blade, self.leaf, self.bites), self.leaf.inner_base is not None)
 
     @property
     def flags(self) -> tuple[Flag, ...]:
         seen, is_placed = self.leaf.impression, bool({"base", "apex"} & set(self.corrected))
         cautions = {
-            Flag.UNCERTAIN_AXIS: self.is_broad and not is_placed and seen is not None and seen.axis_belief < _SURE_AXIS,
+            Flag.UNCERTAIN_AXIS: self.is_broad
+            and not is_placed
+            and seen is not None
+            and is_doubtful(Flag.UNCERTAIN_AXIS, seen.axis_belief),
             Flag.UNCERTAIN_TYPE: self._division.is_uncertain,
             Flag.TOO_SMALL_FOR_TEETH: self.has_blade_terms and self.teeth is None,
             Flag.UNCERTAIN_MARGIN: self._margin.is_uncertain,

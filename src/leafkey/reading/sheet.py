@@ -28,14 +28,14 @@ from leafkey.reading.segmentation import plain
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
-READING_VERSION = 7
+READING_VERSION = 8
 """Raise this when segmentation, the axis, the petiole or the cut-out changes: caches and users' models follow it."""
 
 _NO_LEAF = "no leaf was found; lay one flat on a plain background that contrasts with it"
 # As shares of the image's length: how far a finger, and a point in a table, may miss.
 _FINGER, _SLIP = 0.03, 0.004
 # Withholding a sound leaf's sizes is a loss too, so the belief that an outline holds several must be this high.
-_SEVERAL = 0.8
+_SEVERAL = 0.9
 # Outdoors, a leaf that lacks this share of its blade is taken to be partly hidden.
 _HIDDEN = 0.12
 

@@ -59,7 +59,7 @@ class Shelf:
             for key in [key for key in self._pages if key[0] == digest]:
                 del self._pages[key]
 
-    def check(self, digest: str) -> bytes:
+    def _contents(self, digest: str) -> bytes:
         with self._lock:
             if (contents := self._files.get(digest)) is None:
                 raise HTTPException(GONE, "leafkey no longer holds this file. Try again.")
@@ -80,7 +80,7 @@ class Shelf:
             page = self._pages.get((digest, number))
         if page is None:
             with self._working:
-                photo = read_photo(io.BytesIO(self.check(digest)), number)
+                photo = read_photo(io.BytesIO(self._contents(digest)), number)
             with self._lock:
                 page = self._pages.setdefault((digest, number), OpenPage(photo, Findings(photo.pixels)))
         return page

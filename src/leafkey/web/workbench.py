@@ -5,7 +5,7 @@ import secrets
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, FiniteFloat, Json
 
@@ -87,11 +87,12 @@ def workbench_routes(shelf: Shelf) -> APIRouter:
     @routes.post("/files/{digest}/{number}/leaves")
     def leaves(digest: str, number: PageNumber, asked: Asked) -> Response:
         """Rows that do not fit are refused. A page that gives no leaf is a result."""
-        shelf.check(digest)
         rows = [edit.correction() for edit in asked.rows]
         try:
             with shelf.opened(digest, number) as page:
                 return JSONResponse(_read(page, rows, asked.known))
+        except HTTPException:
+            raise
         except (CorrectionError, ScaleError) as error:
             raise (error.__cause__ if isinstance(error.__cause__, LeafkeyError) else error) from None
         except Exception as error:  # One odd image must not end a batch.

@@ -70,8 +70,8 @@ DESCRIPTORS = {
     WHOLE_VIEW: Descriptor(1, WIDTH, None, (DINOV2,)),
     "resolution": Descriptor(1, len(_RESOLUTION_STEPS_PX) - 1, _resolution),
     "texture": Descriptor(2, 1, texture),
-    "traits": Descriptor(4, TRAIT_COUNT, trait_vector, (*_TYPE, margin_term.NETWORK)),
-    "halves": Descriptor(1, 4 * SIDE_POINTS, half_outlines),
+    "traits": Descriptor(5, TRAIT_COUNT, trait_vector, (*_TYPE, margin_term.NETWORK)),
+    "halves": Descriptor(2, 4 * SIDE_POINTS, half_outlines),
 }
 
 

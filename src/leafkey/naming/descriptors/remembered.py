@@ -44,5 +44,7 @@ def trait_vector(reading: Reading) -> Floats:
 
 
 def half_outlines(reading: Reading) -> Floats:
-    """Both margins from base to apex in the leaf's frame, as if both were on the left."""
-    return np.concatenate([resample_path(side.path, SIDE_POINTS).ravel() for side in reading.sides])
+    """Both margins from base to apex, as if the midvein were straight and both were on the left."""
+    blade = reading.leaf.straightened(reading.leaf.blade)
+    sides = (blade[side.blade_indices] * [1, sign] for side, sign in zip(reading.sides, (1, -1), strict=True))
+    return np.concatenate([resample_path(side, SIDE_POINTS).ravel() for side in sides])

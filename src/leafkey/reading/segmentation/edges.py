@@ -150,10 +150,12 @@ def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
     covered = cv2.resize(coverage, mask.shape[::-1], interpolation=cv2.INTER_LINEAR) > 0.6
     _, pieces = cv2.connectedComponents(covered.view(np.uint8), connectivity=4)
     body = pieces == 1 + np.bincount(pieces[covered], minlength=2)[1:].argmax()
-    _, parts = cv2.connectedComponents((mask & ~dilate(body, 3)).view(np.uint8))
-    # A faint speck beside the margin is JPEG's ringing, not the end of a stalk.
-    shed = (parts > 0) & (np.bincount(parts.ravel(), 1 + 3 * covered.ravel()) >= _LEAST_SHED_PX).take(parts.astype(int))
-    if not shed.any():
+    if not _shed(mask, body, covered).any():
+        return coverage
+    # A hair that shows at full size may only seem broken at this one.
+    joined_in_full = largest_region(coverage > 0.5).astype(np.float32)
+    body |= cv2.resize(joined_in_full, mask.shape[::-1], interpolation=cv2.INTER_AREA) > 0.05
+    if not (shed := _shed(mask, body, covered)).any():
         return coverage
     weak = (
         mask
@@ -165,3 +167,10 @@ def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
     joined[:-1, :-1] |= weak[1:, :-1] & weak[:-1, 1:]
     joined[:-1, 1:] |= weak[:-1, :-1] & weak[1:, 1:]
     return np.asarray(np.maximum(coverage, resize_like(0.85 * joined.astype(np.float32), coverage)))
+
+
+def _shed(mask: Mask, body: Mask, covered: Mask) -> Mask:
+    _, parts = cv2.connectedComponents((mask & ~dilate(body, 3)).view(np.uint8))
+    # A faint speck beside the margin is JPEG's ringing, not the end of a stalk.
+    is_large = np.bincount(parts.ravel(), 1 + 3 * covered.ravel()) >= _LEAST_SHED_PX
+    return np.asarray((parts > 0) & is_large.take(parts.astype(int)))

@@ -89,7 +89,7 @@ def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], fl
     for clump in _leaves_among(clumps, small, leaf):
         taken[clump.box] |= clump.mask
         clump = replace(clump, mask=without_shadow(small[clump.box], clump.mask, leaf[clump.box]))
-        pieces = parted(clump.mask, seam[clump.box], partial(several_belief, clump))
+        pieces = parted(small[clump.box], clump.mask, seam[clump.box], partial(several_belief, clump))
         for piece in pieces:
             flags = [Flag.SPLIT_FROM_NEIGHBOUR] if len(pieces) > 1 else []
             flags += [Flag.OVERLAPPED] if flags and sigmoid(beneath[clump.box][piece]).mean() > 0.5 else []

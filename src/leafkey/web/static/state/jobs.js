@@ -2,6 +2,8 @@
 import { REFUSED } from "./requests.js";
 import { changed, onChange, passing } from "./store.js";
 
+const PAUSE_MS = 150;
+
 /**
  * Works through the jobs that `needed` lists, one at a time. A job's `id` spells out all that it depends on. Once it
  * is no longer listed it is dropped, so a late reply can never be taken for the answer to a newer question.
@@ -29,6 +31,12 @@ export function lane(needed) {
     if (next) start(next);
   });
 }
+
+/** For a job that is not worth starting if the person is only passing through. */
+export const afterPause = (job) => ({
+  ...job,
+  run: (signal) => new Promise((wake) => setTimeout(wake, PAUSE_MS)).then(() => job.run(signal)),
+});
 
 export const failureOf = (job) => job && passing.failures.get(job.id);
 

@@ -23,7 +23,7 @@ export const sending = (value, signal) => ({
   headers: { "Content-Type": value instanceof Blob ? "application/octet-stream" : "application/json" },
 });
 
-const { max_upload_mb: mostMb } = await json("/api/status");
+export const { version, max_upload_mb: mostMb } = await json("/api/status");
 
 /** Keeps a file in the browser. One that could never be sent is not kept. */
 export const keepFile = (id, file) => file.size <= mostMb * 1e6 && put("file", id, file);

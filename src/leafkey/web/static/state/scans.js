@@ -1,6 +1,6 @@
 // A batch is its files and each one's rows of corrections. What was measured follows from those alone.
-import { failureOf, lane } from "./jobs.js";
-import { forgetFile, json, keepFile, picture, sending, upload, withFiles } from "./requests.js";
+import { afterPause, failureOf, lane } from "./jobs.js";
+import { forgetFile, json, keepFile, picture, sending, upload, version, withFiles } from "./requests.js";
 import { all, change, get, newId, now, pass, passing, put, route, say, set, setting } from "./store.js";
 
 const [THUMBNAIL_PX, PICTURE_PX] = [320, 4096];
@@ -32,7 +32,7 @@ export function sheetOf(scan, page) {
   const result = get("result", id);
   const asked = JSON.stringify(rows);
   const title = get("upload", scan.id).pages > 1 ? `${scan.label}, page ${page}` : scan.label;
-  return { id, scan, page, title, rows, asked, result, isFresh: result?.asked === asked };
+  return { id, scan, page, title, rows, asked, result, isFresh: result?.asked === asked && result.version === version };
 }
 
 export const sheetsOf = (scan) => Array.from({ length: get("upload", scan.id)?.pages ?? 0 }, (_, i) => sheetOf(scan, i + 1));
@@ -75,7 +75,7 @@ export function readJob(sheet) {
       const leaves = reply.leaves.map((leaf) =>
         known.get(leaf.key) ?? { ...leaf, wasDoubtful: doubted.get(String(leaf.anchor)) ?? isDoubtful(leaf.record) });
       if (thumbnail) put("thumbnail", sheet.id, thumbnail);
-      put("result", sheet.id, { ...reply, leaves, asked });
+      put("result", sheet.id, { ...reply, leaves, asked, version });
     },
     refused(message) {
       const sound = result?.asked ?? "[]";
@@ -106,10 +106,10 @@ lane(() => {
 // The sheet on the bench is read when it is opened, so that the server has it ready for the first correction.
 let readied;
 lane(() => [openSheet() ?? []].flat().filter((sheet) => !sheet.isFresh || readied !== sheet.id).map((sheet) => {
-  const job = readJob(sheet);
+  const job = sheet.isFresh ? afterPause(readJob(sheet)) : readJob(sheet);
   return { ...job, done: (reply) => ((readied = sheet.id), job.done(reply)) };
 }));
-lane(() => [openSheet() ?? []].flat().map(pictureJob).filter(Boolean));
+lane(() => [openSheet() ?? []].flat().map(pictureJob).filter(Boolean).map(afterPause));
 
 /** Every leaf, and every sheet without one: the doubtful first. */
 export function round() {

@@ -9,7 +9,7 @@ const cannotKeep = () => say("all", CANNOT_KEEP);
 const listeners = [];
 const otherTabs = new BroadcastChannel("leafkey");
 let isDue = false;
-const kept = new Map(await disk.entries().catch(() => (cannotKeep(), [])));
+const kept = new Map(await disk.entries().catch(() => ((passing.notices.all = { text: CANNOT_KEEP }), [])));
 
 export const onChange = (listener) => listeners.push(listener);
 
@@ -27,8 +27,12 @@ export function pass(values) {
   changed();
 }
 
+// There are many trees and leaves, and each has its own messages.
+const slotOf = (view) => (["tree", "place", "observation", "check"].includes(view) ? view + location.hash : view);
+
 /** A message stays with its view until it is closed or replaced. */
-export const say = (view, text, action) => pass({ notices: { ...passing.notices, [view]: text && { text, action } } });
+export const say = (view, text, action) => pass({ notices: { ...passing.notices, [slotOf(view)]: text && { text, action } } });
+export const said = (view) => passing.notices[slotOf(view)];
 
 export const get = (kind, id = "") => kept.get(`${kind}/${id}`);
 

@@ -22,7 +22,6 @@ function newPhotos(files) {
 function plant(photos, facts = {}) {
   const tree = { id: newId(), added: now(), photos, usualPlace: setting("place"), ...facts };
   put("tree", tree.id, tree);
-  say("tree", null);
   go(link("tree", tree.id));
   return tree;
 }
@@ -112,7 +111,7 @@ export function nameJob(tree) {
       }
       const before = earlier?.byPhoto[photos[missed].id]?.point;
       pointAt(tree.id, photos[missed].id, String(before) === String(photos[missed].point) ? null : before ?? null);
-      say("tree", answers[missed].error);
+      if (openTree()?.id === tree.id) say("tree", answers[missed].error);
     },
   };
 }

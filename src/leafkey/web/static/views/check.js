@@ -4,7 +4,7 @@ import { canUndo, exclude, reset, rowAt, scaleSetOn, setScale, undo } from "../s
 import { failureOf } from "../state/jobs.js";
 import { termsOf } from "../state/reference.js";
 import * as batch from "../state/scans.js";
-import { go, passing, route, say } from "../state/store.js";
+import { go, passing, route } from "../state/store.js";
 import { stopLink } from "./batch.js";
 import { dots, leafLayers, legend, line, overPhoto, ring } from "./drawing.js";
 import { capital, cautionList, html, live, notice, number, progressOf, spoken, when, withTerms } from "./parts.js";
@@ -35,7 +35,6 @@ function placeInRound({ sheet, leaf }) {
 
 function step(way) {
   const stop = placeInRound(benchNow())[way];
-  say("check", null);
   if (stop) go(stopLink(stop));
 }
 

@@ -3,7 +3,7 @@ import { html, nothing, render } from "../vendor/lit-html/lit-html.js";
 import { failureOf, tryAgain } from "../state/jobs.js";
 import { cautions, terms } from "../state/reference.js";
 import { REFUSED } from "../state/requests.js";
-import { link, passing, say } from "../state/store.js";
+import { link, said, say } from "../state/store.js";
 
 export { html, nothing };
 export { keyed } from "../vendor/lit-html/directives/keyed.js";
@@ -25,7 +25,7 @@ export function addressOf(blob) {
   return addresses.get(blob);
 }
 
-export const notice = (view) => when(passing.notices[view], ({ text, action }) => html`
+export const notice = (view) => when(said(view), ({ text, action }) => html`
   <div class="notice" role="alert">
     <p>${text}</p>
     ${when(action, () => html`<button @click=${() => (say(view, null), action.act())}>${action.label}</button>`)}

@@ -107,7 +107,8 @@ function specimen(tree, photo) {
 }
 
 function candidateCard(candidate, rank, leaf) {
-  const about = speciesNamed.get(candidate.species);
+  // A tree in the notebook may have been named by another model.
+  const about = speciesNamed.get(candidate.species) ?? { ...candidate, common_name: candidate.common_name ?? "", native: [] };
   const traits = ["differs", "agrees"].flatMap((kind) => candidate[kind].map((text) => html`<li class=${kind}>${withTerms(capital(text))}</li>`));
   return html`
     <article class="card candidate">

@@ -1,0 +1,41 @@
+"""From a network's belief to the chance that it is right, and whether that is worth a flag."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from leafkey.arrays import Floats, sigmoid
+from leafkey.terms import Flag
+
+CONFIDENCE_FILE = Path(__file__).parent.parent / "networks/confidence.json"
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """Fitted by `scripts/teaching/calibrate.py`, on real leaves that the networks did not learn from."""
+
+    slope: float
+    offset: float
+    least: float = 0.0
+    """A reading with less chance of being right is flagged."""
+
+    def chance(self, belief: Floats | float) -> Floats:
+        return sigmoid(self.slope * log_odds(belief) + self.offset)
+
+
+def log_odds(belief: Floats | float) -> Floats:
+    held = np.clip(belief, 1e-3, 1 - 1e-3)
+    return np.asarray(np.log(held / (1 - held)))
+
+
+def is_doubtful(flag: Flag, belief: Floats | float) -> bool:
+    confidence = _fitted()[flag]
+    return bool(confidence.chance(belief) < confidence.least)
+
+
+@cache
+def _fitted() -> dict[str, Confidence]:
+    return {flag: Confidence(**fitted) for flag, fitted in json.loads(CONFIDENCE_FILE.read_text()).items()}
