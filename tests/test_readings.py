@@ -11,7 +11,7 @@ from leafkey.drawn.painting import paint
 from leafkey.errors import CorrectionError, SettingError
 from leafkey.geometry.outline import area, norm
 from leafkey.geometry.raster import cover
-from leafkey.reading import sheet
+from leafkey.reading import finding
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
 PICTURE, TRUTH = drawn()
@@ -20,7 +20,7 @@ PICTURE, TRUTH = drawn()
 @pytest.fixture
 def reading(monkeypatch):
     (found,) = leafkey.read(PICTURE, px_per_cm=50)
-    monkeypatch.setattr(sheet, "Survey", None)
+    monkeypatch.setattr(finding, "Survey", None)
     return found
 
 

@@ -99,7 +99,7 @@ def with_eaten_ends(straightened: Points, leaf: Leaf, bites: list[Bite]) -> Poin
         return straightened
     low, high = np.where(is_eaten, [min(crossings.min(), 0), max(crossings.max(), 1)], [0, 1])
     moved = (straightened - [low, 0]) / (high - low)
-    return np.roll(moved, -nearest(moved, np.zeros(2)), axis=0)
+    return np.asarray(np.roll(moved, -nearest(moved, np.zeros(2)), axis=0))
 
 
 def eaten_holes(leaf: Leaf) -> list[Points]:

@@ -31,7 +31,7 @@ def without_shadow(small: Pixels, mask: Mask, odds: Floats) -> Mask:
     if not shaded.any():
         return mask
     _, parts = cv2.connectedComponents((shaded | ~mask).view(np.uint8), connectivity=4)
-    kept = mask & ~np.bincount(parts[~mask], minlength=parts.max() + 1).astype(bool)[parts]
+    kept = mask & ~np.bincount(parts[~mask], minlength=parts.max() + 1).astype(bool)[parts.astype(int)]
     body = largest_region(kept)
     # Were a petiole or a leaflet to come off with it, it was no shadow.
     return body if (kept & ~body).sum() < 0.004 * mask.sum() < body.sum() else mask

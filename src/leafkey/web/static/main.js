@@ -25,7 +25,7 @@ const [DOUBLE_TAP_MS, DOUBLE_TAP_PX] = [400, 16];
 async function clearAll() {
   if (!(await confirmed("Delete the notebook, the batch and its corrections from this browser?", "Delete everything"))) return;
   [...scans(), ...all("tree").flatMap((tree) => tree.photos)].forEach(({ id }) => forgetFile(id));
-  removeAll();
+  await removeAll();
   go("#identify");
 }
 

@@ -57,7 +57,10 @@ export const change = (kind, id, values) => get(kind, id) && put(kind, id, { ...
 /** Removes everything that is filed under an id. */
 export const remove = (id) => [...kept.keys()].filter((key) => key.split("/")[1] === id).forEach((key) => write(key));
 
-export const removeAll = () => [...kept.keys()].forEach((key) => write(key));
+export function removeAll() {
+  [...kept.keys()].forEach((key) => write(key));
+  return disk.clear().catch(cannotKeep);
+}
 
 export const setting = (name) => get("setting", name);
 export const set = (name, value) => put("setting", name, value);
