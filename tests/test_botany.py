@@ -199,3 +199,8 @@ def test_the_signature_ignores_turning_mirroring_and_size():
     other_leaf = np.abs(signature(MARGINS["crenate"], 700, 0) - reference).mean()
     for changed in (signature(SERRATE, 700, 77), signature(SERRATE, 700, 0, -1), signature(SERRATE, 1200, 0)):
         assert np.abs(changed - reference).mean() < 0.35 * other_leaf
+
+
+def test_many_fine_teeth_on_a_palmate_leaf_are_kept():
+    leaf = only_leaf(drawn(LeafForm(palmate_lobes=5, teeth=12, tooth_height=0.008), 560)[0])
+    assert (leaf.tooth_count, leaf.margin in ("serrate", "denticulate")) == (120, True)

@@ -34,6 +34,8 @@ def run(port: int, model_file: Path | None, share: bool) -> None:
         listener = socket.create_server(("" if share else "127.0.0.1", port))
     except OSError as error:
         raise LeafkeyError(f"cannot listen on port {port} ({error.strerror}); choose another with --port") from error
+    # Otherwise each reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     tail = f":{listener.getsockname()[1]}/" + (f"?token={access.token}" if share else "")
     warn(f"leafkey is at http://127.0.0.1{tail}  (Ctrl-C stops it)")
     for address in addresses:

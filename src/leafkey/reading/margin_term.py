@@ -20,6 +20,7 @@ UNTOOTHED_TERMS = frozenset({Margin.SINUATE, Margin.ANGULAR}) | SMOOTH_TERMS | L
 # A blade shorter than the first shows no teeth reliably; below the second, it may hide fine ones.
 MIN_PX_FOR_TEETH, MIN_PX_FOR_ENTIRE = 150, 350
 _MIN_TOOTH_HEIGHT_PX = 1.6
+_CLEAR_TOOTH_PX, _TOO_MANY_FOR_FLAWS = 2, 60
 # Lobes are cut "about halfway" between these shares, and either term fits.
 _ABOUT_HALFWAY = 0.4, 0.65
 
@@ -48,9 +49,16 @@ def read_margin(
         return MarginReading([], [])
     beliefs, cut = margin_beliefs(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
     is_smooth = sum(beliefs[term] for term in SMOOTH_TERMS) > 0.5
+    # The network can miss fine teeth on a lobed leaf. Waves and flaws never come in such numbers.
+    is_overruled = (
+        is_smooth and sum(tooth.height > _CLEAR_TOOTH_PX * leaf.pixel for tooth in teeth) >= _TOO_MANY_FOR_FLAWS
+    )
+    is_smooth &= not is_overruled
     teeth = [] if is_smooth and not (teeth_are_given or chosen) else teeth
 
     def fits(term: Margin) -> bool:
+        if is_overruled:
+            return term not in UNTOOTHED_TERMS
         if term in LOBED_TERMS:
             return bool(lobes) and (cut < _ABOUT_HALFWAY[1] if term is Margin.LOBATE else cut > _ABOUT_HALFWAY[0])
         if term in UNTOOTHED_TERMS:
