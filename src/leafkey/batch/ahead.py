@@ -16,12 +16,15 @@ _MOST_PIXELS = 16_000_000
 
 
 def decoded_ahead(sources: Sequence[Source]) -> Iterator[Source]:
+    if not sources:
+        return
     with ThreadPoolExecutor(1) as pool:
-        coming = [pool.submit(_decoded, source) for source in sources[:1]]
-        for number in range(1, len(sources) + 1):
-            coming[0].result()
-            coming += [pool.submit(_decoded, source) for source in sources[number : number + 1]]
-            yield coming.pop(0).result()
+        ready = _decoded(sources[0])
+        for source in sources[1:]:
+            coming = pool.submit(_decoded, source)
+            yield ready
+            ready = coming.result()
+        yield ready
 
 
 def _decoded(source: Source) -> Source:

@@ -31,7 +31,8 @@ from leafkey.web.replies import csv_reply, traits_reply
 
 MAX_FILES = 12
 _VIEW_PX, _MASK_PX = 1400, 640
-_POINTS = TypeAdapter(list[tuple[FiniteFloat, FiniteFloat] | None])
+Pair: TypeAlias = tuple[FiniteFloat, FiniteFloat]
+_POINTS = TypeAdapter(list[Pair | None])
 
 ModelAtHand: TypeAlias = Callable[[], tuple[Model, tuple[str, ...]]]
 """Gives the model to name with, and any notes on why it is that one."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field
 
 from leafkey.errors import LeafkeyError, NoLeafError
 from leafkey.identifying import Examination
@@ -19,7 +19,7 @@ from leafkey.output.stages import Step, paper_views
 from leafkey.output.steps import steps_to_name
 from leafkey.reading.pages import Settings
 from leafkey.reading.sheet import Sheet
-from leafkey.web.api import MAX_FILES, ModelAtHand
+from leafkey.web.api import MAX_FILES, ModelAtHand, Pair
 from leafkey.web.replies import csv_reply
 from leafkey.web.shelf import Shelf
 from leafkey.web.wording import in_page_words
@@ -29,12 +29,12 @@ class Shown(BaseModel):
     """One photo, and the leaf on it that was tapped."""
 
     digest: str
-    point: tuple[FiniteFloat, FiniteFloat] | None = None
+    point: Pair | None = None
 
 
 class Tree(BaseModel):
     photos: Annotated[list[Shown], Field(min_length=1, max_length=MAX_FILES)]
-    near: tuple[FiniteFloat, FiniteFloat] | None = None
+    near: Pair | None = None
 
 
 def tree_routes(shelf: Shelf, model_at_hand: ModelAtHand) -> APIRouter:

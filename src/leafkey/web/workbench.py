@@ -3,7 +3,7 @@
 import json
 import secrets
 from dataclasses import asdict
-from typing import Any, TypeAlias
+from typing import Any
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import JSONResponse, Response
@@ -23,19 +23,18 @@ from leafkey.reading.sheet import Sheet
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import Measurement, Record
 from leafkey.user_tables import Row, Upload
+from leafkey.web.api import Pair
 from leafkey.web.replies import csv_reply, traits_reply
 from leafkey.web.shelf import Contents, OpenPage, PageNumber, Shelf
 from leafkey.web.wording import in_page_words
 
-Point: TypeAlias = tuple[FiniteFloat, FiniteFloat]
-
 
 class Changes(BaseModel):
-    outline: list[Point] | None = None
-    restored_outline: list[Point] | None = None
-    base: Point | None = None
-    apex: Point | None = None
-    tooth_tips: list[Point] | None = None
+    outline: list[Pair] | None = None
+    restored_outline: list[Pair] | None = None
+    base: Pair | None = None
+    apex: Pair | None = None
+    tooth_tips: list[Pair] | None = None
     leaf_type: str | None = None
     margin: str | None = None
     px_per_cm: FiniteFloat | None = None
@@ -48,7 +47,7 @@ class Changes(BaseModel):
 class Edit(BaseModel):
     file: str = "image"
     page: int | None = None
-    point: Point | None = None
+    point: Pair | None = None
     exclude: bool = False
     changes: Changes = Changes()
 
