@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from leafkey.geometry.outline import norm
+from scripts.teaching.divided import compound
 from scripts.teaching.noise import flat
-from scripts.teaching.reshaping import compound, distorted
+from scripts.teaching.reshaping import distorted
 from scripts.teaching.scene import BENEATH, LEAF, SEAM, Scene
 from scripts.teaching.sprite import WHOLE, drawn
 from scripts.teaching.weathering import chewed

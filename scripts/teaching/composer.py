@@ -29,9 +29,14 @@ class Composer:
         self.stock = [*self.stock[-_STOCK:], self.nursery.leaf(rng, pick(rng, [200, 330]))]
         if rng.random() < outdoors_share:
             return self._outdoors(rng, shape), np.full(shape, UNKNOWN, np.uint8), True
-        kind = pick(rng, ["composed", "real", "silhouette"], [76, 14, 10])
+        kind = pick(rng, ["composed", "real", "silhouette"], [71, 20, 9])
         scene = getattr(self, f"_{kind}")(rng, shape)
-        return photographed(scene.picture, rng, is_mild=kind != "composed"), scene.finished_truth(), False
+        if kind != "silhouette" and rng.random() < 0.15:
+            scene.crease()
+        scene.picture = photographed(scene.picture, rng, is_mild=kind != "composed")
+        if kind != "silhouette" and rng.random() < (0.25 if kind == "real" else 0.08):
+            scene.blank_surroundings()
+        return scene.picture, scene.finished_truth(), False
 
     def _foliage(self, rng, shape, tiles=1):
         def tile():

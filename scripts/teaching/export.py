@@ -40,6 +40,11 @@ def write(network, path, name, shape, free):
     path.write_bytes(model.SerializeToString())
 
 
+def shipped_weights(name):
+    tensors = onnx.load(TARGET / f"{name}.onnx").graph.initializer
+    return {one.name.removesuffix("16"): torch.tensor(numpy_helper.to_array(one)).float() for one in tensors}
+
+
 def main(name, checkpoint):
     margins = torch.nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
     network = {"sheet": SheetNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]

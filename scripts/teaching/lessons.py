@@ -33,7 +33,7 @@ def _coin():
 class SheetLesson:
     # The smallest is the size at which outdoors is told from plain.
     SHAPES = ((192, 256), (256, 384), (384, 512))
-    turns, batches, kept, decay = (0, 1, 0, 2), (96, 40, 24), (30000, 16000, 10000), 0.05
+    turns, batches, kept, decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
 
     def __init__(self, specimens, jobs):
         composer = Composer(Nursery(specimens, jobs))
@@ -45,34 +45,33 @@ class SheetLesson:
         self.makers, self.network = [partial(make, shape) for shape in self.SHAPES], SheetNetwork()
 
     def losses(self, batch):
-        picture, truth = batch["picture"].permute(0, 3, 1, 2).float(), batch["truth"]
-        is_smallest = picture.shape[2:] == self.SHAPES[0]
-        axes = [axis for axis in (-1, -2) if _coin()]
+        picture, truth = batch["picture"], batch["truth"]
+        is_smallest = picture.shape[1:3] == self.SHAPES[0]
+        axes = [axis for axis in (1, 2) if _coin()]
         picture, truth = picture.flip(axes), truth.flip(axes)
         if _coin():
-            picture, truth = picture.transpose(-1, -2), truth.transpose(-1, -2)
-        maps, outdoors = self.network(picture.contiguous(memory_format=torch.channels_last))
-        leaf, thing, seam, beneath, thin, maybe, unknown = (((truth >> bit) & 1).float() for bit in range(7))
-        maps, known = maps.float(), 1 - unknown
-        near = functional.avg_pool2d(leaf[:, None], 7, 1, 3)[:, 0]
-        weights = known * (1 + 3 * ((near > 0) & (near < 1)) + 5 * thin)
-        found = maps[:, 0].sigmoid() * known
+            picture, truth = picture.transpose(1, 2).contiguous(), truth.transpose(1, 2).contiguous()
+        maps, outdoors = self.network(picture.permute(0, 3, 1, 2).float())
+        leaf, thing, seam, beneath, thin, maybe, unknown, edge = (((truth >> bit) & 1).float() for bit in range(8))
+        maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
+        weights = known * (1 + 3 * edge + 5 * thin)
+        found = maps[0].sigmoid() * known
         # Overlap counts a tiny leaf, or a stray mark beside it, as much as a large one.
         overlap = (2 * (found * leaf).sum((1, 2)) + 30) / ((found + leaf).sum((1, 2)) + 30)
-        seams = maps[:, 2].sigmoid() * (near > 0)
+        seams = maps[2].sigmoid() * near
         return {
-            "leaf": 3 * _weighted(bce(maps[:, 0], leaf), weights),
+            "leaf": 3 * _weighted(bce(maps[0], leaf), weights),
             "overlap": (1 - overlap).mean(),
-            "object": 1.5 * _weighted(bce(maps[:, 1], thing), known * (1 - maybe) * (1 + thing)),
-            "seam": 3 * _weighted(bce(maps[:, 2], seam), (near > 0) * (1 + 5 * seam)),
+            "object": 1.5 * _weighted(bce(maps[1], thing), known * (1 - maybe) * (1 + thing)),
+            "seam": 3 * _weighted(bce(maps[2], seam), near * (1 + 5 * seam)),
             "seams": 0.6 * (1 - (2 * (seams * seam).sum() + 1) / ((seams + seam).sum() + 1)),
-            "beneath": 0.2 * _weighted(bce(maps[:, 3], beneath), leaf),
+            "beneath": 0.2 * _weighted(bce(maps[3], beneath), leaf),
             "outdoors": 0.3 * is_smallest * bce(outdoors[:, 0].float(), 0.01 + 0.98 * batch["outdoors"]).mean(),
         }
 
 
 class LayoutLesson:
-    turns, batches, kept, decay = (0,), (256,), (120000,), 0.05
+    turns, batches, kept, decay = (0,), (256,), (320000,), 0.02
 
     def __init__(self, specimens, jobs):
         self.makers, self.network = [partial(layout_example, Nursery(specimens, jobs))], LayoutNetwork()
@@ -86,7 +85,7 @@ class LayoutLesson:
         luck = torch.rand(3, len(planes), 1, 1, device=planes.device)
         planes[:, 1] *= torch.where(luck[0] < 0.35, -1, 1) * (0.7 + 0.5 * luck[1]) * (luck[2] > 0.1)
         maps, whole = self.network(planes.contiguous(memory_format=torch.channels_last))
-        maps, (base, apex, has_leaflets, is_one) = maps.float(), batch["weights"].T
+        maps, (base, apex, has_leaflets, is_one) = maps.contiguous().float(), batch["weights"].T
         steps = torch.arange(CELLS, device=planes.device)
         across, down = (torch.exp(-((steps - points[..., axis, None]) ** 2) / (2 * 0.8**2)) for axis in (0, 1))
         ends = (down[:, :2, :, None] * across[:, :2, None]).flatten(2)
@@ -107,7 +106,7 @@ class LayoutLesson:
             "midvein": 30 * _weighted(vein, apex),
             "petiole": 60 * _weighted(petiole, base),
             "blade": 55 * _weighted(blade, is_one),
-            "leaflets": 80 * _weighted((bce(maps[:, 5:], spots) * (1 + 3 * spots)).mean((1, 2, 3)), has_leaflets),
+            "leaflets": 140 * _weighted((bce(maps[:, 5:], spots) * (1 + 3 * spots)).mean((1, 2, 3)), has_leaflets),
             "type": 1.5 * _weighted(_allowed_loss(whole[:, :-1], types), types.amax(1)),
             "several": 2 * bce(whole[:, -1].float(), 1 - is_one).mean(),
         }

@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024): momentum whose every direction is given the same strength. It learns from fewer examples.
 
-PyTorch's own takes only matrices, and works in a number format that many processors lack.
+PyTorch's own takes only matrices. Steps are in proportion to each layer's first weights, as nothing normalises them.
 """
 
 import torch
@@ -23,6 +23,6 @@ class Muon(torch.optim.Optimizer):
             for _ in range(_ROUNDS):
                 gram = x @ x.T
                 x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-            # Scaled to the size of Adam's steps, so that one rate serves both.
+            size = self.state[weights].setdefault("size", float(weights.std()))
             update = (x.T if is_tall else x).reshape(weights.shape)
-            weights.mul_(1 - group["lr"] * group["decay"]).add_(update, alpha=-0.2 * group["lr"] * x.shape[1] ** 0.5)
+            weights.mul_(1 - group["lr"] * group["decay"]).add_(update, alpha=-size * group["lr"] * x.shape[1] ** 0.5)

@@ -12,8 +12,7 @@ from leafkey.terms import LeafType, Margin
 
 
 def layer(inputs, outputs, kernel=3, stride=1):
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2), nn.ReLU(inplace=True))
 
 
 class Residual(nn.Module):
@@ -63,7 +62,6 @@ class SheetNetwork(nn.Module):
         self.body = UNet(contrast.PLANES, (16, 24, 48, 64, 96, 96), (1, 1, 2, 2, 2, 2), 96)
         self.pixels = nn.Sequential(nn.Conv2d(16, 16, 1), nn.PixelShuffle(2))
         self.outdoors = nn.Linear(96, 1)
-        nn.init.constant_(self.pixels[0].bias, -3)
 
     def forward(self, picture):
         features, summary = self.body(picture / 128 - 1)
@@ -78,7 +76,6 @@ class LayoutNetwork(nn.Module):
         self.body = UNet(3, (16, 32, 64, 96, 128), (1, 2, 2, 3, 3), 192)
         self.maps = nn.Sequential(layer(16, 24, 1), nn.Conv2d(24, 7, 1))
         self.whole = nn.Sequential(nn.Dropout(0.2), nn.Linear(192, len(LeafType) + 1))
-        nn.init.constant_(self.maps[-1].bias, -4)
 
     def forward(self, planes):
         features, summary = self.body(planes)

@@ -6,8 +6,9 @@ from multiprocessing import get_context
 import numpy as np
 
 from leafkey.drawn.shapes import LeafForm
+from scripts.teaching.divided import assembled, comb, compound, spray
 from scripts.teaching.noise import log_uniform, pick
-from scripts.teaching.reshaping import compound, distorted, with_blunt_tip, with_new_petiole, with_petiole_cut
+from scripts.teaching.reshaping import distorted, with_blunt_tip, with_new_petiole, with_petiole_cut
 from scripts.teaching.sprite import PETIOLE, drawn, from_specimen, veined
 from scripts.teaching.weathering import backlit, chewed, marked, recoloured
 
@@ -47,7 +48,11 @@ class Nursery:
         def finished(sprite):
             return veined(sprite, rng) if is_painted and not sprite.is_painted else sprite
 
-        kind = pick(rng, ["real", "drawn", "compound", "closed"], [58, 13, 23, 6])
+        kind = pick(rng, ["real", "drawn", "compound", "closed", comb, spray], [50, 15, 27, 5, 1.7, 1.3])
+        if callable(kind):
+            form, plan = kind(rng)
+            sprite = distorted(assembled(finished(drawn(rng, form, 120)), plan, rng, size_px), rng, size_px, 0.6)
+            return with_new_petiole(sprite, rng) if rng.random() < 0.6 else sprite
         if kind == "compound":
             leaflet = self._real(rng, "leaflet") if rng.random() < 0.55 else drawn(rng, _leaflet_form(rng), 180)
             sprite = distorted(compound(finished(leaflet), rng, size_px), rng, size_px, 0.6)
@@ -61,8 +66,11 @@ class Nursery:
             sprite = backlit(sprite, rng) if sprite.is_painted and rng.random() < 0.4 else sprite
             return with_new_petiole(sprite, rng, pick(rng, [0.15, 0.9])) if rng.random() < 0.55 else sprite
         sprite = self._real(rng, "any") if kind == "real" else drawn(rng)
-        sprite = distorted(sprite, rng, size_px, pick(rng, [0.3, 1]))
-        if sprite.types == ("simple",) and sprite.trust[1] and rng.random() < 0.15:
+        # Few of these trees have the blunt, wedge-shaped leaves that are common among shrubs and in warm lands.
+        is_plain = sprite.types == ("simple",) and sprite.trust[1]
+        wedge = rng.uniform(0.2, 0.7) * (is_plain and rng.random() < 0.22)
+        sprite = distorted(sprite, rng, size_px, pick(rng, [0.3, 1]), wedge=wedge)
+        if is_plain and rng.random() < (0.65 if wedge else 0.15):
             sprite = with_blunt_tip(sprite, rng)
         sprite = finished(sprite)
         if not sprite.trust[0] or "needle" in sprite.types:
@@ -74,7 +82,7 @@ class Nursery:
         )
         if fate == "new":
             return with_new_petiole(sprite, rng)
-        return sprite if fate == "kept" else with_petiole_cut(sprite, log_uniform(rng, 0.02, 0.25) * (fate == "short"))
+        return sprite if fate == "kept" else with_petiole_cut(sprite, log_uniform(rng, 0.012, 0.25) * (fate == "short"))
 
 
 def _leaflet_form(rng):
@@ -85,6 +93,6 @@ def _leaflet_form(rng):
         base_angle=rng.uniform(12, 70),
         apex_angle=rng.uniform(8, 60),
         teeth=teeth,
-        tooth_height=rng.uniform(0.15, 0.55) / max(teeth, 10),
+        tooth_height=rng.uniform(0.15, 0.6) / max(teeth, 9),
         petiole=0,
     )

@@ -57,7 +57,7 @@ def start_workers(makers, replays, workers):
     """Each worker fills each replay in turn, from the maker that goes with it."""
 
     def work(worker):
-        os.nice(7)
+        os.nice(4)
         rng = np.random.default_rng()
         while True:
             for make, replay in zip(makers, replays, strict=True):

@@ -1,4 +1,4 @@
-"""New leaves from old: stretched, bent, closed at the base, given another petiole, or joined as leaflets."""
+"""New leaves from old: stretched, bent, closed at the base, blunted, or given another petiole."""
 
 from dataclasses import replace
 
@@ -6,14 +6,17 @@ import cv2
 import numpy as np
 
 from leafkey.geometry.outline import extent, norm, unit
-from scripts.teaching.noise import blend, fixed, flat, heading, lit, log_uniform, pick
-from scripts.teaching.sprite import GREEN, PETIOLE, STATIONS, TISSUE, WHOLE, Sprite
+from scripts.teaching.noise import blend, fixed, heading, lit, log_uniform, pick
+from scripts.teaching.sprite import PETIOLE, STATIONS, TISSUE, WHOLE
 
 _ALONG = np.concatenate([[-9], np.linspace(0, 1, 21), [10]])
 
 
-def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0):
-    """Upright along x. `closing` above 1 swings both sides back about the base, until basal lobes overlap."""
+def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge=0.0):
+    """Upright along x. `closing` above 1 swings both sides back about the base, until basal lobes overlap.
+
+    `wedge`, from 0 to 1, narrows the blade toward its base.
+    """
     edge = sprite.framed(sprite.edge[::3])
     x = _ALONG.clip(0, 1)
     slide, taper, bend, swerve, skew, bias, stretch = strength * rng.normal(0, [0.2, 0.2, 0.02, 0.02, 0.05, 0.05, 0.13])
@@ -21,6 +24,8 @@ def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0):
         bend *= np.clip(1.3 / (np.ptp(edge[:, 1]) + 1e-3), 1, 5)
     moved = _ALONG + np.clip(slide, -0.7, 0.7) * x * (1 - x)
     widths, sag = widening * np.exp(stretch + taper * (x - 0.5)), 4 * x * (1 - x) * (bend + swerve * (2 * x - 1))
+
+    widths *= 1 - wedge * (1 - x) ** 2.5
 
     def fanned(points, factor):
         if factor == 1:
@@ -118,86 +123,3 @@ def trimmed_to_tissue(sprite):
     if len(inside) < 60:
         return replace(sprite, trust=(0.0, 0.0))
     return replace(sprite, midvein=dense[np.linspace(inside[0], inside[-1], len(STATIONS)).astype(int)])
-
-
-def compound(leaflet, rng, size_px):
-    """A trifoliate, palmate or pinnate leaf, made of copies of one simple blade."""
-    kind = pick(rng, ["trifoliate", "palmately_compound", "pinnately_compound"], [2, 6, 4])
-    places, breadth, rachis = (_pinnate if kind == "pinnately_compound" else _radiating)(rng, kind == "trifoliate")
-    tips = np.array([foot + length * heading(bearing) for foot, bearing, length in places])
-    reached = np.vstack([tips, [[0, 0]]])
-    zoom = size_px / extent(reached)
-    margin = 0.6 * breadth * max(length for *_, length in places) * zoom + 6
-    low = reached.min(axis=0) * zoom - margin
-    shape = tuple((reached.max(axis=0) * zoom - low + margin).astype(int)[::-1])
-    longest = max(length for *_, length in places) * zoom
-    own_breadth = np.ptp(leaflet.framed(leaflet.edge)[:, 1]) + 1e-3
-    leaflet = distorted(with_petiole_cut(leaflet, 0), rng, max(longest, 30), widening=breadth / own_breadth)
-    colour = flat(
-        shape,
-        np.array(cv2.mean(leaflet.colour, leaflet.tissue)[:3]) * rng.uniform(0.8, 1.5) if leaflet.is_painted else GREEN,
-    )
-    tissue = np.zeros(shape, np.uint8)
-    stalklet, thickness = rng.uniform(0, 0.13) * (rng.random() < 0.5), int(rng.integers(1, 3))
-    stalks = [[foot, foot + (stalklet + 0.15) * length * heading(bearing)] for foot, bearing, length in places]
-    for line in (*stalks, [[0, 0], [rachis, 0]]):
-        cv2.polylines(tissue, [fixed(np.array(line) * zoom - low)], False, 255, thickness, cv2.LINE_AA, 4)
-    is_reversed, leaflets = kind != "pinnately_compound" and rng.random() < 0.2, []
-    for number in rng.permutation(len(places)):
-        foot, bearing, length = places[number]
-        ends = (foot + np.outer([stalklet, 1], length * heading(bearing))) * zoom - low
-        start, axis = (ends[1], ends[0] - ends[1]) if is_reversed else (ends[0], ends[1] - ends[0])
-        across = axis[::-1] * [-1, 1] * pick(rng, [1, -1]) * rng.uniform(0.85, 1.15)
-        linear = np.column_stack([axis, across]) / leaflet.length
-        reach = 0.75 * breadth * length * zoom + 3
-        left, top = (ends.min(axis=0) - reach).clip(0).astype(int)
-        box = np.s_[top : int(ends[:, 1].max() + reach), left : int(ends[:, 0].max() + reach)]
-        offset = start - linear @ leaflet.midvein[0] - [left, top]
-        one = leaflet.placed(np.column_stack([linear, offset]), tissue[box].shape)
-        shaded = cv2.convertScaleAbs(one.colour, alpha=rng.uniform(0.88, 1.12) if leaflet.is_painted else 1)
-        colour[box] = blend(colour[box], shaded, one.tissue / np.float32(255))
-        tissue[box] = np.maximum(tissue[box], one.tissue)
-        leaflets.append([ends.mean(axis=0), ends[1]])
-    has_terminal = abs(places[0][1]) < 0.3
-    midvein = np.outer(STATIONS, tips[0] if has_terminal else [tips[:, 0].max(), 0]) * zoom - low
-    parts = np.dstack([tissue, 0 * tissue, tissue])
-    kind = "trifoliate" if len(places) == 3 else kind
-    return Sprite(
-        colour, parts, midvein, (kind,), (1.0, 1.0 if has_terminal else 0.3), np.array(leaflets), leaflet.is_painted
-    )
-
-
-def _radiating(rng, is_trifoliate):
-    """Each leaflet's foot, bearing and length; their width over their length; and the length of the rachis."""
-    pairs = 1 if is_trifoliate else pick(rng, [2, 3, 4, 5], [3, 4, 4, 1])
-    spacing = rng.uniform(0.6, 1.6) if is_trifoliate else min(rng.uniform(0.4, 1.15), rng.uniform(1.5, 3.0) / pairs)
-    least, fall = rng.uniform(0.5, 0.95) if is_trifoliate else rng.uniform(0.12, 0.7), rng.uniform(1, 2)
-    rachis = rng.uniform(0, 0.35) * (is_trifoliate and rng.random() < 0.5)
-    places = [(np.array([rachis, 0]), rng.normal(0, 0.05), 1.0)]
-    for rank in range(1, pairs + 1):
-        for side in (1, -1):
-            length = (1 - (1 - least) * (rank / pairs) ** fall) * rng.uniform(0.88, 1.08)
-            places.append((np.zeros(2), side * spacing * (rank + rng.normal(0, 0.1)), length))
-    is_odd = is_trifoliate or rng.random() < 0.85
-    return places if is_odd else places[:-1], min(spacing * rng.uniform(0.13, 0.72), 0.75), rachis
-
-
-def _pinnate(rng, _):
-    pairs, bearing, breadth = int(log_uniform(rng, 2, 13)), rng.uniform(0.7, 1.5), log_uniform(rng, 0.18, 0.6)
-    pitch, least = breadth / np.sin(bearing) * rng.uniform(0.8, 2), rng.uniform(0.45, 1)
-    stagger = pitch * pick(rng, [0, 0, 0.5 * rng.random()])
-    rachis = (pairs - 1) * pitch + stagger
-    places = [
-        (
-            np.array([rank * pitch + stagger * (side > 0), 0]),
-            side * (bearing * (1.1 - 0.3 * rank / pairs) + rng.normal(0, 0.09)),
-            min(1, least + rank / pairs) * rng.uniform(0.9, 1.08),
-        )
-        for rank in range(pairs)
-        for side in (1, -1)
-        if pairs < 4 or rng.random() < 0.97
-    ]
-    if rng.random() < 0.8:
-        rachis += rng.uniform(0, 0.6) * pitch
-        places.insert(0, (np.array([rachis, 0]), rng.normal(0, 0.08), rng.uniform(0.9, 1.25)))
-    return places, breadth, rachis

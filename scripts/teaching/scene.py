@@ -6,11 +6,11 @@ import numpy as np
 from leafkey.geometry.outline import hull, project, resample, smooth
 from leafkey.geometry.raster import dilate, erode
 from scripts.teaching import clutter
-from scripts.teaching.noise import blend, blob, fixed, heading, log_uniform, pick
+from scripts.teaching.noise import blend, blob, fixed, heading, lit, log_uniform, pick
 from scripts.teaching.surfaces import paper, surface
 
 # The bits of a pixel's truth.
-LEAF, OBJECT, SEAM, BENEATH, THIN, MAYBE_OBJECT, UNKNOWN = (1 << bit for bit in range(7))
+LEAF, OBJECT, SEAM, BENEATH, THIN, MAYBE_OBJECT, UNKNOWN, EDGE = (1 << bit for bit in range(8))
 _HIDDEN = 0.05
 
 
@@ -147,6 +147,30 @@ class Scene:
                     alpha[boxes[1]] *= self.owners[boxes[0]] == 0
             self.lay(colour, alpha, corner, is_leaf=False)
 
+    def crease(self):
+        """A fold or a pencil line in the paper, which passes beneath the leaves."""
+        rng, line = self.rng, np.zeros(self.shape, np.uint8)
+        middle, along = rng.uniform(0.15, 0.85, 2) * self.size, heading(rng.uniform(0, 7)) * self.side
+        cv2.polylines(line, [fixed([middle - along, middle + rng.random() * along])], False, 255, 1, cv2.LINE_AA, 4)
+        line = cv2.GaussianBlur(line, (0, 0), log_uniform(rng, 0.3, 1.5)) * ~self.taken
+        self.picture = lit(self.picture, 1 - line * np.float32(rng.uniform(0.1, 0.5) / 255))
+
+    def blank_surroundings(self):
+        """As when a picture is turned or cut out roughly in an editor, which fills the rest with white or black."""
+        rng, kept = self.rng, np.zeros(self.shape, np.uint8)
+        points = np.argwhere(self.taken[::4, ::4])[:, ::-1] * 4.0
+        if len(points) < 3:
+            return
+        rim = hull(points)
+        if rng.random() < 0.3:
+            rim = cv2.boxPoints(cv2.minAreaRect(rim.astype(np.float32)))
+        slack = rng.normal(0, log_uniform(rng, 0.01, 0.1) * self.side, (5, *rim.shape))
+        cv2.fillPoly(kept, [fixed(hull(np.vstack([rim, *(rim + slack)])))], 255, cv2.LINE_8, 4)
+        block = int(rng.integers(1, 5))
+        kept = cv2.resize(kept[::block, ::block], tuple(self.size), interpolation=cv2.INTER_NEAREST)
+        kept = cv2.GaussianBlur(kept | dilate(self.taken, 2) * np.uint8(255), (0, 0), 0.6)
+        self.picture = blend(self.picture, np.full(3, pick(rng, [255, 0], [3, 1])), 1 - kept / np.float32(255))
+
     def sprinkle_dust(self):
         rng, specks = self.rng, np.zeros(self.shape, np.uint8)
         for point in rng.random((int(log_uniform(rng, 3, 120)), 2)) * self.size:
@@ -162,6 +186,7 @@ class Scene:
         leaves, window = self.owners > 0, np.ones((5, 5), np.uint8)
         truth = np.where(leaves, np.uint8(LEAF), self.truth)
         truth |= (leaves & ~dilate(erode(leaves, 2), 3)).view(np.uint8) * np.uint8(THIN)
+        truth |= (dilate(leaves, 3) & ~erode(leaves, 3)).view(np.uint8) * np.uint8(EDGE)
         if len(self.areas) > 2:
             meeting = cv2.dilate(self.owners, window) > cv2.erode(self.owners | (~leaves * np.uint8(255)), window)
             truth |= meeting.view(np.uint8) * np.uint8(SEAM)

@@ -173,7 +173,7 @@ def drawn(rng, form=None, size_px=260):
 
 
 def _blade_of_any_kind(rng):
-    width = log_uniform(rng, 0.1, 1.15) if rng.random() < 0.5 else rng.uniform(0.3, 0.7)
+    width = log_uniform(rng, 0.065, 1.15) if rng.random() < 0.5 else rng.uniform(0.3, 0.7)
     if rng.random() < 0.04:
         return {
             "width": log_uniform(rng, 0.012, 0.04),

@@ -1,4 +1,7 @@
-"""Train one network for a given time, on a GPU if there is one. It goes on from CHECKPOINT, if that exists.
+"""Train one network for a given time, on a GPU if there is one.
+
+It goes on from CHECKPOINT if that exists, and else from the shipped network. The margin networks start afresh, since
+some must never have seen the species that they are tested on.
 
 python -m scripts.teaching.teach sheet|layout|margin SPECIMENS CHECKPOINT SECONDS WORKERS [RATE]
 """
@@ -12,17 +15,22 @@ import cv2
 import numpy as np
 import torch
 
+from leafkey.threads import reuse_memory
+from scripts.teaching.export import shipped_weights
 from scripts.teaching.lessons import LESSONS
 from scripts.teaching.muon import Muon
 from scripts.teaching.replay import Replay, start_workers
 from scripts.teaching.specimen import load_specimens
 
-_REPORTS, _SETTLED = 20, 0.6
+_REPORTS = 20
+# Biases are about this large, and Adam's steps are not in proportion.
+_BIAS = 0.3
 
 
-def main(name, specimens, checkpoint, seconds, workers, rate=5e-3):
+def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
     start, seconds, workers, checkpoint = time.monotonic(), float(seconds), int(workers), Path(checkpoint)
     cv2.setNumThreads(0)
+    reuse_memory()
     lesson = LESSONS[name](load_specimens(Path(specimens)), workers)
     device = "cuda" if torch.cuda.device_count() else "cpu"
     rng, thrift = np.random.default_rng(0), 1 if device == "cuda" else 8
@@ -35,25 +43,26 @@ def main(name, specimens, checkpoint, seconds, workers, rate=5e-3):
     network = lesson.network.to(device, memory_format=torch.channels_last)
     if checkpoint.exists():
         network.load_state_dict(torch.load(checkpoint, device))
+    elif name != "margin":
+        network.load_state_dict(shipped_weights(name))
+    has_bfloat = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
     matrices = [one for one in network.parameters() if one.ndim > 1 and len(one) >= 16]
     others = [one for one in network.parameters() if one.ndim == 1 or len(one) < 16]
     optimisers = Muon(matrices, lesson.decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
     step, reports, recent = 0, 0, defaultdict(list)
     while (done := (time.monotonic() - start) / seconds) < 1:
-        if lesson.batches[0] // thrift < 16 and done > _SETTLED:
-            # In small batches the network leans on each batch's own statistics, which it will not have later.
-            network.eval()
         kind = lesson.turns[step % len(lesson.turns)]
         replay, count = replays[kind], lesson.batches[kind]
         replay.collect(device)
-        with torch.autocast("cuda", torch.bfloat16, enabled=device == "cuda"):
+        with torch.autocast(device, torch.bfloat16, has_bfloat):
             losses = lesson.losses(replay.batch(count // thrift, device))
         network.zero_grad()
         sum(losses.values()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = float(rate) * min((step + 1) / 100, 1, 1.2 * (1 - done))
-            optimiser.step()
+        for optimiser, share in zip(optimisers, (1, _BIAS), strict=True):
+            optimiser.param_groups[0]["lr"] = share * float(rate) * min((step + 1) / 100, 1, 1.2 * (1 - done))
+            with torch.autocast(device, torch.bfloat16, has_bfloat):
+                optimiser.step()
         step += 1
         for key, loss in losses.items():
             recent[key].append(loss.detach())
