@@ -1,5 +1,6 @@
 """What leafkey's speed is held against. Each is set up once, under results/."""
 
+import compileall
 import subprocess
 import sys
 import venv
@@ -34,7 +35,7 @@ def _python_with(name, *packages):
     home = RESULTS / name
     if not home.exists():
         venv.create(home, with_pip=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", *packages], check=True)
+    subprocess.run([home / "bin/pip", "install", "--quiet", *packages], check=True)
     return home / "bin/python"
 
 
@@ -55,4 +56,5 @@ def old_release():
         archive = subprocess.check_output(["git", "archive", RELEASE_0_2_0, "src"])
         home.mkdir()
         subprocess.run(["tar", "-x", "-C", home], input=archive, check=True)
+    compileall.compile_dir(home, quiet=1)
     return "env", f"PYTHONPATH={home / 'src'}", sys.executable, "-m", "leafkey"

@@ -1,5 +1,6 @@
 """Each feature through each interface, and then each target beside its peer or limit."""
 
+import compileall
 import os
 import shutil
 import tempfile
@@ -175,6 +176,8 @@ def targets(given, features):
 
 
 def main(data, scratch):
+    # As installing does, and as the peers are.
+    compileall.compile_dir(Path(leafkey.__file__).parent, quiet=1)
     given = inputs(data, scratch)
     with running_page() as page:
         leafkey.identify(given.outdoors)

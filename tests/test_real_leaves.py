@@ -53,7 +53,7 @@ def test_rulers_and_colour_charts_are_not_leaves(data):
 )
 def test_only_natural_backgrounds_go_to_the_network(data, folder, is_plain):
     paths = images(data / folder)
-    found = [Survey(read_photo(path).pixels).is_plain for path in paths[:: len(paths) // 20]]
+    found = [Survey(read_photo(path).view).is_plain for path in paths[:: len(paths) // 20]]
     # A leaf on bare soil may be read either way.
     assert found.count(is_plain) >= len(found) - (folder == "field-boxes")
 

@@ -46,12 +46,12 @@ class SheetLesson:
 
     def losses(self, batch):
         picture, truth = batch["picture"], batch["truth"]
-        is_smallest = picture.shape[1:3] == self.SHAPES[0]
-        axes = [axis for axis in (1, 2) if _coin()]
+        is_smallest = picture.shape[2:] == self.SHAPES[0]
+        axes = [axis for axis in (-1, -2) if _coin()]
         picture, truth = picture.flip(axes), truth.flip(axes)
         if _coin():
-            picture, truth = picture.transpose(1, 2).contiguous(), truth.transpose(1, 2).contiguous()
-        maps, outdoors = self.network(picture.permute(0, 3, 1, 2).float())
+            picture, truth = picture.mT, truth.mT.contiguous()
+        maps, outdoors = self.network(picture.contiguous(memory_format=torch.channels_last) / 128 - 1)
         leaf, thing, seam, beneath, thin, maybe, unknown, edge = (((truth >> bit) & 1).float() for bit in range(8))
         maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
         weights = known * (1 + 3 * edge + 5 * thin)

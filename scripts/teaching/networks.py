@@ -64,7 +64,7 @@ class SheetNetwork(nn.Module):
         self.outdoors = nn.Linear(96, 1)
 
     def forward(self, picture):
-        features, summary = self.body(picture / 128 - 1)
+        features, summary = self.body(picture)
         return self.pixels(features), self.outdoors(summary)
 
 

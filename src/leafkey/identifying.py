@@ -14,8 +14,6 @@ import cv2
 from leafkey.arrays import Pixels
 from leafkey.batch.given import Given, sources_given
 from leafkey.errors import Failure, NoLeafError, SettingError, WeightsError
-from leafkey.geometry.raster import shrink
-from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.photo import ImageSource, Photo
 from leafkey.naming.answer import Answer, Evidence, Question, conclude
 from leafkey.naming.descriptors.portrait import portrait
@@ -176,10 +174,7 @@ class Examination:
         return Measurement.of(replace(self.reading, number=number) if number > 1 else self.reading)
 
     def picture(self) -> Pixels:
-        photo = self.sheet.photo
-        if self.reading is None:
-            return in_srgb(shrink(photo.pixels, PICTURE_PX).copy(), photo.profile)
-        return close_up(self.reading, PICTURE_PX)
+        return self.sheet.photo.view.picture(PICTURE_PX) if self.reading is None else close_up(self.reading, PICTURE_PX)
 
 
 def examine(

@@ -82,11 +82,11 @@ def _metadata(table: str | os.PathLike[str], sources: list[Source | Reading]) ->
     return Metadata(Path(table), list(map(Path, names)), lambda message: warnings.warn(message, stacklevel=4))
 
 
-def measured(reading: Reading | Failure) -> Measurement | Failure:
+def measured(reading: Reading | Failure, with_geometry: bool = True) -> Measurement | Failure:
     if isinstance(reading, Failure):
         return reading
     try:
-        return Measurement.of(reading)
+        return Measurement.of(reading, with_geometry)
     except Exception as error:  # One odd leaf must not end a run over thousands.
         return Failure.of(error, reading.page.file, reading.page.number)
 

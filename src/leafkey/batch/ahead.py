@@ -19,20 +19,22 @@ def decoded_ahead(sources: Sequence[Source]) -> Iterator[Source]:
     if not sources:
         return
     with ThreadPoolExecutor(1) as pool:
-        ready = _decoded(sources[0])
+        ready = decoded(sources[0])
         for source in sources[1:]:
-            coming = pool.submit(_decoded, source)
+            coming = pool.submit(decoded, source)
             yield ready
             ready = coming.result()
         yield ready
 
 
-def _decoded(source: Source) -> Source:
+def decoded(source: Source) -> Source:
     """Anything but a sound file of one page is left for `each_page`, which says what is wrong with it."""
     with suppress(Exception):
         if isinstance(source.image, Path) and source.image.is_file():
             with Image.open(source.image, formats=("JPEG", "PNG", "TIFF")) as image:
                 is_suited = image.width * image.height <= _MOST_PIXELS and not getattr(image, "is_animated", False)
             if is_suited:
-                return replace(source, image=read_photo(source.image))
+                photo = read_photo(source.image)
+                photo.view.halved(2)
+                return replace(source, image=photo)
     return source

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work when called, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 from enum import StrEnum
@@ -268,3 +269,6 @@ def main() -> None:
     except (LeafkeyError, OSError) as error:
         print(f"leafkey: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        # Python would search all that it holds for garbage, several times over, on its way out.
+        gc.freeze()

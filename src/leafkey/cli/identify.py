@@ -2,27 +2,32 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from leafkey.batch.ahead import decoded_ahead
+from leafkey.batch.ahead import decoded, decoded_ahead
 from leafkey.batch.inputs import sources_under
 from leafkey.batch.workers import Lost, run_locally
 from leafkey.cli.records import deliver
 from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
-from leafkey.errors import Failure, TableError
+from leafkey.errors import Failure, TableError, WeightsError
 from leafkey.identifying import Seen, answered, default_model, examine
+from leafkey.imaging.photo import Photo
 from leafkey.naming.answer import Question
 from leafkey.naming.descriptors.registry import published_networks
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
+from leafkey.networks import sam, weights
 from leafkey.output.claims import claimed
 from leafkey.output.pictures import data_url
 from leafkey.output.writers import Writer, candidates_writer, json_writer
 from leafkey.reading.pages import Settings, Source
+from leafkey.reading.segmentation.plain import Survey
 from leafkey.species.checklist import match_names, read_checklist
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Reporter
@@ -34,6 +39,16 @@ _FEWEST_FOR_WORKERS = 12
 
 def _pages(model: Model, settings: Settings, pictures: bool, source: Source) -> list[Seen | Failure]:
     return list(examine(source, model, settings, pictures))
+
+
+def _prepared(source: Source) -> Source:
+    """Decoded, and with the network loaded that will outline it, which takes as long as loading the model does."""
+    source = decoded(source)
+    if isinstance(source.image, Photo) and weights.SAM.path.exists() and not Survey(source.image.view).is_plain:
+        with suppress(WeightsError):
+            sam.ENCODER.load()
+            sam.DECODER.load()
+    return source
 
 
 def run(
@@ -55,9 +70,13 @@ def run(
     inputs = [*(Path(str(source.name)) for source in sources), model_file, checklist, corrections]
     with claimed(output, report, inputs=inputs) as (table, cards):
         only = read_checklist(checklist) if checklist else None
-        model, notes = (model_from(model_file, Reporter(progress, warn)), ()) if model_file else default_model()
-        for network in published_networks(METHODS[model.method].descriptors):
-            network.load()
+        workers = (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1
+        with ThreadPoolExecutor(1) as beside:
+            first = beside.map(_prepared, sources[: workers == 1])
+            model, notes = (model_from(model_file, Reporter(progress, warn)), ()) if model_file else default_model()
+            for network in published_networks(METHODS[model.method].descriptors):
+                network.load()
+            sources[: workers == 1] = first
         for note in notes:
             warn(note)
         if only is not None:
@@ -71,7 +90,6 @@ def run(
 
         def pages() -> Iterator[Seen | Failure]:
             work = partial(_pages, replace(model, kept=()), settings, cards is not None)
-            workers = (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1
             files = run_locally(work, sources if workers > 1 else decoded_ahead(sources), workers)
             shown = bool(output) or not sys.stdout.isatty()
             for file, source in zip(progress(files, len(sources), shown), sources, strict=True):

@@ -68,6 +68,7 @@ def run(
         raise LeafkeyError("--scheduler needs Dask; install leafkey with its `dask` extra")
     if study.by and not (study.summary or report):
         raise SettingError("--by groups a summary or a report; give --summary or --report too")
+    job = replace(job, geometry=format != "csv" or bool(report))
     if format == "dilp":
         job = replace(job, settings=replace(job.settings, leaflets=True))
     sources = sources_under(paths, corrections, masks, warn)

@@ -12,7 +12,6 @@ from leafkey.imaging.photo import Photo
 from leafkey.measuring import measured, readings_in
 from leafkey.output.overlay import close_up, leaf_mask, overlay
 from leafkey.output.pictures import data_url, save_beside_others
-from leafkey.output.stages import scale_space_picture
 from leafkey.reading.pages import Settings, Source
 from leafkey.reading.reading import Page, Reading
 from leafkey.traits.measurement import Measurement
@@ -57,6 +56,7 @@ class MeasureJob:
     overlays: Path | None = None
     masks: Path | None = None
     scale_space: Path | None = None
+    geometry: bool = True
 
     def __call__(self, task: tuple[Source, str]) -> Measured:
         source, stem = task
@@ -80,10 +80,18 @@ class MeasureJob:
                 save(self.masks, f"{name}-mask", lambda: leaf_mask(photo.pixels.shape, readings))
             for reading in readings:
                 part = reading.name
-                save(self.scale_space, f"{stem}-leaf{part}-scale-space", partial(scale_space_picture, reading))
+                save(self.scale_space, f"{stem}-leaf{part}-scale-space", partial(_scale_space, reading))
                 if self.thumbnails:
                     done.thumbnails[part] = data_url(close_up(reading, THUMBNAIL_PX), 55)
 
         image = source.image if isinstance(source.image, Photo) else path
-        done.results = list(map(measured, readings_in(replace(source, image=image, mask=mask), self.settings, draw)))
+        readings = readings_in(replace(source, image=image, mask=mask), self.settings, draw)
+        done.results = [measured(one, self.geometry) for one in readings]
         return done
+
+
+def _scale_space(reading: Reading) -> Pixels:
+    # The papers' code, and SciPy with it, would slow every start.
+    from leafkey.output.stages import scale_space_picture
+
+    return scale_space_picture(reading)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from rich.console import Console
-from rich.progress import track
 
 from leafkey.errors import OutputError
 from leafkey.output.claims import Claim
@@ -27,8 +26,11 @@ def warn(message: str) -> None:
 
 
 def progress(items: Iterable[Any], total: int, shown: bool = True) -> Iterable[Any]:
-    hidden = not (shown and total > 1 and sys.stderr.isatty())
-    return items if hidden else track(items, "Reading leaves", total, console=Console(stderr=True), transient=True)
+    if not (shown and total > 1 and sys.stderr.isatty()):
+        return items
+    from rich.progress import track
+
+    return track(items, "Reading leaves", total, console=Console(stderr=True), transient=True)
 
 
 def chosen_format(given: str | None, output: Path | None, allowed: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Points
+from leafkey.arrays import Floats, Indices, Points
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,42 @@ def rise(path: Points, start: int, end: int) -> Floats:
     return np.asarray(path[start : end + 1] @ normal - (x0 * normal[0] + y0 * normal[1]))
 
 
+class Stretches:
+    """Parts of one path, both ends included, laid end to end so that one array operation serves them all."""
+
+    def __init__(self, starts: Indices, ends: Indices) -> None:
+        self.starts, self.ends, self._counts = starts, ends, ends - starts + 1
+        self.firsts = np.cumsum(self._counts) - self._counts
+        self.indices = np.arange(self._counts.sum()) + self.spread(starts - self.firsts)
+
+    def spread(self, values: Floats) -> Floats:
+        """One value for each part becomes one for each of its points."""
+        return values.repeat(self._counts, axis=0)
+
+    def rise(self, path: Points) -> Floats:
+        points = as_complex(path)
+        turns = np.exp(-1j * np.angle(points[self.ends] - points[self.starts]))
+        return np.asarray(-((points[self.indices] - self.spread(points[self.starts])) * self.spread(turns)).imag)
+
+    def greatest(self, values: Floats) -> Floats:
+        return np.asarray(np.maximum.reduceat(values, self.firsts))
+
+    def best(self, values: Floats) -> Indices:
+        """Where on the path each part's greatest value first is."""
+        places = np.flatnonzero(values == self.spread(self.greatest(values)))
+        return np.asarray(self.indices[places[np.searchsorted(places, self.firsts)]])
+
+    def areas(self, path: Points) -> Floats:
+        """Between each part and its chord."""
+        points = as_complex(path)
+        spokes = points[self.indices] - self.spread(points[self.starts])
+        return np.asarray(np.abs(np.add.reduceat((spokes.conj() * np.roll(spokes, -1)).imag, self.firsts)) / 2)
+
+
+def as_complex(path: Points) -> Floats:
+    return np.ascontiguousarray(path, float).view(complex)[:, 0]
+
+
 def find_notches(path: Points, min_depth: float) -> list[Notch]:
     """Notches of a clockwise path, in order, each parted from the next by a rise of `min_depth`."""
     return distinct_notches(path, nested_hollows(path, min_depth), min_depth)
@@ -33,13 +69,21 @@ def find_notches(path: Points, min_depth: float) -> list[Notch]:
 
 def nested_hollows(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
     """In order, each with the greatest `min_depth` at which it would still be found."""
-    found = []
-    pending = [(0, len(path) - 1, np.inf)]
-    while pending:
-        start, end, outer = pending.pop()
-        for notch, relief in _hollows(path, start, end, min_depth):
-            found.append((notch, limit := min(outer, relief, notch.depth)))
-            pending += [(notch.left, notch.index, limit), (notch.index, notch.right, limit)]
+    found: list[tuple[Notch, float]] = []
+    starts, ends, limits = np.array([0]), np.array([len(path) - 1]), np.array([np.inf])
+    while (is_long := ends - starts >= 4).any():
+        parts = Stretches(starts[is_long], ends[is_long])
+        heights = parts.rise(path)
+        limits = np.minimum(limits[is_long], parts.greatest(heights) + parts.greatest(-heights))
+        bridges, owners = _bridges(path, parts, heights, np.flatnonzero(limits >= min_depth))
+        depths = -bridges.rise(path)
+        deepest = bridges.greatest(depths)
+        kept = deepest >= min_depth
+        at, left, right = bridges.best(depths)[kept], bridges.starts[kept], bridges.ends[kept]
+        limits = np.minimum(limits[owners], deepest)[kept]
+        notches = map(Notch, at.tolist(), left.tolist(), right.tolist(), deepest[kept].tolist())
+        found += zip(notches, limits.tolist(), strict=True)
+        starts, ends, limits = np.append(left, at), np.append(at, right), np.tile(limits, 2)
     return sorted(found, key=lambda one: one[0].index)
 
 
@@ -53,29 +97,16 @@ def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth
     return kept
 
 
-def _hollows(path: Points, start: int, end: int, min_depth: float) -> list[tuple[Notch, float]]:
-    """Those of one stretch, each with the relief of the stretch."""
-    if end - start < 4:
-        return []
-    height = rise(path, start, end)
-    if (relief := float(height.max() - height.min())) < min_depth:
-        return []
-    part = np.subtract(path[start : end + 1], path[start], dtype=float, order="C")
-    on_hull = np.zeros(len(part), bool)
-    on_hull[cv2.convexHull(part.astype(np.float32), returnPoints=False).ravel()] = True
-    on_hull &= height > 0
-    on_hull[0] = on_hull[-1] = True
-    corners = on_hull.nonzero()[0]
-    # As complex numbers, a point's depth below its bridge is one product.
-    points, lengths = part.view(complex)[:, 0], corners[1:] - corners[:-1]
-    feet = points[corners]
-    turns = np.exp(-1j * np.angle(feet[1:] - feet[:-1]))
-    depth = ((points[:-1] - feet[:-1].repeat(lengths)) * turns.repeat(lengths)).imag
-    deepest, ends = np.maximum.reduceat(depth, corners[:-1]), (start + corners).tolist()
-    return [
-        (
-            Notch(ends[n] + int(depth[corners[n] : corners[n + 1]].argmax()), ends[n], ends[n + 1], float(deepest[n])),
-            relief,
-        )
-        for n in (deepest >= min_depth).nonzero()[0].tolist()
-    ]
+def _bridges(path: Points, parts: Stretches, heights: Floats, wanted: Indices) -> tuple[Stretches, Indices]:
+    """The sides of each wanted part's convex hull that skip some of its points, and the part that each is of."""
+    points = (path[parts.indices] - parts.spread(path[parts.starts])).astype(np.float32, order="C")
+    firsts, lasts = parts.firsts[wanted], (parts.firsts + parts.ends - parts.starts)[wanted]
+    on_hull = np.zeros(len(points), bool)
+    for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        on_hull[first : last + 1][cv2.convexHull(points[first : last + 1], returnPoints=False)] = True
+    on_hull &= heights > 0
+    on_hull[firsts] = on_hull[lasts] = True
+    corners = np.flatnonzero(on_hull)
+    owners = np.searchsorted(parts.firsts, corners, "right") - 1
+    sides = np.flatnonzero((np.diff(owners) == 0) & (np.diff(corners) > 1))
+    return Stretches(parts.indices[corners[sides]], parts.indices[corners[sides + 1]]), owners[sides]

@@ -17,10 +17,14 @@ _HEADING = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
 _EDGE_LEVEL = 0.5001
 
 
+def halved(image: Pixels) -> Pixels:
+    """Much quicker than averaging by an odd factor."""
+    return cv2.resize(image, (max(image.shape[1] // 2, 1), max(len(image) // 2, 1)), interpolation=cv2.INTER_LINEAR)
+
+
 def halved_to(image: Pixels, long_side: int) -> Pixels:
-    """The image halved until it fits, which is much quicker than averaging by an odd factor."""
-    while max(image.shape[:2]) > long_side and min(image.shape[:2]) >= 2:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    while max(image.shape[:2]) > long_side:
+        image = halved(image)
     return image
 
 
@@ -62,6 +66,11 @@ def turned(pixels: Pixels, degrees: float) -> Pixels:
 def lightness(pixels: Pixels) -> Floats:
     """On a log scale, where exposure only adds a constant."""
     return np.asarray(np.log(pixels @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
+
+
+def dot(colours: Floats, others: Floats) -> Floats:
+    """Pixel by pixel, of two pictures in 32-bit floats."""
+    return cv2.transform(colours * others, np.ones((1, 3), np.float32))
 
 
 def local_mean(values: Floats, weights: Floats, sigma: float) -> Floats:
@@ -115,8 +124,7 @@ def pixel_outline(mask: Mask) -> Points:
 
 def trace(coverage: Floats) -> list[Points]:
     """Sub-pixel outlines where `coverage` crosses one half: that of its largest part, then that part's holes."""
-    padded = cv2.copyMakeBorder(coverage, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
-    chains, links = cv2.findContours((padded > _EDGE_LEVEL).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    chains, links = cv2.findContours((coverage > _EDGE_LEVEL).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     if not chains:
         return []
     parents = links[0, :, 3]
@@ -124,7 +132,7 @@ def trace(coverage: Floats) -> list[Points]:
         np.flatnonzero(parents < 0).tolist(), key=lambda number: (cv2.contourArea(chains[number]), len(chains[number]))
     )
     wanted = (chains[number] for number in (outer, *np.flatnonzero(parents == outer).tolist()))
-    outlines = [clockwise(_crossings(chain[:, 0], padded) - 1) for chain in wanted if len(chain) > 1]
+    outlines = [clockwise(_crossings(chain[:, 0], coverage)) for chain in wanted if len(chain) > 1]
     return sorted(outlines, key=area, reverse=True)
 
 
@@ -137,7 +145,9 @@ def _crossings(chain: Indices, coverage: Floats) -> Points:
     swept = (back[:, None] + np.arange(1, 8)) % 8
     pixel, turn = np.nonzero((swept % 2 == 0) & (np.arange(7) < ((onward - back - 1) % 8)[:, None]))
     inner, outward = chain[pixel], _COMPASS[swept[pixel, turn]]
-    inside, outside = (coverage[y, x].astype(float) for x, y in (inner.T, (inner + outward).T))
+    (x, y), (height, width) = (inner + outward).T, coverage.shape
+    inside = coverage[inner[:, 1], inner[:, 0]].astype(float)
+    outside = coverage[y % height, x % width] * ((x >= 0) & (y >= 0) & (x < width) & (y < height))
     return np.asarray(inner + outward * ((inside - _EDGE_LEVEL) / (inside - outside))[:, None])
 
 
@@ -171,7 +181,7 @@ def block_size(outline: Points) -> float:
     Upright stretches of such an outline lie only on a grid of columns, and level ones on a grid of rows.
     """
     steps, middles = np.abs(np.diff(outline, axis=0)), (outline[1:] + outline[:-1]) / 2 - outline.min(axis=0)
-    count = 1 << int(16 * middles.max() + 64).bit_length()
+    count = 1 << int(8 * middles.max() + 64).bit_length()
     sizes = count / 2 / np.arange(1, count // 2 + 1)
     wanted, found = (sizes > 2.5) & (sizes < middles.max() / 50), []
     for axis in (0, 1) if wanted.any() else ():

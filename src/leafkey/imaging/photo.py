@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -50,7 +50,7 @@ class Photo:
     profile: bytes | None = None
     taken: Circumstances = field(default_factory=Circumstances)
 
-    @property
+    @cached_property
     def view(self) -> View:
         return View(self.pixels, profile=self.profile)
 

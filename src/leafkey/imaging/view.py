@@ -7,7 +7,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Pixels, Points
 from leafkey.geometry.outline import project
-from leafkey.geometry.raster import shrink
+from leafkey.geometry.raster import halved, shrink
 from leafkey.imaging.colour_profile import in_srgb
 
 
@@ -19,18 +19,32 @@ class View:
     profile: bytes | None = None
     is_cutout: bool = False
     """Whether all but one leaf has been painted white."""
+    _halves: dict[int, Pixels] = field(default_factory=dict)
+
+    def halved(self, times: int) -> Pixels:
+        """Kept, since every stage wants the picture smaller, and none should go through a whole scan again."""
+        if times > 0 and times not in self._halves:
+            self._halves[times] = halved(self.halved(times - 1))
+        return self._halves[times] if times > 0 else self.pixels
+
+    def reduced(self, long_side: int) -> Pixels:
+        """All of it, averaged down to at most `long_side` pixels."""
+        return shrink(self.halved(int(np.log2(max(self.pixels.shape[:2]) / long_side))), long_side)
+
+    def picture(self, long_side: int) -> Pixels:
+        """A reduced copy in sRGB."""
+        return in_srgb(self.reduced(long_side).copy(), self.profile)
 
     def around(self, points: Points, zoom: float) -> "View":
         """The part that holds the points, in sRGB, averaged down to at most `zoom` pixels for each unit of theirs."""
-        placed = project(points, self.placing)
-        low = (placed.min(axis=0) - 2).astype(int).clip(0, np.array(self.pixels.shape[1::-1]) - 1)
+        pixels = self.halved(int(np.log2(_density(self.placing) / zoom)))
+        placing = _resizing(self.pixels, pixels) @ self.placing
+        placed = project(points, placing)
+        low = (placed.min(axis=0) - 2).astype(int).clip(0, np.array(pixels.shape[1::-1]) - 1)
         high = np.maximum(placed.max(axis=0).astype(int), low) + 4
-        crop = self.pixels[low[1] : high[1], low[0] : high[0]]
-        density = np.sqrt(abs(np.linalg.det(self.placing)))
-        reduced = shrink(crop, max(8, round(zoom / density * max(crop.shape[:2]))))
-        x, y = np.array(reduced.shape[1::-1]) / crop.shape[1::-1]
-        cropping = np.array([[x, 0, (0.5 - low[0]) * x - 0.5], [0, y, (0.5 - low[1]) * y - 0.5], [0, 0, 1]])
-        return View(in_srgb(reduced.copy(), self.profile), cropping @ self.placing)
+        crop = pixels[low[1] : high[1], low[0] : high[0]]
+        reduced = shrink(crop, max(8, round(zoom / _density(placing) * max(crop.shape[:2]))))
+        return View(in_srgb(reduced.copy(), self.profile), _resizing(crop, reduced, *low) @ placing)
 
     def warped(self, transform: Floats, side: int, averaged: bool = True) -> Pixels:
         """A square sRGB picture of what an affine map brings into it, averaged first against aliasing."""
@@ -54,3 +68,12 @@ class View:
     def seen_through(self, homography: Floats | None) -> "View":
         """The same pixels, for leaves whose coordinates have been mapped by `homography`."""
         return self if homography is None else replace(self, placing=self.placing @ np.linalg.inv(homography))
+
+
+def _density(placing: Floats) -> float:
+    return float(np.sqrt(abs(np.linalg.det(placing))))
+
+
+def _resizing(crop: Pixels, resized: Pixels, left: int = 0, top: int = 0) -> Floats:
+    x, y = np.array(resized.shape[1::-1]) / crop.shape[1::-1]
+    return np.array([[x, 0, (0.5 - left) * x - 0.5], [0, y, (0.5 - top) * y - 0.5], [0, 0, 1]])

@@ -8,8 +8,6 @@ import numpy as np
 from leafkey.arrays import Floats, Pixels, Points
 from leafkey.errors import NoLeafError
 from leafkey.geometry.outline import extent
-from leafkey.geometry.raster import shrink
-from leafkey.imaging.colour_profile import in_srgb
 from leafkey.naming.descriptors.appearance import gist, whole_view
 from leafkey.naming.descriptors.registry import WHOLE_VIEW, describe
 from leafkey.naming.foliage import is_surely_a_leaf, shows_foliage
@@ -74,4 +72,4 @@ def _close_view(reading: Reading) -> Pixels:
 
 
 def _whole(sheet: Sheet) -> Pixels:
-    return in_srgb(shrink(sheet.photo.pixels, _VIEW_PX), sheet.photo.profile)
+    return sheet.photo.view.picture(_VIEW_PX)

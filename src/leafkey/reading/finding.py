@@ -7,9 +7,10 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from leafkey.arrays import Pixels, Points
+from leafkey.arrays import Points
 from leafkey.geometry.outline import distance_to
 from leafkey.imaging.dots import square_of_dots
+from leafkey.imaging.view import View
 from leafkey.reading.segmentation.edges import refine
 from leafkey.reading.segmentation.masks import MaskSource, silhouettes_in_mask
 from leafkey.reading.segmentation.natural import Outlined, Surroundings
@@ -35,8 +36,8 @@ class Thing:
 class Findings:
     """What the pixels of one page show. Each part is worked out once, so that a correction costs no second look."""
 
-    def __init__(self, pixels: Pixels) -> None:
-        self._pixels = pixels
+    def __init__(self, view: View) -> None:
+        self._view = view
         self._kept: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], Result]) -> Result:
@@ -46,7 +47,7 @@ class Findings:
 
     @cached_property
     def survey(self) -> Survey:
-        return Survey(self._pixels)
+        return Survey(self._view)
 
     @cached_property
     def scene(self) -> Scene:
@@ -54,13 +55,13 @@ class Findings:
 
     @cached_property
     def dots(self) -> Points:
-        return square_of_dots(self._pixels)
+        return square_of_dots(self._view.pixels)
 
     @cached_property
     def on_sheet(self) -> list[Thing]:
-        size = self._pixels.shape[1::-1]
+        size = self._view.pixels.shape[1::-1]
         return [
-            Thing(found.outline * size - 0.5, partial(_traced, self._pixels, found), found.is_leaf, may_be_several=True)
+            Thing(found.outline * size - 0.5, partial(_traced, self._view, found), found.is_leaf, may_be_several=True)
             for found in self.scene.objects
         ]
 
@@ -79,12 +80,12 @@ class Findings:
         ]
 
     def _outlined_at(self, point: Point | None) -> list[Outlined]:
-        surroundings = self.once(Surroundings, lambda: Surroundings(self._pixels))
+        surroundings = self.once(Surroundings, lambda: Surroundings(self._view))
         return self.once((Outlined, point), lambda: surroundings.leaves(None if point is None else np.array(point)))
 
 
-def _traced(pixels: Pixels, found: Found) -> Silhouette:
-    silhouette = refine(pixels, found.small, found.patch)
+def _traced(view: View, found: Found) -> Silhouette:
+    silhouette = refine(view, found.small, found.patch)
     return replace(silhouette, flags=(*silhouette.flags, *found.flags))
 
 

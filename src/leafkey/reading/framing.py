@@ -24,7 +24,7 @@ def framing(outline: Points, zoom: float = 1) -> Floats:
     variances, axes = np.linalg.eigh(inertia / max(moments["m00"], 1e-9))
     turned = (outline - middle) @ axes
     # Its third moments settle which way each axis points, so that a turned or mirrored leaf is framed alike.
-    signs = np.where((turned**3).sum(axis=0) < 0, -1, 1)
+    signs = np.where((turned * turned * turned).sum(axis=0) < 0, -1, 1)
     reach = _REACH * np.sqrt(max(variances[1], 1))
     low, high = (end(turned * signs, axis=0).clip(-reach, reach) for end in (np.min, np.max))
     width, length = high - low + 1e-3

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from leafkey.arrays import Points
+from leafkey.arrays import Floats, Points
 from leafkey.geometry.notches import Notch, find_notches, rise
 from leafkey.geometry.outline import angle_between, cross, norm, turning, unit
 from leafkey.reading.sides import Side
@@ -100,7 +100,7 @@ def _radiating(path: Points, size: float) -> list[Lobe]:
     for tip in sorted(tips[1:], reverse=True):
         depth = -rise(path, tip, upper)
         notch = Notch(tip + int(depth.argmax()), tip, upper, float(depth.max()))
-        cut = _cut(notch, abs(float(cross(unit(path[upper]), path[notch.index]))))
+        cut = _cut(notch, abs(cross(unit(path[upper]), path[notch.index])))
         if cut > LOBE_CUT and notch.depth > _MIN_SINUS_DEPTH * size:
             lobes.append(Lobe(tip, notch.index, cut))
             upper = tip
@@ -118,8 +118,8 @@ def _pinnate_tip(path: Points, start: int, notch: Notch) -> int:
     return start + int((norm(path[start : notch.index + 1] - neck) + rise(path, start, notch.index)).argmax())
 
 
-def _cut(notch: Notch, to_vein: float) -> float:
-    return notch.depth / max(notch.depth + to_vein, 1e-12)
+def _cut(notch: Notch, to_vein: Floats) -> float:
+    return notch.depth / max(notch.depth + float(to_vein), 1e-12)
 
 
 def _opening(path: Points, notch: Notch) -> float:

@@ -55,7 +55,7 @@ class Sheet:
         findings: Findings | None = None,
     ) -> None:
         """`findings` are those of an earlier sheet of the same photo."""
-        self.photo, self.source, self.findings = photo, source or Source(photo), findings or Findings(photo.pixels)
+        self.photo, self.source, self.findings = photo, source or Source(photo), findings or Findings(photo.view)
         self.rows = [row for row in self.source.corrections if row.point or row.exclude or row.of_leaf]
         own, self.settings = _own_scale(self.source.corrections), settings or Settings()
         self._given_scale = {name: own.pop(name) for name in ("px_per_cm", "dpi") if name in own}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafkey.arrays import Indices, Mask, Points
+from leafkey.arrays import Floats, Indices, Mask, Points
 from leafkey.geometry.outline import side_indices
 from leafkey.reading.damage import Bite
 from leafkey.reading.leaf import Leaf
@@ -20,10 +20,8 @@ class Side:
     is_bitten: Mask
     """For each point of the path."""
 
-    def to_midvein(self, index: int) -> float:
-        return float(
-            np.abs(self.path[index, 1] - np.interp(self.path[index, 0], self.midvein[:, 0], self.midvein[:, 1]))
-        )
+    def to_midvein(self, at: Indices | int) -> Floats:
+        return np.abs(self.path[at, 1] - np.interp(self.path[at, 0], self.midvein[:, 0], self.midvein[:, 1]))
 
 
 def sides_of(leaf: Leaf, bites: list[Bite]) -> tuple[Side, Side]:

@@ -1,13 +1,12 @@
 """Teeth: small projections with a sinus on at least one side, other than the apex and lobe tips."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
-from leafkey.arrays import Floats, Mask, Points
-from leafkey.geometry.notches import Notch, distinct_notches, nested_hollows, rise
-from leafkey.geometry.outline import area, nearest, norm
+from leafkey.arrays import Floats, Indices, Mask, Points
+from leafkey.geometry.notches import Notch, Stretches, as_complex, distinct_notches, nested_hollows, rise
+from leafkey.geometry.outline import cross, nearest, norm, unit
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
 from leafkey.reading.sides import Side
@@ -98,8 +97,8 @@ def teeth_at(leaf: Leaf, sides: tuple[Side, Side], tips: Points, found: list[Too
             below, above = max(below, tip - widest), min(above, tip + widest)
             start = below + int(rise(path, below, tip)[:-1].argmin()) if below < tip else tip - 1
             end = above - int(rise(path, tip, above)[:0:-1].argmin()) if tip < above else tip + 1
-            turn = float(_turns(path, np.array([tip]), widest // 2, start, end)[0])
-            teeth.append(_tooth(leaf, side, number, start, tip, end, turn))
+            at, foot = np.array([tip]), Stretches(np.array([start]), np.array([end]))
+            teeth += _teeth(leaf, side, number, foot, at, _turns(path, at, widest // 2, start, end))
     return _in_order(teeth, leaf.blade)
 
 
@@ -123,78 +122,55 @@ def beneath_teeth(count: int, teeth: list[Tooth]) -> Mask:
 
 
 def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lobes: list[Lobe]) -> list[Tooth]:
-    path = side.path
-    last = len(path) - 1
-    step = float(norm(np.diff(path, axis=0)).mean())
-    longest_reach = max(3, round(_TURN_REACH * leaf.size / leaf.axis_length / step))
-    teeth = []
-    for start, end in pairwise([0, *(notch.index for notch in notches), last]):
-        if (start == 0 and end == last) or any(start < lobe.tip < end for lobe in lobes):
-            continue
-        # Next to the base or the apex there is no sinus, and the tooth is as long as its one clear flank allows.
-        at_base, at_apex = start == 0, end == last
-        if at_base:
-            start = max(start, end - 4 * max(end - notches[0].left, 2), end // 5)
-        if at_apex:
-            end = min(end - longest_reach, start + 2 * (notches[-1].right - start))
-        if end - start < 4:
-            continue
-        tip, turn = _tip(path, start, end, longest_reach)
-        is_lip = side.is_bitten[max(tip - longest_reach, 0) : tip + longest_reach].any()
-        if is_lip or turn < _MIN_TURN * (2.2 if at_apex else 1.5 if at_base else 1):
-            continue
-        if (at_base or at_apex) and not _is_corner(path, tip, min(tip - start, end - tip, longest_reach)):
-            continue
-        if norm(path[tip]) < _CLEAR_OF_BASE * leaf.size / leaf.axis_length:
-            continue
-        tooth = _tooth(leaf, side, number, start, tip, end, turn)
-        if tooth.height < max(_LOBE_SIZED * leaf.size, LOBE_CUT * side.to_midvein(tip) * leaf.axis_length):
-            teeth.append(tooth)
-    return teeth
+    if not notches:
+        return []
+    path, size = side.path, leaf.size / leaf.axis_length
+    reach = max(3, round(_TURN_REACH * size / float(norm(np.diff(path, axis=0)).mean())))
+    bounds = np.array([0, *(notch.index for notch in notches), len(path) - 1])
+    starts, ends, lobe_tips = bounds[:-1].copy(), bounds[1:].copy(), np.array([lobe.tip for lobe in lobes])
+    is_lobe = ((starts[:, None] < lobe_tips) & (lobe_tips < ends[:, None])).any(axis=1)
+    # Next to the base or the apex there is no sinus, and the tooth is as long as its one clear flank allows.
+    starts[0] = max(ends[0] - 4 * max(ends[0] - notches[0].left, 2), ends[0] // 5)
+    ends[-1] = min(ends[-1] - reach, starts[-1] + 2 * (notches[-1].right - starts[-1]))
+    kept = ~is_lobe & (ends - starts >= 4)
+    starts, ends, needed = starts[kept], ends[kept], np.array([1.5, *[1] * (len(notches) - 1), 2.2])[kept]
+    tips = _tips(path, Stretches(starts, ends), reach)
+    turns, bitten = _turns(path, tips, reach, starts, ends), np.append(0, np.cumsum(side.is_bitten))
+    is_lip = bitten.take(tips + reach, mode="clip") > bitten.take(tips - reach, mode="clip")
+    # A corner keeps its angle as one looks closer, where a smooth shoulder flattens.
+    close = (np.minimum(tips - starts, ends - tips).clip(max=reach) // 2).clip(2)
+    near, far = (_turns(path, tips, own, 0, len(path) - 1) for own in (close, 2 * close))
+    kept = ~is_lip & (turns >= _MIN_TURN * needed) & ((needed == 1) | (near > np.maximum(0.66 * far, _MIN_TURN)))
+    kept &= norm(path[tips]) >= _CLEAR_OF_BASE * size
+    teeth = _teeth(leaf, side, number, Stretches(starts[kept], ends[kept]), tips[kept], turns[kept])
+    highest = np.maximum(_LOBE_SIZED * size, LOBE_CUT * side.to_midvein(tips[kept])) * leaf.axis_length
+    return [tooth for tooth, most in zip(teeth, highest.tolist(), strict=True) if tooth.height < most]
 
 
-def _tooth(leaf: Leaf, side: Side, number: int, start: int, tip: int, end: int, turn: float) -> Tooth:
-    path, foot = side.path, side.path[end] - side.path[start]
-    return Tooth(
-        tip=int(side.blade_indices[tip]),
-        lower_sinus=int(side.blade_indices[start]),
-        upper_sinus=int(side.blade_indices[end]),
-        side=number,
-        height=max(float(rise(path, start, end)[tip - start]), 0) * leaf.axis_length,
-        width=float(norm(foot)) * leaf.axis_length,
-        area=area(path[start : end + 1]) * leaf.axis_length**2,
-        turn=turn,
-        lean=float((path[tip] - path[start]) @ foot / max(foot @ foot, 1e-12)),
-    )
+def _teeth(leaf: Leaf, side: Side, number: int, feet: Stretches, tips: Indices, turns: Floats) -> list[Tooth]:
+    points, length = as_complex(side.path), leaf.axis_length
+    foot = points[feet.ends] - points[feet.starts] + 1e-12
+    over = (points[tips] - points[feet.starts]) / foot
+    places = side.blade_indices[[tips, feet.starts, feet.ends]].T.tolist()
+    sizes = (-over.imag).clip(0) * abs(foot) * length, abs(foot) * length, feet.areas(side.path) * length**2
+    return [
+        Tooth(tip, lower, upper, number, *facts)
+        for (tip, lower, upper), facts in zip(places, np.array([*sizes, turns, over.real]).T.tolist(), strict=True)
+    ]
 
 
-def _turns(path: Points, at: Floats, reach: int, start: int, end: int) -> Floats:
-    points = path.view(complex)[:, 0]
-    here = points[at]
-    return np.asarray(
-        np.angle((points[np.minimum(at + reach, end)] - here) * (here - points[np.maximum(at - reach, start)]).conj())
-    )
+def _turns(path: Points, at: Indices, reach: Indices | int, start: Indices | int, end: Indices | int) -> Floats:
+    points = as_complex(path)
+    before, after = points[np.maximum(at - reach, start)], points[np.minimum(at + reach, end)]
+    return np.asarray(np.angle((after - points[at]) * (points[at] - before).conj()))
 
 
-def _tip(path: Points, start: int, end: int, longest_reach: int) -> tuple[int, float]:
-    """The point of a projection that is both high and sharp, and the margin's turn there."""
-    inner = np.arange(start + 1, end)
-    height = rise(path, start, end)[1:-1].clip(0)
-    tip = int(
-        inner[
-            (_turns(path, inner, min(longest_reach, max(2, (end - start) // 4)), start, end).clip(0) * height).argmax()
-        ]
-    )
-    return tip, float(_turns(path, np.array([tip]), longest_reach, start, end)[0])
-
-
-def _is_corner(path: Points, at: int, reach: int) -> bool:
-    """A corner keeps its angle as one looks closer, where a smooth shoulder flattens."""
-    near, far = (
-        float(_turns(path, np.array([at]), r, 0, len(path) - 1)[0])
-        for r in (max(reach // 2, 2), 2 * max(reach // 2, 2))
-    )
-    return near > max(0.66 * far, _MIN_TURN)
+def _tips(path: Points, feet: Stretches, longest_reach: int) -> Indices:
+    """The point of each projection that is both high and sharp."""
+    starts, ends = feet.spread(feet.starts), feet.spread(feet.ends)
+    turns = _turns(path, feet.indices, ((ends - starts) // 4).clip(2, longest_reach), starts, ends)
+    is_inner = (feet.indices > starts) & (feet.indices < ends)
+    return feet.best(np.where(is_inner, turns.clip(0) * feet.rise(path).clip(0), -1))
 
 
 def _roughness(teeth: list[Tooth], depth: float, leaf: Leaf) -> float:
@@ -221,12 +197,9 @@ def _is_toothed(teeth: list[Tooth], floor: float, leaf: Leaf) -> bool:
 
 def _ranked(teeth: list[Tooth], blade: Points) -> list[Tooth]:
     """Mark as subsidiary a tooth that rides on a larger neighbour, parted from it by a lesser sinus."""
-    depths = [
-        float(abs(rise(blade[[lower.tip, lower.upper_sinus, upper.tip]], 0, 2)[1]))
-        if lower.upper_sinus == upper.lower_sinus
-        else 0.0
-        for lower, upper in pairwise(teeth)
-    ]
+    tips, lower, upper = np.array([(one.tip, one.lower_sinus, one.upper_sinus) for one in teeth], int).reshape(-1, 3).T
+    gaps = cross(unit(np.diff(blade[tips], axis=0)), blade[upper[:-1]] - blade[tips[:-1]])
+    depths = (np.abs(gaps) * (upper[:-1] == lower[1:])).tolist()
     ranked = list(teeth)
     for n, depth in enumerate(depths):
         below, above = (max(depths[max(start, 0) : end], default=0) for start, end in ((n - 2, n), (n + 1, n + 3)))

@@ -1,5 +1,8 @@
 """The blade's colour, and how much of it has turned another."""
 
+from functools import lru_cache
+from weakref import ref
+
 import cv2
 import numpy as np
 
@@ -14,8 +17,11 @@ _SAMPLES = 200
 _OTHER_HUE, _GREY = np.radians(30), 0.08
 
 
-def _samples(reading: Reading) -> tuple[Pixels, Mask]:
-    """A grid over the blade, and those of its points that are clear of the edge."""
+@lru_cache(maxsize=1)
+def _samples(weak: ref[Reading]) -> tuple[Pixels, Mask]:
+    """A grid over the blade, and those of its points that are clear of the edge. The cache must not hold a scan."""
+    reading = weak()
+    assert reading
     leaf = reading.leaf
     zoom = min(_SAMPLES / leaf.size, 1)
     grid = np.column_stack([zoom * np.eye(2), -zoom * np.floor(leaf.blade.min(axis=0))])
@@ -25,13 +31,13 @@ def _samples(reading: Reading) -> tuple[Pixels, Mask]:
 
 
 def mean_colour(reading: Reading) -> str:
-    samples, inside = _samples(reading)
+    samples, inside = _samples(ref(reading))
     return "#" + bytes(samples[inside].mean(axis=0).round().astype(np.uint8)).hex()
 
 
 def share_discoloured(reading: Reading) -> float | None:
     """None for a grey picture. The leaf's own greenest part is the standard, so the light's colour cancels."""
-    samples, inside = _samples(reading)
+    samples, inside = _samples(ref(reading))
     light, green, yellow = (opponent(cv2.medianBlur(samples, 3))[inside][:, axis] for axis in (LIGHT, GREEN, YELLOW))
     hue, chroma = np.arctan2(yellow, green), np.hypot(yellow, green)
     if (chroma > _GREY).mean() < 0.1:

@@ -28,7 +28,7 @@ class Measurement:
     record: Record
 
     @classmethod
-    def of(cls, reading: Reading) -> "Measurement":
+    def of(cls, reading: Reading, with_geometry: bool = True) -> "Measurement":
         scale = reading.scale
         record: Record = {
             "leaf": reading.number,
@@ -46,7 +46,7 @@ class Measurement:
             "scale_note": scale.note,
             "leaflet": reading.leaflet,
         }
-        return cls(reading.page.file, record | _geometry(reading))
+        return cls(reading.page.file, record | _geometry(reading) if with_geometry else record)
 
     @classmethod
     def without_outline(cls, file: str | None, page: int, number: int) -> "Measurement":

@@ -12,7 +12,6 @@ from leafkey.errors import Failure
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import shrink
 from leafkey.identifying import Identification, Seen, answered, examine
-from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.photo import Photo, read_photo
 from leafkey.measuring import measured, readings_in
 from leafkey.naming.answer import Question
@@ -156,7 +155,7 @@ def _view(photo: Photo) -> dict[str, Any]:
     """The photo as leafkey saw it, in a form that every browser shows."""
     height, width = photo.pixels.shape[:2]
     return {
-        "image": data_url(in_srgb(shrink(photo.pixels, _VIEW_PX), photo.profile)),
+        "image": data_url(photo.view.picture(_VIEW_PX)),
         "width": width,
         "height": height,
         "page": photo.page,

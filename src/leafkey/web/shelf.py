@@ -12,8 +12,6 @@ from cachetools import LRUCache
 from fastapi import APIRouter, Body, HTTPException, Path, Query
 from fastapi.responses import Response
 
-from leafkey.geometry.raster import shrink
-from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.photo import Photo, count_pages, read_photo
 from leafkey.output.pictures import jpeg
 from leafkey.reading.finding import Findings
@@ -82,7 +80,7 @@ class Shelf:
             with self._working:
                 photo = read_photo(io.BytesIO(self._contents(digest)), number)
             with self._lock:
-                page = self._pages.setdefault((digest, number), OpenPage(photo, Findings(photo.pixels)))
+                page = self._pages.setdefault((digest, number), OpenPage(photo, Findings(photo.view)))
         return page
 
 
@@ -102,7 +100,7 @@ def upload_routes(shelf: Shelf) -> APIRouter:
     def picture(digest: str, number: PageNumber, px: Annotated[int, Query(ge=16, le=8000)]) -> Response:
         """The photo as leafkey sees it, in a form that every browser shows."""
         photo = shelf.photo(digest, number)
-        return Response(jpeg(in_srgb(shrink(photo.pixels, px).copy(), photo.profile)), media_type="image/jpeg")
+        return Response(jpeg(photo.view.picture(px)), media_type="image/jpeg")
 
     @routes.get("/{digest}/{number}/facts")
     def facts(digest: str, number: PageNumber) -> dict[str, Any]:

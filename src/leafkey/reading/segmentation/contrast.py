@@ -3,20 +3,26 @@
 import cv2
 import numpy as np
 
-from leafkey.arrays import Pixels
-from leafkey.geometry.raster import border
+from leafkey.arrays import Floats, Pixels
+from leafkey.geometry.raster import border, dot
 from leafkey.reading.segmentation.colour import opponent
 
 PLANES = 5
 # In log colour: the difference at which a plane is half way to white.
 _CLEAR = 0.2
+_CENTRED = np.arange(256, dtype=np.float32) / 128 - 1
 
 
 def with_contrast(picture: Pixels) -> Pixels:
     """Red, green and blue; then how unlike each pixel is to the frame's usual colour, and to the whole picture's."""
-    colours, planes = opponent(picture, lift=20), [picture]
+    colours, planes = opponent(picture, lift=20), list(cv2.split(picture))
     for sample in (border(colours[2:-2:4, 2:-2:4]), colours[::8, ::8].reshape(-1, 3)):
         apart = cv2.subtract(colours, np.append(np.median(sample, axis=0), 0).astype(float))
-        distance = cv2.sqrt(cv2.transform(apart * apart, np.ones((1, 3), np.float32)))
+        distance = cv2.sqrt(dot(apart, apart))
         planes.append((255 * distance / (distance + _CLEAR)).astype(np.uint8))
-    return np.dstack(planes)
+    return np.stack(planes)
+
+
+def centred(planes: Pixels) -> Floats:
+    """From -1 to 1."""
+    return cv2.LUT(planes.reshape(-1, planes.shape[-1]), _CENTRED).reshape(planes.shape)

@@ -9,8 +9,8 @@ from leafkey.arrays import Floats, Indices, Mask, Pixels
 from leafkey.geometry.outline import area
 from leafkey.geometry.raster import (
     dilate,
+    dot,
     erode,
-    halved_to,
     largest_region,
     local_mean,
     resize_like,
@@ -18,6 +18,7 @@ from leafkey.geometry.raster import (
     shrink,
     trace,
 )
+from leafkey.imaging.view import View
 from leafkey.reading.segmentation.holes import MIN_HOLE_PX2, pinholes, true_holes
 from leafkey.reading.segmentation.silhouette import Silhouette, frame_flags
 
@@ -62,16 +63,18 @@ class Patch:
         return np.array([self.box[1].start, self.box[0].start])
 
 
-def refine(pixels: Pixels, small: Pixels, patch: Patch, reach: int = 2, snaps: bool = True) -> Silhouette:
-    """Trace the object that `patch` marks on `small`, a reduced copy of `pixels`.
+def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, snaps: bool = True) -> Silhouette:
+    """Trace the object that `patch` marks on `small`, a reduced copy of the view.
 
     Within `reach` of the mask's edge, each pixel is read as a mixture of the nearby leaf colour and the
     nearby background colour. The outline runs where the mixture is half and half.
     """
     mask, others, reduced = patch.mask, patch.others, small[patch.box]
-    zoom = np.array(pixels.shape[1::-1]) / small.shape[1::-1]
+    size = np.array(view.pixels.shape[1::-1])
+    pixels = view.halved(int(np.ceil(np.log2((size / small.shape[1::-1] * mask.shape[::-1]).max() / MAX_TRACED_PX))))
+    zoom, step = np.array(pixels.shape[1::-1]) / small.shape[1::-1], size / pixels.shape[1::-1]
     low, high = (np.round(corner * zoom).astype(int) for corner in (patch.corner, patch.corner + mask.shape[::-1]))
-    crop = halved_to(pixels[low[1] : high[1], low[0] : high[0]], MAX_TRACED_PX)
+    crop = pixels[low[1] : high[1], low[0] : high[0]]
     if snaps:
         mask = _snapped(reduced, mask, others)
     if max(mask.shape) < _SMALL_PX + 2 * _MARGIN_PX and zoom.min() > 1.5:
@@ -85,14 +88,13 @@ def refine(pixels: Pixels, small: Pixels, patch: Patch, reach: int = 2, snaps: b
     if not outlines or area(outlines[0]) < 0.3 * mask.mean() * coverage.size:
         # Too little contrast to improve on the mask.
         outlines = trace(resize_like(mask.astype(np.float32), crop))
-    step = (high - low) / crop.shape[1::-1]
     hollows = [line for line in outlines[1:] if area(line) >= max(MIN_HOLE_PX2 / step.prod(), MIN_HOLE_PX2 / 2)]
     outer, *holes = (
-        (line + 0.5) * step - 0.5 + low
+        (line + low + 0.5) * step - 0.5
         for line in (outlines[0], *true_holes(crop, outlines[0], hollows, leaf, background))
     )
     pixel = float(step.mean())
-    return Silhouette(outer, tuple(holes), pixel, frame_flags(outer, pixels.shape, pixel))
+    return Silhouette(outer, tuple(holes), pixel, frame_flags(outer, view.pixels.shape, pixel))
 
 
 def _snapped(small: Pixels, mask: Mask, others: Mask) -> Mask:
@@ -100,8 +102,8 @@ def _snapped(small: Pixels, mask: Mask, others: Mask) -> Mask:
     colours = small.astype(np.float32)
     background = local_mean(colours, ~dilate(mask | others, 2) + np.float32(1e-3) * ~mask, 5)
     span = local_mean(colours, erode(mask, 1) + np.float32(1e-2) * mask, 4) - background
-    strength = np.einsum("ijc,ijc->ij", span, span)
-    mixture = np.einsum("ijc,ijc->ij", colours - background, span) / np.maximum(strength, _FAINT**2)
+    strength = dot(span, span)
+    mixture = dot(colours - background, span) / np.maximum(strength, _FAINT**2)
     added = (mixture > 0.5) & dilate(mask, _SNAP_PX) & ~dilate(others, 2)
     lost = (mixture < 0.15) & (strength > _FAINT**2) & ~erode(mask, _SNAP_PX)
     # A stalk too faint to show must stay, if anything hangs on it.
@@ -117,10 +119,8 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int)
     near, bare, core = dilate(mask, reach), ~dilate(mask | others, 1), erode(mask, 1)
     outside = local_mean(colours, bare.astype(np.float32) + 1e-3 * ~mask, 2.5)
     # A thin stalk has no core, and its most distinct pixels stand in for one.
-    distinct = cv2.transform((colours - outside) ** 2, np.ones((1, 3), np.float32)) / 255**2
+    distinct = dot(unlike := colours - outside, unlike) / 255**2
     span = local_mean(colours, mask * (core + 0.3 * distinct + 1e-5), 2.0) - outside
-    gain = span / np.maximum(np.einsum("ijc,ijc->ij", span, span), 50)[..., None]
-    offset = np.einsum("ijc,ijc->ij", gain, outside)
 
     own = near & ~(dilate(others, 1) & ~dilate(mask, 1))
     zones = resize_like(own.view(np.uint8) * np.uint8(100) + erode(mask, reach).view(np.uint8) * np.uint8(100), crop)
@@ -133,9 +133,9 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int)
         for fine, rough in zip(crop.shape, mask.shape, strict=False)
     )
     source = down[rows] * mask.shape[1] + across[columns]
-    gains = gain.reshape(-1, 3).take(source, axis=0)
-    mixture = np.einsum("nc,nc->n", crop[rows, columns].astype(np.float32), gains) - offset.take(source)
-    coverage.ravel()[band] = mixture.clip(0, 1)
+    spans, grounds = (own.reshape(-1, 3).take(source, axis=0) for own in (span, outside))
+    tones = np.ones(3, np.float32)
+    coverage.ravel()[band] = ((crop[rows, columns] - grounds) * spans @ tones / (spans**2 @ tones).clip(50)).clip(0, 1)
 
     leaf, background = (np.median(sampled(small, own, 500), axis=0) for own in (mask, dilate(mask, reach + 3) & bare))
     if (specks := pinholes(crop, interior, leaf, background)) is not None:
@@ -170,7 +170,7 @@ def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
 
 
 def _shed(mask: Mask, body: Mask, covered: Mask) -> Mask:
-    _, parts = cv2.connectedComponents((mask & ~dilate(body, 3)).view(np.uint8))
+    count, parts = cv2.connectedComponents((apart := mask & ~dilate(body, 3)).view(np.uint8))
     # A faint speck beside the margin is JPEG's ringing, not the end of a stalk.
-    is_large = np.bincount(parts.ravel(), 1 + 3 * covered.ravel()) >= _LEAST_SHED_PX
-    return np.asarray((parts > 0) & is_large.take(parts.astype(int)))
+    is_large = np.bincount(parts[apart], 1 + 3 * covered[apart], count) >= _LEAST_SHED_PX
+    return np.asarray(is_large[parts]) if is_large.any() else apart & False

@@ -7,10 +7,11 @@ from functools import partial
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Mask, Pixels, Points
+from leafkey.arrays import Floats, Mask, Points
 from leafkey.errors import NoLeafError
 from leafkey.geometry.outline import area, centroid, norm, perimeter, solidity
-from leafkey.geometry.raster import dilate, erode, fill, largest_region, pixel_outline, shrink
+from leafkey.geometry.raster import dilate, erode, fill, largest_region, pixel_outline
+from leafkey.imaging.view import View
 from leafkey.networks.sam import PointSegmenter
 from leafkey.reading.segmentation.colour import leaf_hue, opponent
 from leafkey.reading.segmentation.edges import Patch, refine
@@ -38,10 +39,10 @@ class Outlined:
 
 
 class Surroundings:
-    def __init__(self, pixels: Pixels) -> None:
-        self._pixels, self._small = pixels, shrink(pixels, _WORKING_SIDE_PX)
+    def __init__(self, view: View) -> None:
+        self._view, self._small = view, view.reduced(_WORKING_SIDE_PX)
         self._segmenter, self._colours = PointSegmenter(self._small), opponent(self._small)
-        self._zoom = np.array(pixels.shape[1::-1]) / self._small.shape[1::-1]
+        self._zoom = np.array(view.pixels.shape[1::-1]) / self._small.shape[1::-1]
 
     def leaves(self, point: Points | None) -> list[Outlined]:
         """The leaf under `point`; or the most prominent single leaf, and then the others that stand out."""
@@ -67,7 +68,7 @@ class Surroundings:
     def _trace(self, mask: Mask) -> Silhouette:
         labels = mask.view(np.uint8)
         found = refine(
-            self._pixels, self._small, Patch.of(labels, 1, tuple(cv2.boundingRect(labels))), reach=1, snaps=False
+            self._view, self._small, Patch.of(labels, 1, tuple(cv2.boundingRect(labels))), reach=1, snaps=False
         )
         return replace(found, holes=(), flags=(*found.flags, Flag.NATURAL_BACKGROUND))
 

@@ -10,7 +10,7 @@ from leafkey.geometry.raster import dilate, fill, lightness, shrink, trace
 from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
 from leafkey.reading.layout import Layout
-from leafkey.reading.segmentation.contrast import with_contrast
+from leafkey.reading.segmentation.contrast import centred, with_contrast
 from leafkey.reading.segmentation.edges import Patch
 from leafkey.reading.segmentation.objects import Found, objects_in
 from leafkey.reading.segmentation.silhouette import Silhouette
@@ -51,10 +51,10 @@ class Scene:
 
 
 class Survey:
-    def __init__(self, pixels: Pixels) -> None:
-        self._pixels = pixels
-        self._small = _fitted(pixels, int(np.clip(max(pixels.shape), _LEAST_SEARCH_PX, SEARCH_PX)))
-        self._outdoors = float(sigmoid(_answers(_fitted(self._small, GLANCE_PX))[1]).item())
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._small = _fitted(view, int(np.clip(max(view.pixels.shape), _LEAST_SEARCH_PX, SEARCH_PX)))
+        self._outdoors = float(sigmoid(_answers(_fitted(View(self._small), GLANCE_PX))[1]).item())
 
     @property
     def is_plain(self) -> bool:
@@ -69,13 +69,13 @@ class Survey:
     def scene(self) -> Scene:
         """Small things are looked at again from closer. Large ones would then be more than the network takes in."""
         first = _objects(self._small)
-        side = min(_zoom_needed(first) * SEARCH_PX, max(self._pixels.shape))
+        side = min(_zoom_needed(first) * SEARCH_PX, max(self._view.pixels.shape))
         if side < 1.25 * SEARCH_PX:
             return Scene(self._small, first)
         large = [found for found in first if found.size_px > _LARGE_PX]
         rest = [
             found
-            for found in _objects(_fitted(self._pixels, side))
+            for found in _objects(_fitted(self._view, side))
             if not any(found.share_within(one) > _SAME for one in large if one.is_leaf or not found.is_leaf)
         ]
         unmatched = (found for found in first if found.is_leaf and not any(found is one for one in large))
@@ -87,15 +87,15 @@ class Survey:
         return Scene(self._small, sorted(large + rest, key=lambda one: one.prominence, reverse=True))
 
 
-def _fitted(pixels: Pixels, long_side: int) -> Pixels:
+def _fitted(view: View, long_side: int) -> Pixels:
     """Stretched a little, so that the network can halve both sides six times."""
-    size = np.array(pixels.shape[1::-1]) * long_side / max(pixels.shape[:2])
+    size = np.array(view.pixels.shape[1::-1]) * long_side / max(view.pixels.shape[:2])
     width, height = (_STRIDE_PX * np.maximum(np.round(size / _STRIDE_PX), 1)).astype(int).tolist()
-    return cv2.resize(shrink(pixels, max(width, height)), (width, height), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(view.reduced(max(width, height)), (width, height), interpolation=cv2.INTER_LINEAR)
 
 
 def _answers(small: Pixels) -> list[Floats]:
-    return NETWORK(picture=with_contrast(small).transpose(2, 0, 1)[None].astype(np.float32, order="C"))
+    return NETWORK(picture=centred(with_contrast(small))[None])
 
 
 def _objects(small: Pixels) -> list[Found]:
