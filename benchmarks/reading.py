@@ -17,6 +17,7 @@ from leafkey.reading.pages import Settings
 from leafkey.reading.sheet import Sheet
 from leafkey.species.table import lookup
 from leafkey.threads import use_one_thread
+from leafkey.traits.blade_shape import shape_of
 from leafkey.traits.measurement import Measurement
 from leafkey.user_tables import read_table
 
@@ -123,7 +124,7 @@ def describing_ms(paths):
     for path in paths:
         reading = main_leaf(path)
         start = time.perf_counter()
-        _ = reading.teeth, reading.shape, analysed(reading).structures.parameters
+        _ = reading.teeth, shape_of(reading), analysed(reading).structures.parameters
         seconds.append(time.perf_counter() - start)
     return 1000 * np.median(seconds)
 

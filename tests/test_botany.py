@@ -11,7 +11,7 @@ from leafkey.naming.descriptors.registry import describe
 from leafkey.papers.cerutti.analysis import analysed
 from leafkey.papers.cerutti.contour_parts import Part, salient_ends
 from leafkey.papers.cerutti.polygon import PolygonModel, fit_polygon
-from leafkey.reading.blade_shape import blade_shape
+from leafkey.traits.blade_shape import blade_shape
 from leafkey.traits.glossary import GLOSSARY
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
@@ -74,6 +74,10 @@ def test_base_and_apex_with_or_without_a_petiole(form, petiole):
         (LeafForm(leaflets=7, width=0.4), ("pinnately_compound", None, None, 7)),
         (LeafForm(leaflets=3, width=0.45, leaflets_radiate=True), ("trifoliate", None, None, 3)),
         (LeafForm(leaflets=5, width=0.35, leaflets_radiate=True), ("palmately_compound", None, None, 5)),
+        (
+            LeafForm(leaflets=7, width=0.18, base_angle=20, teeth=9, tooth_height=0.04, leaflets_radiate=True),
+            ("palmately_compound", None, None, 7),
+        ),
         (LeafForm(width=0.03, petiole=0), ("needle", None, None, None)),
     ],
 )

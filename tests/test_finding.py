@@ -68,6 +68,20 @@ def test_a_point_picks_one_leaf():
             leafkey.measure(cluttered_sheet(), point=point)
 
 
+def test_a_petiole_that_vanishes_beside_its_blade_is_no_second_leaf():
+    picture = paint([upright_at(250, 450, 400)], (600, 500))
+    picture[456:462, 230:270] = picture[0, 0]
+    assert only_leaf(picture).petiole_length_px == pytest.approx(100, rel=0.15)
+
+
+@pytest.mark.parametrize("degrees", [0, 30, 45, 90])
+def test_a_leaf_that_fills_the_frame_is_whole(degrees):
+    picture, truth = drawn(ENTIRE, degrees=degrees)
+    (left, top), (right, bottom) = (end(truth.blades[0], axis=0).astype(int) for end in (np.min, np.max))
+    leaf = only_leaf(picture[top : bottom + 2, left : right + 2])
+    assert (leaf.blade_area_px2, leaf.hole_count) == (pytest.approx(area(truth.blades[0]), rel=0.01), 0)
+
+
 def test_a_leaf_on_paper_on_a_table():
     picture, truth = drawn()
     table = np.random.default_rng(0).normal((120, 80, 45), 8, (1100, 900, 3)).astype(np.uint8)

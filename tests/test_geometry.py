@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
-from leafkey.geometry.notches import find_notches
+from leafkey.geometry.notches import find_notches, peaks
 from leafkey.geometry.outline import (
     area,
     feret_diameters,
@@ -21,6 +21,10 @@ from leafkey.papers.hamid import align, align_major_axis, binarise, hu_moments, 
 from tests.leaves import LeafForm, circle, drawn
 
 RECTANGLE = np.array([[0, 0], [4, 0], [4, 3], [0, 3]], float)
+
+
+def test_peaks_stand_out_on_both_sides():
+    assert peaks(np.array([5, 0, 3, 2.5, 4, 1, 1.5, 0, 2, 0.5, 6]), 1) == [4, 8]
 
 
 def test_sizes_of_a_rectangle():

@@ -32,6 +32,13 @@ def test_each_leaflet_lies_where_it_is_marked_and_chewing_leaves_the_whole_blade
     assert (eaten.parts[..., WHOLE] == leaf.parts[..., WHOLE]).all() and (eaten.tissue <= leaf.tissue).all()
 
 
+def test_a_faint_stalk_is_marked_all_the_way_to_its_blade():
+    scene, alpha = Scene(np.random.default_rng(0), flat((40, 60), (250, 250, 250))), np.zeros((20, 50), np.uint8)
+    alpha[10], alpha[:, :20] = 80, 255
+    scene.lay(flat(alpha.shape, (60, 110, 50)), alpha, np.array([5, 10]), is_leaf=True)
+    assert (scene.finished_truth()[20, 5:55] & LEAF).all()
+
+
 def test_a_scene_marks_the_seam_and_the_leaf_beneath():
     scene = Scene(np.random.default_rng(0), flat((60, 100), (250, 250, 250)))
     for corner in ((10, 10), (40, 10)):

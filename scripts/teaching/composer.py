@@ -9,8 +9,9 @@ from leafkey.geometry.outline import extent, project
 from leafkey.geometry.raster import border, cover
 from scripts.teaching.camera import photographed
 from scripts.teaching.noise import flat, heading, log_uniform, pick
+from scripts.teaching.reshaping import with_petiole_cut
 from scripts.teaching.scene import MAYBE_OBJECT, UNKNOWN, Scene
-from scripts.teaching.surfaces import card, surface
+from scripts.teaching.surfaces import card, paper, surface
 
 _STOCK = 150
 
@@ -29,12 +30,13 @@ class Composer:
         self.stock = [*self.stock[-_STOCK:], self.nursery.leaf(rng, pick(rng, [200, 330]))]
         if rng.random() < outdoors_share:
             return self._outdoors(rng, shape), np.full(shape, UNKNOWN, np.uint8), True
-        kind = pick(rng, ["composed", "real", "silhouette"], [71, 20, 9])
+        kind = pick(rng, ["composed", "real", "silhouette", "cropped"], [61, 18, 9, 12])
         scene = getattr(self, f"_{kind}")(rng, shape)
         if kind != "silhouette" and rng.random() < 0.15:
             scene.crease()
         scene.picture = photographed(scene.picture, rng, is_mild=kind != "composed")
-        if kind != "silhouette" and rng.random() < (0.25 if kind == "real" else 0.08):
+        # Only around real paper: a green patch on white is more often a leaf.
+        if kind == "real" and rng.random() < 0.3:
             scene.blank_surroundings()
         return scene.picture, scene.finished_truth(), False
 
@@ -90,6 +92,16 @@ class Composer:
             self._lay_several(scene, inked, may_touch=False)
         if is_crisp:
             scene.picture = cv2.threshold(scene.picture, 190 if ground else 65, 255, cv2.THRESH_BINARY)[1]
+        return scene
+
+    def _cropped(self, rng, shape):
+        """One leaf that fills the frame, so that little of the background shows."""
+        scene, sprite = Scene(rng, paper(rng, shape)), with_petiole_cut(self._leaf(rng), 0)
+        x, y = heading(np.pi / 2 * rng.integers(4) + rng.normal(0, 0.4))
+        turn = np.array([[x, -y], [y, x]])
+        room = scene.size * rng.uniform(0.9, 1.02, 2)
+        sprite = sprite.turned(turn * (room / (np.ptp(sprite.edge @ turn.T, axis=0) + 1)).clip(max=5)[:, None])
+        scene.lay(sprite.colour, sprite.tissue, (scene.size - sprite.tissue.shape[::-1]) / 2, is_leaf=True)
         return scene
 
     def _composed(self, rng, shape):

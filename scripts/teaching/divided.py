@@ -106,10 +106,14 @@ def assembled(leaflet, plan, rng, size_px):
 
 def _fan(rng, pairs, spacing, least, rachis):
     fall, places = rng.uniform(1, 2), [(np.array([rachis, 0]), rng.normal(0, 0.05), 1.0)]
+    crowding = rng.uniform(1, 1.35)
     for rank in range(1, pairs + 1):
         for side in (1, -1):
             length = (1 - (1 - least) * (rank / pairs) ** fall) * rng.uniform(0.88, 1.08)
-            places.append((np.zeros(2), side * spacing * (rank + rng.normal(0, 0.1)), length))
+            # The large leaflets often crowd forward, and leave the small ones pointing back.
+            places.append(
+                (np.zeros(2), side * spacing * (pairs * (rank / pairs) ** crowding + rng.normal(0, 0.1)), length)
+            )
     return places
 
 
@@ -121,10 +125,10 @@ def _trifoliate(rng):
 
 def _palmate(rng):
     pairs = pick(rng, [2, 3, 4, 5], [3, 4, 4, 1])
-    spacing = min(rng.uniform(0.45, 1.15), rng.uniform(1.7, 3.0) / pairs)
-    places = _fan(rng, pairs, spacing, log_uniform(rng, 0.14, 0.7), 0)
+    spacing = min(rng.uniform(0.55, 1.15), rng.uniform(1.7, 3.0) / pairs)
+    places = _fan(rng, pairs, spacing, log_uniform(rng, 0.13, 0.65), 0)
     return Plan(
-        "palmately_compound", places if rng.random() < 0.88 else places[:-1], spacing * rng.uniform(0.15, 0.7), 0
+        "palmately_compound", places if rng.random() < 0.88 else places[:-1], spacing * rng.uniform(0.14, 0.55), 0
     )
 
 

@@ -26,8 +26,8 @@ _LEAST_MARGIN_PX = 170
 
 def layout_example(nursery, rng):
     sprite = nursery.leaf(rng, 190, painted=0.4, eaten=0.42)
-    is_several = rng.random() < 0.08
-    for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1, 1, 1])):
+    is_several = rng.random() < 0.11
+    for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1.5, 1.5, 1])):
         other = nursery.leaf(rng, 190 * rng.uniform(0.6, 1.1), painted=sprite.is_painted, eaten=0)
         sprite = _joined(sprite, other, rng)
     frame = np.vstack([framing(pixel_outline(largest_region(sprite.tissue > 40))), [0, 0, 1]])
@@ -122,11 +122,11 @@ class Margins:
         odds = np.array([min(one.size_px / 450, 1) ** 2 / (sizes[one.species] + 6) for one in self.leaves])
         self._any = np.cumsum(odds)
         self._entire = np.cumsum(
-            odds * [one.margins == ("entire",) and one.types == ("simple",) for one in self.leaves]
+            odds * [one.margins == ("entire",) and (1 if one.types == ("simple",) else 2) for one in self.leaves]
         )
 
     def __call__(self, rng):
-        kind = pick(rng, ["real", "toothed", "wavy", "drawn"], [70, 12, 11, 7])
+        kind = pick(rng, ["real", "toothed", "wavy", "drawn"], [66, 17, 11, 6])
         if kind == "drawn":
             blade, apex, terms, fold = *_drawn_margin(rng), -1
         else:
@@ -181,10 +181,16 @@ def _toothed(blade, apex, rng):
         term, log_uniform(rng, 8, 40)
     )
     size, first = extent(blade), rng.uniform(0.05, 0.4)
+    # A lobed blade has a longer margin, and more teeth on it.
+    count *= max(perimeter(blade) / size / 2.8, 1)
+    # A pointed tooth may have a full flank, and a round one leans little.
+    fullness = {"crenate": 1, "serrate": rng.random() ** 2}.get(term, 0)
     height = perimeter(blade) / 2 / count * rng.uniform(0.15, 0.38)
     height = max(rng.uniform(0.002, 0.005) * size, 1.1) if term == "denticulate" else min(height, 0.05 * size)
     peak, hook = (
-        (rng.uniform(0.4, 0.62), 0) if term in ("dentate", "spiny") else (rng.uniform(0.65, 0.9), rng.uniform(0, 0.7))
+        (rng.uniform(0.65, 0.9), rng.uniform(0, 0.7))
+        if "serrate" in term
+        else (rng.uniform(0.4, 0.75 if term == "crenate" else 0.62), rng.uniform(0, 0.5) * (term == "denticulate"))
     )
 
     def heights(along):
@@ -192,11 +198,12 @@ def _toothed(blade, apex, rng):
         rise = np.interp(phase % 1, [0, peak, 1], [0, 1, 0])
         if term == "doubly_serrate":
             rise = rise + 0.45 * np.interp(phase * pick(rng, [2, 3, 4]) % 1, [0, 0.75, 1], [0, 1, 0])
-        rise = {"crenate": np.sin(np.pi * rise / 2) ** 0.8, "spiny": rise**2.2}.get(term, rise)
-        rise *= np.exp(rng.normal(0, 0.2, 70))[phase.astype(int)] * np.interp(
+        rounded = np.sin(np.pi * rise.clip(0, 1) / 2) ** 0.8 if term == "crenate" else np.sin(rise) / np.sin(1)
+        rise = rise**2.2 if term == "spiny" else rise + fullness * (rounded - rise)
+        rise *= np.exp(rng.normal(0, 0.2, int(count) + 3))[phase.astype(int)] * np.interp(
             along, [first - 0.05, first + 0.1, 0.88, 0.98], [0, 1, 1, 0]
         )
-        return height * rise * (1 + 1j * hook * (term != "crenate"))
+        return height * rise * (1 + 1j * hook)
 
     terms = (term, "denticulate") if height < 0.006 * size else (term,)
     return smooth(_raised(blade, apex, heights), 1), terms

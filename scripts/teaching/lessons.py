@@ -115,7 +115,7 @@ class LayoutLesson:
 class MarginLesson:
     """One network learns from all species. Each of the others leaves some out, and is there to be tested on them."""
 
-    turns, batches, kept, decay = (0,), (512,), (100000,), 0.1
+    turns, batches, kept, decay = (0,), (512,), (160000,), 0.05
 
     def __init__(self, specimens, jobs):
         self.makers = [Margins(specimens)]
@@ -126,7 +126,10 @@ class MarginLesson:
         # The same blade in a mirror.
         planes = planes.flip(2) if _coin() else planes
         for fold, network in enumerate(self.network):
-            losses[f"fold {fold}"] = _weighted(_allowed_loss(network(planes), terms), (batch["fold"] != fold).float())
+            scores, is_taught = network(planes).float(), (batch["fold"] != fold).float()
+            # A term must be likely among the others, and is also asked by itself whether it is allowed.
+            misses = _allowed_loss(scores, terms) + 0.5 * bce(scores, terms).sum(1)
+            losses[f"fold {fold}"] = _weighted(misses, is_taught)
         return losses
 
 

@@ -48,23 +48,28 @@ class Nursery:
         def finished(sprite):
             return veined(sprite, rng) if is_painted and not sprite.is_painted else sprite
 
-        kind = pick(rng, ["real", "drawn", "compound", "closed", comb, spray], [50, 15, 27, 5, 1.7, 1.3])
+        kind = pick(rng, ["real", "drawn", "compound", "closed", comb, spray], [43, 12, 29, 13, 1.7, 1.3])
         if callable(kind):
             form, plan = kind(rng)
             sprite = distorted(assembled(finished(drawn(rng, form, 120)), plan, rng, size_px), rng, size_px, 0.6)
             return with_new_petiole(sprite, rng) if rng.random() < 0.6 else sprite
         if kind == "compound":
-            leaflet = self._real(rng, "leaflet") if rng.random() < 0.55 else drawn(rng, _leaflet_form(rng), 180)
+            if rng.random() < 0.4:
+                leaflet = self._real(rng, "leaflet")
+            else:
+                leaflet = distorted(drawn(rng, _leaflet_form(rng), 180), rng, 180, 0, sweep=rng.uniform(0, 1.2))
             sprite = distorted(compound(finished(leaflet), rng, size_px), rng, size_px, 0.6)
-            return with_new_petiole(sprite, rng) if rng.random() < 0.55 else sprite
+            return with_new_petiole(sprite, rng) if rng.random() < 0.45 else sprite
         if kind == "closed":
             sprite = with_petiole_cut(self._real(rng, "broad"), 0)
             edge = sprite.framed(sprite.edge)
             widest = np.abs(np.arctan2(edge[:, 1], edge[:, 0]))[np.hypot(*edge.T) > 0.25].max()
-            closing = float(np.clip(np.pi / widest * rng.uniform(0.85, 1.2), 1.01, 1.9))
-            sprite = finished(distorted(sprite, rng, size_px, closing=closing))
-            sprite = backlit(sprite, rng) if sprite.is_painted and rng.random() < 0.4 else sprite
-            return with_new_petiole(sprite, rng, pick(rng, [0.15, 0.9])) if rng.random() < 0.55 else sprite
+            closing = float(np.clip(np.pi / widest * rng.uniform(0.9, 1.25), 1.01, 1.9))
+            # Only its veins show where the base of such a leaf is.
+            sprite = distorted(sprite, rng, size_px, closing=closing)
+            sprite = veined(sprite, rng) if not sprite.is_painted or rng.random() < 0.4 else sprite
+            sprite = backlit(sprite, rng) if rng.random() < 0.5 else sprite
+            return with_new_petiole(sprite, rng, pick(rng, [0.15, 0.9])) if rng.random() < 0.35 else sprite
         sprite = self._real(rng, "any") if kind == "real" else drawn(rng)
         # Few of these trees have the blunt, wedge-shaped leaves that are common among shrubs and in warm lands.
         is_plain = sprite.types == ("simple",) and sprite.trust[1]
@@ -86,13 +91,13 @@ class Nursery:
 
 
 def _leaflet_form(rng):
-    teeth = int(rng.integers(5, 22)) * (rng.random() < 0.8)
+    teeth = int(rng.integers(5, 18)) * (rng.random() < 0.85)
     return LeafForm(
         width=rng.uniform(0.15, 0.35),
-        widest_at=rng.uniform(0.35, 0.65),
+        widest_at=rng.uniform(0.3, 0.55),
         base_angle=rng.uniform(12, 70),
         apex_angle=rng.uniform(8, 60),
         teeth=teeth,
-        tooth_height=rng.uniform(0.15, 0.6) / max(teeth, 9),
+        tooth_height=rng.uniform(0.15, 0.5) / max(teeth, 9),
         petiole=0,
     )

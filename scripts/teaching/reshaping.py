@@ -12,10 +12,10 @@ from scripts.teaching.sprite import PETIOLE, STATIONS, TISSUE, WHOLE
 _ALONG = np.concatenate([[-9], np.linspace(0, 1, 21), [10]])
 
 
-def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge=0.0):
+def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge=0.0, sweep=0.0):
     """Upright along x. `closing` above 1 swings both sides back about the base, until basal lobes overlap.
 
-    `wedge`, from 0 to 1, narrows the blade toward its base.
+    `wedge`, from 0 to 1, narrows the blade toward its base. `sweep` carries the margin forward, and hooks its teeth.
     """
     edge = sprite.framed(sprite.edge[::3])
     x = _ALONG.clip(0, 1)
@@ -36,13 +36,14 @@ def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wed
     def forward(points):
         along, across = points.T
         across = across * np.interp(along, _ALONG, widths) * np.exp(bias * np.sign(across))
-        along, across = fanned(np.column_stack([np.interp(along, _ALONG, moved) + skew * across, across]), closing).T
+        along = np.interp(along, _ALONG, moved) + skew * across + sweep * abs(across)
+        along, across = fanned(np.column_stack([along, across]), closing).T
         return np.column_stack([along, across + np.interp(along, _ALONG, sag)])
 
     def backward(points):
         points[:, 1] -= np.interp(points[:, 0], _ALONG, sag)
         along, across = fanned(points, 1 / closing).T
-        along = np.interp(along - skew * across, moved, _ALONG)
+        along = np.interp(along - skew * across - sweep * abs(across), moved, _ALONG)
         return np.column_stack([along, across / np.interp(along, _ALONG, widths) / np.exp(bias * np.sign(across))])
 
     reached = np.vstack([forward(edge), [[0, 0], [1, 0]]])

@@ -111,7 +111,8 @@ class Scene:
             self._cast_shadow(alpha, corner, max(alpha.shape) * (1 if is_leaf else 0.3))
         self.picture[here] = blend(self.picture[here], colour[own], alpha[own] / np.float32(255))
         # A stalk thinner than a pixel still joins what hangs on it.
-        mine = (solid | ((alpha > 28) & ~dilate(erode(solid, 1), 2)))[own]
+        faint = alpha > 28
+        mine = (solid | (faint & dilate(faint & ~dilate(erode(solid, 1), 2), 2)))[own]
         self.taken[here] |= mine
         if is_leaf:
             self.owners[here][mine] = len(self.areas)

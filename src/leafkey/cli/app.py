@@ -153,8 +153,8 @@ def measure(
     from leafkey.reading.pages import Settings
 
     settings = Settings(dpi, px_per_cm, dots_cm, _point(point), all_objects, ruler, reference_cm2, leaflets)
-    folders = (folder and folder.absolute() for folder in (overlays, masks, scale_space))
-    job = MeasureJob(settings, Path.cwd(), report is not None, *folders)
+    overlays, masks, scale_space = (folder and folder.absolute() for folder in (overlays, masks, scale_space))
+    job = MeasureJob(settings, Path.cwd(), report is not None, overlays, masks, scale_space)
     study = Study(metadata, summary, by or [], site)
     raise typer.Exit(run(paths, job, corrections, from_masks, format, output, study, report, jobs, scheduler))
 

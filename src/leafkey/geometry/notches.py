@@ -62,6 +62,18 @@ def as_complex(path: Points) -> Floats:
     return np.ascontiguousarray(path, float).view(complex)[:, 0]
 
 
+def peaks(values: Floats, prominence: float) -> list[int]:
+    """Where the values have risen by `prominence`, and then fall by as much before they rise higher."""
+    found, heights, turn, sign = [], values.tolist(), 0, -1
+    for index, height in enumerate(heights):
+        if sign * (height - heights[turn]) > 0:
+            turn = index
+        elif abs(height - heights[turn]) > prominence:
+            found += [turn] * (sign > 0)
+            turn, sign = index, -sign
+    return found
+
+
 def find_notches(path: Points, min_depth: float) -> list[Notch]:
     """Notches of a clockwise path, in order, each parted from the next by a rise of `min_depth`."""
     return distinct_notches(path, nested_hollows(path, min_depth), min_depth)

@@ -56,15 +56,15 @@ _FORM = partial(_of_leaves, names=("coarse_outline",))
 _LEAF = partial(_of_leaves, names=("leaf_view",), is_view=True)
 # The weights come from a logistic regression on sources that were left out.
 _PARTS = {
-    "outline": Part(_OUTLINE, Recipe(0.06, 0.7, (1, 1, 1), _ON_PAPER), (0.35, 0, 0.52)),
-    "form": Part(_FORM, Recipe(0.1, 0.7, (1, 1, 1), _ON_PAPER), (0.05, 0, 0.2)),
-    "leaf": Part(_LEAF, Recipe(0.5, 0.7, (1, 1, 0.3), _ON_PAPER), (0.38, 0, 0.28)),
-    "gist": Part(_gists, Recipe(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.22, 1, 0)),
+    "outline": Part(_OUTLINE, Recipe(0.06, 0.7, (1, 1, 1), _ON_PAPER), (0.33, 0, 0.52)),
+    "form": Part(_FORM, Recipe(0.1, 0.7, (1, 1, 1), _ON_PAPER), (0.07, 0, 0.2)),
+    "leaf": Part(_LEAF, Recipe(0.5, 0.7, (1, 1, 0.3), _ON_PAPER), (0.36, 0, 0.28)),
+    "gist": Part(_gists, Recipe(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.24, 1, 0)),
 }
 _SHAPE_PARTS = ("outline", "form")
-_NAME_WEIGHTS = np.array([1.6, 2.4, 0])
+_NAME_WEIGHTS = np.array([1.3, 2.4, 0])
 # Relatives say less of a species' outline than of its foliage, so one with no image is held back on paper.
-_UNSEEN_PENALTY = 0.03
+_UNSEEN_PENALTY = 0.05
 
 
 class FusedClassifier(Classifier):

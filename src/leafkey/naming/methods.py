@@ -53,6 +53,6 @@ METHODS = {
     MethodName.QUARTILE_HU: _nearest("quartile", "hu"),
     MethodName.BOTANICAL: _botanical("polygon", "ends", "margin"),
     MethodName.BOTANICAL_NO_MARGIN: _botanical("polygon", "ends"),
-    MethodName.SHAPE: Method(SHAPE_DESCRIPTORS, FusedClassifier(sees=False)),
-    MethodName.FUSED: Method(FUSED_DESCRIPTORS, FusedClassifier()),
+    MethodName.SHAPE: Method(SHAPE_DESCRIPTORS, FusedClassifier(sees=False), 2),
+    MethodName.FUSED: Method(FUSED_DESCRIPTORS, FusedClassifier(), 2),
 }

@@ -91,17 +91,6 @@ def with_bites_restored(blade: Points, bites: list[Bite]) -> Points:
     return restored
 
 
-def with_eaten_ends(straightened: Points, leaf: Leaf, bites: list[Bite]) -> Points:
-    """A restored blade with its midvein carried on to the margin, at an end that was eaten."""
-    is_eaten = [any(end in bite.edge for bite in bites) for end in (0, leaf.apex_index)]
-    crossings = straightened[np.diff(straightened[:, 1] > 0, append=straightened[0, 1] > 0), 0]
-    if not (any(is_eaten) and len(crossings)):
-        return straightened
-    low, high = np.where(is_eaten, [min(crossings.min(), 0), max(crossings.max(), 1)], [0, 1])
-    moved = (straightened - [low, 0]) / (high - low)
-    return np.asarray(np.roll(moved, -nearest(moved, np.zeros(2)), axis=0))
-
-
 def eaten_holes(leaf: Leaf) -> list[Points]:
     """All but the gaps that overlapping lobes or leaflets leave."""
     gaps = leaf.impression.gaps if leaf.impression else ()

@@ -10,7 +10,7 @@ from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import Lobe
 from leafkey.reading.ripples import ripples
-from leafkey.reading.teeth import Tooth
+from leafkey.reading.teeth import MANY_TEETH, Tooth
 from leafkey.terms import Flag, Margin
 
 NETWORK = Network("margin")
@@ -49,7 +49,7 @@ def read_margin(
         return MarginReading([], [])
     beliefs, cut = margin_beliefs(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
     is_smooth = sum(beliefs[term] for term in SMOOTH_TERMS) > 0.5
-    # The network can miss fine teeth on a lobed leaf. Waves and flaws never come in such numbers.
+    # The network can miss very fine teeth. Waves and flaws never come in such numbers.
     is_overruled = (
         is_smooth and sum(tooth.height > _CLEAR_TOOTH_PX * leaf.pixel for tooth in teeth) >= _TOO_MANY_FOR_FLAWS
     )
@@ -62,7 +62,7 @@ def read_margin(
         if term in LOBED_TERMS:
             return bool(lobes) and (cut < _ABOUT_HALFWAY[1] if term is Margin.LOBATE else cut > _ABOUT_HALFWAY[0])
         if term in UNTOOTHED_TERMS:
-            return not (teeth and term in SMOOTH_TERMS)
+            return len(teeth) < (1 if term in SMOOTH_TERMS else MANY_TEETH)
         # Teeth may be too fine to count, yet roughen the outline enough to be recognised.
         return bool(teeth) or not (is_smooth or teeth_are_given)
 

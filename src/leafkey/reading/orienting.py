@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Points
+from leafkey.geometry.notches import peaks
 from leafkey.geometry.outline import (
     centroid,
+    close,
     contains,
     extent,
     nearest,
@@ -22,10 +24,10 @@ from leafkey.geometry.outline import (
 from leafkey.geometry.raster import block_size
 from leafkey.imaging.view import View
 from leafkey.reading.layout import Layout
-from leafkey.reading.leaf import FEWEST_POINTS, Leaf, Petiole, cut_off, holes_in
+from leafkey.reading.leaf import FEWEST_POINTS, Impression, Leaf, Petiole, cut_off, holes_in
 from leafkey.reading.petiole import petiole_ends
 from leafkey.reading.segmentation.silhouette import Silhouette
-from leafkey.terms import Flag
+from leafkey.terms import Flag, LeafType
 
 # Enough to take the staircase off a silhouette's edge, and no more: smoothing shortens a toothed margin.
 _STAIRCASE_SIGMA_PX = 0.8
@@ -33,6 +35,8 @@ ON_OUTLINE = 0.025
 """As a share of the leaf's size: a point this near the outline is on it."""
 _APEX_POINTS = 512
 _STEP_BACK = 0.68
+# As a share of the leaf, the knot where leaflets meet; and in log reach, more than a tooth and less than a leaflet.
+_HUB, _STANDS_OUT = 0.1, 0.13
 
 
 def even_outline(silhouette: Silhouette) -> Points:
@@ -78,7 +82,18 @@ def _with(layout: Layout, leaf: Leaf, view: View) -> Leaf:
         wider = Layout.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view, _STEP_BACK)
         seen = wider.impression(leaf.base, leaf.apex)
         impression = replace(impression, whole=seen.whole, surely_whole=seen.surely_whole)
-    return replace(leaf, impression=impression)
+    return replace(leaf, impression=_with_fingers(impression, leaf))
+
+
+def _with_fingers(seen: Impression, leaf: Leaf) -> Impression:
+    """Leaflets that radiate stand out from the base more plainly than the network sees their tips."""
+    if list(LeafType)[seen.types.argmax()] not in (LeafType.TRIFOLIATE, LeafType.PALMATELY_COMPOUND):
+        return seen
+    points = close(resample(leaf.blade, _APEX_POINTS))
+    if len(tips := peaks(np.log(norm(points - leaf.base) / leaf.size + _HUB), _STANDS_OUT)) < 3:
+        return seen
+    axes = np.stack([np.tile(leaf.base, (len(tips), 1)), points[tips]], axis=1)
+    return replace(seen, leaflet_axes=axes, leaflet_beliefs=np.ones(len(tips)))
 
 
 def foot_of(blade: Points, base: Points, apex: Points, is_within: bool) -> int:

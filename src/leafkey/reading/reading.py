@@ -13,9 +13,8 @@ from leafkey.geometry.outline import project
 from leafkey.geometry.raster import cover
 from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
 from leafkey.imaging.view import View
-from leafkey.reading.blade_shape import BladeShape, blade_shape
 from leafkey.reading.confidence import is_doubtful
-from leafkey.reading.damage import Bite, find_bites, with_bites_restored, with_eaten_ends
+from leafkey.reading.damage import Bite, find_bites, with_bites_restored
 from leafkey.reading.editing import check_on_outline, checked_restored, with_ends, with_outline
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.leaf_type import Division, division_of
@@ -25,7 +24,6 @@ from leafkey.reading.margin_term import MarginReading, read_margin
 from leafkey.reading.orienting import with_impression
 from leafkey.reading.sides import Side, sides_of
 from leafkey.reading.teeth import Tooth, find_teeth, teeth_at, without_teeth
-from leafkey.reading.undamaged import Undamaged, undamaged
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
 
 CUTOUT_PX = 448
@@ -283,17 +281,6 @@ class Reading:
     def internal_outline(self) -> Points:
         """The blade with its teeth cut off."""
         return without_teeth(self.leaf.blade, self.teeth or [])
-
-    @cached_property
-    def undamaged(self) -> Undamaged:
-        return undamaged(self.leaf, self.teeth or [], self.bites)
-
-    @cached_property
-    def shape(self) -> BladeShape:
-        blade = self.leaf.straightened(
-            without_teeth(with_bites_restored(self.leaf.blade, self.bites), self.projections)
-        )
-        return blade_shape(with_eaten_ends(blade, self.leaf, self.bites), self.leaf.inner_base is not None)
 
     @property
     def flags(self) -> tuple[Flag, ...]:

@@ -21,7 +21,7 @@ class Side:
     """For each point of the path."""
 
     def to_midvein(self, at: Indices | int) -> Floats:
-        return np.abs(self.path[at, 1] - np.interp(self.path[at, 0], self.midvein[:, 0], self.midvein[:, 1]))
+        return np.asarray(abs(self.path[at, 1] - np.interp(self.path[at, 0], self.midvein[:, 0], self.midvein[:, 1])))
 
 
 def sides_of(leaf: Leaf, bites: list[Bite]) -> tuple[Side, Side]:

@@ -25,7 +25,7 @@ _CLEAR_OF_BASE = 0.05
 _MIN_TURN = np.radians(17)
 # As a share of its side of the blade.
 _WIDEST_FLANK = 0.06
-_MANY = 24
+MANY_TEETH = 24
 # A projection this high, and cut as deeply as a lobe, is one even if it has no partner across the midvein.
 _LOBE_SIZED = 0.07
 
@@ -190,7 +190,7 @@ def _is_toothed(teeth: list[Tooth], floor: float, leaf: Leaf) -> bool:
     """Teeth come in numbers and on both sides; a few bumps on an entire margin do not."""
     clear = [tooth for tooth in teeth if tooth.height > 1.7 * floor and tooth.turn > np.radians(24)]
     large = [tooth for tooth in clear if tooth.height > 0.012 * leaf.size and tooth.turn > np.radians(40)]
-    return len(teeth) >= _MANY or any(
+    return len(teeth) >= MANY_TEETH or any(
         len(some) >= least and len({tooth.side for tooth in some}) == 2 for some, least in ((clear, 6), (large, 2))
     )
 

@@ -9,10 +9,11 @@ import numpy as np
 from leafkey.geometry.outline import area, feret_diameters, perimeter, solidity
 from leafkey.reading.damage import eaten_holes
 from leafkey.reading.reading import Reading
-from leafkey.reading.undamaged import Undamaged
 from leafkey.terms import SPOILING_FLAGS
+from leafkey.traits.blade_shape import shape_of
 from leafkey.traits.colour import share_discoloured
 from leafkey.traits.sentence import sentence
+from leafkey.traits.undamaged import Undamaged, undamaged
 
 Value: TypeAlias = float | int | str | None
 Unit: TypeAlias = Literal["length", "area", "per_length", "degrees", "ratio", "count", "term"]
@@ -107,11 +108,11 @@ def _broad(name: str, unit: Unit, definition: str, read: Callable[[Reading], Val
 
 
 def _raw(name: str, unit: Unit, definition: str, read: Callable[[Undamaged], float]) -> Trait:
-    return Trait(name, unit, definition, _of_teeth(lambda r: read(r.undamaged)))
+    return Trait(name, unit, definition, _of_teeth(lambda r: read(undamaged(r))))
 
 
 def _of_shape(name: str, unit: Unit, definition: str) -> Trait:
-    return _blade(name, unit, definition, lambda r: getattr(r.shape, name))
+    return _blade(name, unit, definition, lambda r: getattr(shape_of(r), name))
 
 
 def _of_teeth(read: Callable[[Reading], Value]) -> Callable[[Reading], Value]:
@@ -208,62 +209,62 @@ TRAITS = (
         "blade_shape",
         "term",
         "From `length_to_width`, `widest_at`, `parallel_share` and `fullness`; simple leaves only.",
-        lambda r: None if r.is_palmate else r.shape.term,
+        lambda r: None if r.is_palmate else shape_of(r).term,
     ),
     _blade(
         "length_to_width",
         "ratio",
         "Blade length over its greatest width, without teeth.",
-        lambda r: r.shape.length_to_width,
+        lambda r: shape_of(r).length_to_width,
     ),
     _blade(
         "widest_at",
         "ratio",
         "Where the blade is widest, from 0 at its lower end to 1 at its upper.",
-        lambda r: r.shape.widest_at,
+        lambda r: shape_of(r).widest_at,
     ),
     _blade(
         "asymmetry",
         "ratio",
         "Difference between the areas on either side of the midvein, over their sum.",
-        lambda r: r.shape.asymmetry,
+        lambda r: shape_of(r).asymmetry,
     ),
     _blade(
         "base_shape",
         "term",
         "From `base_notch`, `base_evenness`, `base_curve` and `base_angle`.",
-        lambda r: r.shape.base,
+        lambda r: shape_of(r).base,
     ),
     _blade(
         "base_angle",
         "degrees",
         "At the base, to the margins a quarter of the way up the midvein; or to the lowest points of basal lobes. "
         "360 where the base lies within the blade.",
-        lambda r: r.shape.base_angle,
+        lambda r: shape_of(r).base_angle,
     ),
     _blade(
         "base_notch",
         "ratio",
         "How far the blade reaches below its base, over its length.",
-        lambda r: r.shape.base_notch,
+        lambda r: shape_of(r).base_notch,
     ),
     _blade(
         "apex_shape",
         "term",
         "From `apex_notch`, `bristle_share`, `tip_taper`, `apex_curve` and `apex_angle`.",
-        lambda r: r.shape.apex,
+        lambda r: shape_of(r).apex,
     ),
     _blade(
         "apex_angle",
         "degrees",
         "At the apex, to the margins a quarter of the way down the midvein; or to the highest points beside a notch.",
-        lambda r: r.shape.apex_angle,
+        lambda r: shape_of(r).apex_angle,
     ),
     _blade(
         "tip_taper",
         "ratio",
         "The angle close to the tip over that a quarter of the length away; under 1 the tip is drawn out.",
-        lambda r: r.shape.tip_taper,
+        lambda r: shape_of(r).tip_taper,
     ),
     Trait("margin", "term", "The likeliest of the twelve margin terms.", lambda r: r.margin, needs_whole_leaf=False),
     Trait("margin_runner_up", "term", "The next likeliest.", lambda r: r.margin_runner_up, needs_whole_leaf=False),

@@ -1,8 +1,5 @@
 """The blade's colour, and how much of it has turned another."""
 
-from functools import lru_cache
-from weakref import ref
-
 import cv2
 import numpy as np
 
@@ -11,17 +8,16 @@ from leafkey.geometry.outline import project
 from leafkey.geometry.raster import erode, fill
 from leafkey.reading.reading import Reading
 from leafkey.reading.segmentation.colour import GREEN, LIGHT, LIGHTNESS_WEIGHT, YELLOW, opponent
+from leafkey.traits.remembering import remembering_last
 
 _SAMPLES = 200
 # Yellow lies about 50 degrees of hue from leaf green, and brown 80. Below this chroma there is no hue.
 _OTHER_HUE, _GREY = np.radians(30), 0.08
 
 
-@lru_cache(maxsize=1)
-def _samples(weak: ref[Reading]) -> tuple[Pixels, Mask]:
-    """A grid over the blade, and those of its points that are clear of the edge. The cache must not hold a scan."""
-    reading = weak()
-    assert reading
+@remembering_last
+def _samples(reading: Reading) -> tuple[Pixels, Mask]:
+    """A grid over the blade, and those of its points that are clear of the edge."""
     leaf = reading.leaf
     zoom = min(_SAMPLES / leaf.size, 1)
     grid = np.column_stack([zoom * np.eye(2), -zoom * np.floor(leaf.blade.min(axis=0))])
@@ -31,13 +27,13 @@ def _samples(weak: ref[Reading]) -> tuple[Pixels, Mask]:
 
 
 def mean_colour(reading: Reading) -> str:
-    samples, inside = _samples(ref(reading))
+    samples, inside = _samples(reading)
     return "#" + bytes(samples[inside].mean(axis=0).round().astype(np.uint8)).hex()
 
 
 def share_discoloured(reading: Reading) -> float | None:
     """None for a grey picture. The leaf's own greenest part is the standard, so the light's colour cancels."""
-    samples, inside = _samples(ref(reading))
+    samples, inside = _samples(reading)
     light, green, yellow = (opponent(cv2.medianBlur(samples, 3))[inside][:, axis] for axis in (LIGHT, GREEN, YELLOW))
     hue, chroma = np.arctan2(yellow, green), np.hypot(yellow, green)
     if (chroma > _GREY).mean() < 0.1:

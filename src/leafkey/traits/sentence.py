@@ -1,6 +1,7 @@
 """Say a reading in one plain sentence."""
 
 from leafkey.reading.reading import Reading
+from leafkey.traits.blade_shape import shape_of
 
 _BASES = {
     "cordate": "heart-shaped at the base",
@@ -33,7 +34,7 @@ def sentence(reading: Reading) -> str | None:
     if not reading.has_blade_terms:
         leaflets = f", with {reading.leaflet_count} leaflets" if reading.leaflet_count else ""
         return f"{_WITHOUT_BLADE[reading.leaf_type]}{leaflets}."
-    shape = reading.shape
+    shape = shape_of(reading)
     if reading.is_palmate:
         blade = "Palmately lobed" + (f" with {reading.lobe_count} lobes" if reading.lobe_count else "")
     else:

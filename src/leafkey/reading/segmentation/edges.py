@@ -173,4 +173,4 @@ def _shed(mask: Mask, body: Mask, covered: Mask) -> Mask:
     count, parts = cv2.connectedComponents((apart := mask & ~dilate(body, 3)).view(np.uint8))
     # A faint speck beside the margin is JPEG's ringing, not the end of a stalk.
     is_large = np.bincount(parts[apart], 1 + 3 * covered[apart], count) >= _LEAST_SHED_PX
-    return np.asarray(is_large[parts]) if is_large.any() else apart & False
+    return np.asarray(is_large[parts.astype(int)]) if is_large.any() else apart & False

@@ -1,7 +1,7 @@
 """From the sheet network's maps to separate leaves and other objects."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
 
@@ -11,12 +11,10 @@ import numpy as np
 from leafkey.arrays import Floats, Indices, Mask, Pixels, Points, sigmoid
 from leafkey.errors import NoLeafError
 from leafkey.geometry.outline import area, contains, norm
-from leafkey.geometry.raster import border, dilate, pixel_outline
+from leafkey.geometry.raster import border, dilate, erode, pixel_outline, sampled
 from leafkey.reading.segmentation.colour import magnitude, opponent
 from leafkey.reading.segmentation.edges import Patch
-from leafkey.reading.segmentation.mending import stalks, with_ink_filled, with_like_colour
 from leafkey.reading.segmentation.parting import parted
-from leafkey.reading.segmentation.shadows import without_shadow
 from leafkey.terms import Flag
 
 MOST_OBJECTS = 5000
@@ -29,8 +27,10 @@ _SURE, _LIKELY, _POSSIBLE, _DOUBTFUL = 0.93, 0.6, 0.2, 0.01
 _LEAST_MAIN = 0.002
 _SAME_COLOUR, _MOST_COMPARED, _SPECK = 0.2, 200, 0.003
 # In log odds.
-_PLAINLY = 2.0
-# In levels of 255, from the colour of the frame.
+_PLAINLY, _CERTAIN = 2.0, 9.0
+# A loose stalk is this many times thinner than a blade, and ends within this share of the blade's thickness from it.
+_THINNER, _GAP = 8, 0.25
+# In levels of 255.
 _UNLIKE = 40
 
 
@@ -79,25 +79,25 @@ class Found:
 def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], float]) -> list[Found]:
     """From log odds for each pixel. The object that the picture is most likely of comes first."""
     leaf, other, seam, beneath = maps
-    leaf = with_ink_filled(small, leaf)
+    # The network sees nothing beyond the frame, and would end a leaf just short of it.
+    leaf = np.maximum(leaf, np.pad(leaf[2:-2, 2:-2], 2, "edge"))
+    for target in _bare_cut_outs(small, leaf > 0):
+        leaf[target.box][~target.others] = other[target.box][~target.others] = -_CERTAIN
+        other[target.box][target.mask] = _CERTAIN
     # What is not plainly another thing is judged as a whole.
     things = sigmoid(leaf) + sigmoid(other)
     is_thing = things > 0.5
-    is_candidate = (leaf > 0) | (is_thing & (other < leaf + _PLAINLY)) | stalks(small, leaf, other)
-    labels, clumps = _parts(with_like_colour(small, is_candidate & is_thing, is_thing) | is_candidate, LEAST_LEAF_PX)
+    is_candidate = (leaf > 0) | (is_thing & (other < leaf + _PLAINLY))
+    labels, clumps = _parts(_with_stalks_joined(is_candidate), LEAST_LEAF_PX)
     found, taken = [], np.zeros(leaf.shape, bool)
     for clump in _leaves_among(clumps, small, leaf):
         taken[clump.box] |= clump.mask
-        clump = replace(clump, mask=without_shadow(small[clump.box], clump.mask, leaf[clump.box]))
-        pieces = parted(small[clump.box], clump.mask, seam[clump.box], partial(several_belief, clump))
+        pieces = parted(clump.mask, seam[clump.box], partial(several_belief, clump))
         for piece in pieces:
             flags = [Flag.SPLIT_FROM_NEIGHBOUR] if len(pieces) > 1 else []
             flags += [Flag.OVERLAPPED] if flags and sigmoid(beneath[clump.box][piece]).mean() > 0.5 else []
             patch = Patch.around(piece, labels[clump.box] > 0, clump.corner) if flags else clump
             found.append(_found(small, patch, leaf, True, tuple(flags)))
-    for target in _bare_cut_outs(small, taken):
-        things[target.box][~target.others] = 0
-        things[target.box][target.mask] = is_thing[target.box][target.mask] = 1
     rest = (things > 0.25) & ~dilate(taken, 2)
     others = [patch for patch in _parts(rest, _DUST * leaf.size)[1] if is_thing[patch.box][patch.mask].mean() > 0.3]
     found += [_found(small, patch, leaf, False, ()) for patch in others]
@@ -133,15 +133,36 @@ def _parts(mask: Mask, least_px: float) -> tuple[Indices, list[Patch]]:
     return labels, [Patch.of(labels, label, tuple(stats[label, :4].tolist())) for label in wanted.tolist()]
 
 
+def _with_stalks_joined(things: Mask) -> Mask:
+    """A pale stalk can vanish where it passes through its own blade's shadow."""
+    joined = things.astype(np.uint8)
+    rims = [rim[:, 0] for rim in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]]
+    widths = np.array([1 + 2 * cv2.contourArea(rim) / len(rim) for rim in rims])
+    for stalk, width in zip(rims, widths, strict=True):
+        for blade in np.flatnonzero(widths > _THINNER * width) if len(stalk) > _THINNER * width else ():
+            one = stalk[norm(stalk - stalk[0]).argmax()]
+            ends = np.array([one, stalk[norm(stalk - one).argmax()]])
+            gaps = norm(ends[:, None] - rims[blade])
+            if gaps.min() < _GAP * widths[blade]:
+                end, at = np.unravel_index(gaps.argmin(), gaps.shape)
+                cv2.line(joined, ends[end].tolist(), rims[blade][at].tolist(), (1,), 1, cv2.LINE_4)
+                break
+    return joined.view(bool)
+
+
 def _bare_cut_outs(small: Pixels, leaves: Mask) -> list[Patch]:
     """Discs and rectangles with no leaf on them. The network blurs their edges, and takes large ones for sheets."""
-    ground = np.median(border(small), axis=0)
-    unlike = cv2.inRange(small, ground - _UNLIKE, ground + _UNLIKE) == 0
-    return [
-        patch
-        for patch in _parts(unlike, _LEAST_MAIN * unlike.size)[1]
-        if not (border(patch.mask).any() or leaves[patch.box].any()) and _is_cut_out(patch.mask)
-    ]
+
+    def unlike(pixels: Pixels, samples: Pixels) -> Mask:
+        usual = np.median(samples, axis=0)
+        return np.asarray(cv2.inRange(pixels, usual - _UNLIKE, usual + _UNLIKE) == 0)
+
+    def is_bare(patch: Patch) -> bool:
+        marks = unlike(small[patch.box], sampled(small[patch.box], patch.mask, 200)) & erode(patch.mask, 2)
+        return bool((marks & leaves[patch.box]).sum() < LEAST_LEAF_PX)
+
+    shapes = _parts(unlike(small, border(small)), _LEAST_MAIN * leaves.size)[1]
+    return [patch for patch in shapes if not border(patch.mask).any() and _is_cut_out(patch.mask) and is_bare(patch)]
 
 
 def _is_cut_out(mask: Mask) -> bool:

@@ -5,22 +5,20 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, Pixels, sigmoid
-from leafkey.geometry.raster import dilate, sampled
-from leafkey.reading.segmentation.colour import magnitude, opponent
+from leafkey.arrays import Floats, Indices, Mask, sigmoid
+from leafkey.geometry.raster import dilate
+from leafkey.reading.confidence import log_odds
 
 # A clump is cut wherever a seam is as likely as the first. A neck with no seam counts as one of the second belief.
 _FAINT_SEAM, _BARE_NECK = 0.15, 0.1
 # The cut stays if the seam's log odds, and those that the clump is several leaves, add up. Leaflets have seams too.
-_CLUMP_WEIGHT, _ENOUGH = 0.8, -1.5
-# The leaflets of one leaf are alike, to within this much in log colour. More than that speaks for the cut too.
-_ONE_COLOUR, _COLOUR_WEIGHT = 0.2, 25
+_CLUMP_WEIGHT, _ENOUGH, _PLAINEST_SEAM = 0.8, -1.5, 0.85
 # A leaf's core is at least this share as thick as the thickest, and a neck at most this share as thick as its cores.
 _THINNEST, _NECK = 0.18, 0.65
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def parted(small: Pixels, clump: Mask, seam_odds: Floats, several_belief: Callable[[], float]) -> list[Mask]:
+def parted(clump: Mask, seam_odds: Floats, several_belief: Callable[[], float]) -> list[Mask]:
     seams = sigmoid(seam_odds)
     unseamed = np.pad(clump & ~dilate(seams > _FAINT_SEAM, 1), 1)
     depth = cv2.distanceTransform(unseamed.view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
@@ -32,23 +30,13 @@ def parted(small: Pixels, clump: Mask, seam_odds: Floats, several_belief: Callab
     meeting = (owners > 0) & (highest > owners)
     pairs, which = np.unique([owners[meeting], highest[meeting]], axis=1, return_inverse=True)
     beliefs = np.bincount(which, cv2.dilate(seams, np.ones((5, 5), np.uint8))[meeting]) / np.bincount(which)
-    tints = opponent(
-        np.array(
-            [[np.median(sampled(small, owners == core, 200), axis=0) for core in range(cores.max() + 1)]], np.uint8
-        )
-    )[0]
-    odds = _odds(beliefs.clip(_BARE_NECK)) + _CLUMP_WEIGHT * _odds(several_belief())
-    odds += _COLOUR_WEIGHT * (magnitude(tints[pairs[0]] - tints[pairs[1]]) - _ONE_COLOUR).clip(0)
+    odds = log_odds(beliefs.clip(_BARE_NECK, _PLAINEST_SEAM)) + _CLUMP_WEIGHT * log_odds(several_belief())
     groups = np.arange(cores.max() + 1)
     for one, other in pairs.T[odds < _ENOUGH]:
         groups[groups == groups[one]] = groups[other]
     pieces = [groups[owners] == group for group in np.unique(groups[1:])]
     # A patch that lies wholly within the rest is a lesion.
     return pieces if all((piece & dilate(~clump, 1)).any() for piece in pieces) else [clump]
-
-
-def _odds(beliefs: Floats | float) -> Floats:
-    return np.asarray(np.log(np.add(beliefs, 1e-9) / np.subtract(1 + 1e-6, beliefs)))
 
 
 def _cores(depth: Floats, level: float) -> Indices:

@@ -28,7 +28,7 @@ _MOST_ZOOM = 4
 # Two looks have found the same thing if this share of one lies within the other.
 _SAME = 0.3
 # The belief that a picture was taken outdoors. On paper it is seldom above a twentieth.
-_PLAIN, _SURELY_PLAIN = 0.2, 0.1
+_PLAIN, _SURELY_PLAIN = 0.14, 0.08
 # In log lightness: the spread over a scanner's lid, and how far from the usual a pixel may be and still be of it.
 _EVEN_LIGHT, _SAME_SHEET = 0.08, 0.3
 

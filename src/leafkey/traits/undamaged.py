@@ -6,9 +6,9 @@ import numpy as np
 
 from leafkey.arrays import Indices, Points
 from leafkey.geometry.outline import nearest, norm, resample_path, runs
-from leafkey.reading.damage import Bite
-from leafkey.reading.leaf import Leaf
-from leafkey.reading.teeth import Tooth, beneath_teeth
+from leafkey.reading.reading import Reading
+from leafkey.reading.teeth import beneath_teeth
+from leafkey.traits.remembering import remembering_last
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,11 @@ class Undamaged:
     cut_length: float
 
 
-def undamaged(leaf: Leaf, teeth: list[Tooth], bites: list[Bite]) -> Undamaged:
-    blade, midvein = leaf.blade, resample_path(leaf.midvein, 200)
-    is_kept, is_margin = beneath_teeth(len(blade), teeth), np.ones(len(blade), bool)
-    for bite in bites:
+@remembering_last
+def undamaged(reading: Reading) -> Undamaged:
+    blade, midvein = reading.leaf.blade, resample_path(reading.leaf.midvein, 200)
+    is_kept, is_margin = beneath_teeth(len(blade), reading.teeth or []), np.ones(len(blade), bool)
+    for bite in reading.bites:
         is_margin[bite.edge[1:-1]] = False
     if is_margin.all():
         return Undamaged(blade, blade[is_kept], 0.0)

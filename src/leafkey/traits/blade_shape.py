@@ -10,7 +10,12 @@ import numpy as np
 
 from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import area, hull, nearest, norm, resample, two_sides
+from leafkey.reading.damage import Bite, with_bites_restored
+from leafkey.reading.leaf import Leaf
+from leafkey.reading.reading import Reading
+from leafkey.reading.teeth import without_teeth
 from leafkey.terms import ApexTerm, BaseTerm, ShapeTerm
+from leafkey.traits.remembering import remembering_last
 
 _STATIONS = 101
 # As shares of the blade's length: a notch this deep at the base makes it cordate, and one at the apex emarginate.
@@ -78,6 +83,24 @@ class BladeShape:
             ApexTerm.ACUTE: self.apex_angle < 90,
         }
         return next((term for term, holds in tests.items() if holds), ApexTerm.OBTUSE)
+
+
+@remembering_last
+def shape_of(reading: Reading) -> BladeShape:
+    leaf, bites = reading.leaf, reading.bites
+    blade = leaf.straightened(without_teeth(with_bites_restored(leaf.blade, bites), reading.projections))
+    return blade_shape(_with_eaten_ends(blade, leaf, bites), leaf.inner_base is not None)
+
+
+def _with_eaten_ends(straightened: Points, leaf: Leaf, bites: list[Bite]) -> Points:
+    """A restored blade with its midvein carried on to the margin, at an end that was eaten."""
+    is_eaten = [any(end in bite.edge for bite in bites) for end in (0, leaf.apex_index)]
+    crossings = straightened[np.diff(straightened[:, 1] > 0, append=straightened[0, 1] > 0), 0]
+    if not (any(is_eaten) and len(crossings)):
+        return straightened
+    low, high = np.where(is_eaten, [min(crossings.min(), 0), max(crossings.max(), 1)], [0, 1])
+    moved = (straightened - [low, 0]) / (high - low)
+    return np.asarray(np.roll(moved, -nearest(moved, np.zeros(2)), axis=0))
 
 
 def blade_shape(straightened: Points, base_is_within: bool = False) -> BladeShape:
