@@ -89,6 +89,12 @@ def test_a_leaf_on_paper_on_a_table():
     assert only_leaf(table)["blade_area_px2"] == pytest.approx(area(truth.blades[0]), rel=0.01)
 
 
+def test_a_dark_leaf_on_a_black_card_is_not_left_out_with_the_card():
+    picture, truth = drawn(ENTIRE, colour=(38, 58, 34), background=(22, 22, 22))
+    table = np.pad(picture, ((90, 90), (90, 90), (0, 0)), constant_values=240)
+    assert only_leaf(table).blade_area_px2 == pytest.approx(area(truth.blades[0]), rel=0.02)
+
+
 def test_all_objects_keeps_targets_and_gives_them_no_terms():
     picture = np.full((600, 800, 3), 245, np.uint8)
     picture[100:300, 100:400] = (60, 110, 50)

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work when called, so that `--help` is quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -264,11 +265,10 @@ def main() -> None:
     # The matrices are small, so BLAS's threads would only spin while they wait.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
     reuse_memory()
+    # Python would search all that it holds for garbage, several times over, on its way out.
+    atexit.register(gc.freeze)
     try:
         app()
     except (LeafkeyError, OSError) as error:
         print(f"leafkey: {error}", file=sys.stderr)
         sys.exit(2)
-    finally:
-        # Python would search all that it holds for garbage, several times over, on its way out.
-        gc.freeze()

@@ -15,7 +15,7 @@ from leafkey.batch.workers import Lost, run_locally
 from leafkey.cli.records import deliver
 from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
-from leafkey.errors import Failure, TableError, WeightsError
+from leafkey.errors import Failure, TableError
 from leafkey.identifying import Seen, answered, default_model, examine
 from leafkey.imaging.photo import Photo
 from leafkey.naming.answer import Question
@@ -44,8 +44,9 @@ def _pages(model: Model, settings: Settings, pictures: bool, source: Source) -> 
 def _prepared(source: Source) -> Source:
     """Decoded, and with the network loaded that will outline it, which takes as long as loading the model does."""
     source = decoded(source)
-    if isinstance(source.image, Photo) and weights.SAM.path.exists() and not Survey(source.image.view).is_plain:
-        with suppress(WeightsError):
+    # Whatever goes wrong here does so again in its turn, and is reported then.
+    with suppress(Exception):
+        if isinstance(source.image, Photo) and weights.SAM.path.exists() and not Survey(source.image.view).is_plain:
             sam.ENCODER.load()
             sam.DECODER.load()
     return source
@@ -72,11 +73,11 @@ def run(
         only = read_checklist(checklist) if checklist else None
         workers = (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1
         with ThreadPoolExecutor(1) as beside:
-            first = beside.map(_prepared, sources[: workers == 1])
+            first = beside.map(_prepared, sources[:1]) if workers == 1 else sources[:1]
             model, notes = (model_from(model_file, Reporter(progress, warn)), ()) if model_file else default_model()
             for network in published_networks(METHODS[model.method].descriptors):
                 network.load()
-            sources[: workers == 1] = first
+            sources[:1] = first
         for note in notes:
             warn(note)
         if only is not None:

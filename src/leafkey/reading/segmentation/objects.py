@@ -30,8 +30,8 @@ _SAME_COLOUR, _MOST_COMPARED, _SPECK = 0.2, 200, 0.003
 _PLAINLY, _CERTAIN = 2.0, 9.0
 # A loose stalk is this many times thinner than a blade, and ends within this share of the blade's thickness from it.
 _THINNER, _GAP = 8, 0.25
-# In levels of 255.
-_UNLIKE = 40
+# In levels of 255: how far a thing stands out from the frame, and how far one card's colour varies.
+_UNLIKE, _ONE_COLOUR = 40, 10
 
 
 @dataclass(frozen=True)
@@ -153,15 +153,15 @@ def _with_stalks_joined(things: Mask) -> Mask:
 def _bare_cut_outs(small: Pixels, leaves: Mask) -> list[Patch]:
     """Discs and rectangles with no leaf on them. The network blurs their edges, and takes large ones for sheets."""
 
-    def unlike(pixels: Pixels, samples: Pixels) -> Mask:
+    def unlike(pixels: Pixels, samples: Pixels, slack: int) -> Mask:
         usual = np.median(samples, axis=0)
-        return np.asarray(cv2.inRange(pixels, usual - _UNLIKE, usual + _UNLIKE) == 0)
+        return np.asarray(cv2.inRange(pixels, usual - slack, usual + slack) == 0)
 
     def is_bare(patch: Patch) -> bool:
-        marks = unlike(small[patch.box], sampled(small[patch.box], patch.mask, 200)) & erode(patch.mask, 2)
-        return bool((marks & leaves[patch.box]).sum() < LEAST_LEAF_PX)
+        marks = unlike(small[patch.box], sampled(small[patch.box], patch.mask, 200), _ONE_COLOUR)
+        return bool((marks & erode(patch.mask, 2) & leaves[patch.box]).sum() < LEAST_LEAF_PX)
 
-    shapes = _parts(unlike(small, border(small)), _LEAST_MAIN * leaves.size)[1]
+    shapes = _parts(unlike(small, border(small), _UNLIKE), _LEAST_MAIN * leaves.size)[1]
     return [patch for patch in shapes if not border(patch.mask).any() and _is_cut_out(patch.mask) and is_bare(patch)]
 
 
