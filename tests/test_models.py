@@ -149,7 +149,7 @@ FINGERPRINTS = {
     "ends": (2, 0.1154),
     "margin": (2, 13.99),
     "signature": (1, 1.759),
-    "margin_terms": (1, 0.3721),
+    "margin_terms": (2, 0.2791),
     "teeth": (2, 1.441),
     "petiole": (1, 1.082),
     "coarse_outline": (1, 0.8624),

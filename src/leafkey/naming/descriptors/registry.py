@@ -62,7 +62,7 @@ DESCRIPTORS = {
     "ends": Descriptor(2, 14, lambda reading: analysed(reading).end_parameters, _TYPE),
     "margin": Descriptor(2, 11, lambda reading: analysed(reading).structures.parameters, _TYPE),
     "signature": Descriptor(1, SIGNATURE_FEATURES, lambda reading: reading.leaf.signature),
-    "margin_terms": Descriptor(1, len(Margin), _margin_terms, (*_TYPE, margin_term.NETWORK)),
+    "margin_terms": Descriptor(2, len(Margin), _margin_terms, (*_TYPE, margin_term.NETWORK)),
     "teeth": Descriptor(2, TOOTH_FEATURES, tooth_statistics, _TYPE),
     "petiole": Descriptor(1, 2, _petiole),
     "coarse_outline": Descriptor(1, COARSE_SIZE, lambda reading: coarse_outline(reading.leaf)),
