@@ -137,7 +137,10 @@ def learning(given, scratch):
 
 
 def targets(given, features):
-    few, many = (command(*LEAFKEY, "measure", own, "--dpi", 300, "--jobs", 1, *TABLE) for own in given.scans.values())
+    few, many = (
+        command(*LEAFKEY, "measure", own, "--dpi", 300, "--jobs", 1, *TABLE, times=3 if count == SCANS else 1)
+        for count, own in given.scans.items()
+    )
     shared = command(*LEAFKEY, "measure", given.scans[SCANS], "--dpi", 300, *TABLE)
     plantcv, old = command(*peers.plantcv(given.scans[SCANS])), peers.old_release()
     count, bare = len(images(given.on_paper)), peers.bare_dinov2_seconds()

@@ -39,7 +39,7 @@ def test_drawings_of_species_are_true_to_their_type_and_margin():
     model = built_in_model("fused")
     forms = {name: plan[0] for label, name in enumerate(model.species) if (plan := drawing_plan(model, label))}
     assert len(forms) > 200
-    assert (forms["Ilex aquifolium"].tooth_form, forms["Syringa vulgaris"].teeth) == ("spiny", 0)
+    assert (forms["Ilex aquifolium"].tooth_form, forms["Cercis canadensis"].teeth) == ("spiny", 0)
     for name, form in forms.items():
         known = lookup(name)
         assert (form.leaflets > 1) == (known.leaf_type in COMPOUND_TYPES), name
