@@ -1,9 +1,12 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import leafkey
 from leafkey.drawn.examples import example
 from scripts.write_reference import DOCS, pages
 
@@ -39,3 +42,13 @@ def test_a_built_wheel_identifies_a_leaf_outside_the_checkout(tmp_path, save):
     )
     assert Path(origin).is_relative_to(site)
     assert record["candidates"][0]["species"].startswith("Quercus")
+
+
+def test_the_manuals_python_examples_run(networks, species_folders, cli, tmp_path, monkeypatch, capsys):
+    examples = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(encoding="utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(species_folders, "my-leaves")
+    cli("example", "oak", "-o", "oak.png")
+    exec("\n".join(examples), {})
+    assert "Quercus" in capsys.readouterr().out
+    assert leafkey.load_readings("oak.readings")[0].corrected == ("base", "apex")

@@ -28,9 +28,9 @@ class Example:
 
 EXAMPLES = {
     "birch": Example(
-        LeafForm(teeth=12, tooth_form="doubly_serrate", tooth_height=0.02, petiole=0.36, petiole_width=0.012),
+        LeafForm(teeth=13, tooth_form="doubly_serrate", tooth_height=0.017, petiole=0.36, petiole_width=0.012),
         (60, 96, 40),
-        ((7, 21), (13, 36), (27, 40), (52, 17), (71, 19), (85, 3)),
+        ((4, 24), (16, 38), (28, 35), (52, 22), (69, 10), (85, 3)),
         ((3, 19, 35), (12, 36, 32), (25, 50, 24), (38, 61, 17), (51, 71, 11), (63, 78, 7)),
     ),
     "oak": Example(
