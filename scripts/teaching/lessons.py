@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from leafkey.reading.segmentation.contrast import with_contrast
+from leafkey.reading.segmentation.contrast import centred, with_contrast
 from scripts.teaching.composer import Composer
 from scripts.teaching.examples import CELLS, MARGIN_FOLDS, Margins, layout_example
 from scripts.teaching.networks import LayoutNetwork, MarginNetwork, SheetNetwork
@@ -51,7 +51,7 @@ class SheetLesson:
         picture, truth = picture.flip(axes), truth.flip(axes)
         if _coin():
             picture, truth = picture.mT, truth.mT.contiguous()
-        maps, outdoors = self.network(picture.contiguous(memory_format=torch.channels_last) / 128 - 1)
+        maps, outdoors = self.network(centred(picture.contiguous(memory_format=torch.channels_last)))
         leaf, thing, seam, beneath, thin, maybe, unknown, edge = (((truth >> bit) & 1).float() for bit in range(8))
         maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
         weights = known * (1 + 3 * edge + 5 * thin)

@@ -211,60 +211,37 @@ TRAITS = (
         "From `length_to_width`, `widest_at`, `parallel_share` and `fullness`; simple leaves only.",
         lambda r: None if r.is_palmate else shape_of(r).term,
     ),
-    _blade(
-        "length_to_width",
-        "ratio",
-        "Blade length over its greatest width, without teeth.",
-        lambda r: shape_of(r).length_to_width,
-    ),
-    _blade(
-        "widest_at",
-        "ratio",
-        "Where the blade is widest, from 0 at its lower end to 1 at its upper.",
-        lambda r: shape_of(r).widest_at,
-    ),
-    _blade(
-        "asymmetry",
-        "ratio",
-        "Difference between the areas on either side of the midvein, over their sum.",
-        lambda r: shape_of(r).asymmetry,
-    ),
+    _of_shape("length_to_width", "ratio", "Blade length over its greatest width, without teeth."),
+    _of_shape("widest_at", "ratio", "Where the blade is widest, from 0 at its lower end to 1 at its upper."),
+    _of_shape("asymmetry", "ratio", "Difference between the areas on either side of the midvein, over their sum."),
     _blade(
         "base_shape",
         "term",
         "From `base_notch`, `base_evenness`, `base_curve` and `base_angle`.",
         lambda r: shape_of(r).base,
     ),
-    _blade(
+    _of_shape(
         "base_angle",
         "degrees",
         "At the base, to the margins a quarter of the way up the midvein; or to the lowest points of basal lobes. "
         "360 where the base lies within the blade.",
-        lambda r: shape_of(r).base_angle,
     ),
-    _blade(
-        "base_notch",
-        "ratio",
-        "How far the blade reaches below its base, over its length.",
-        lambda r: shape_of(r).base_notch,
-    ),
+    _of_shape("base_notch", "ratio", "How far the blade reaches below its base, over its length."),
     _blade(
         "apex_shape",
         "term",
         "From `apex_notch`, `bristle_share`, `tip_taper`, `apex_curve` and `apex_angle`.",
         lambda r: shape_of(r).apex,
     ),
-    _blade(
+    _of_shape(
         "apex_angle",
         "degrees",
         "At the apex, to the margins a quarter of the way down the midvein; or to the highest points beside a notch.",
-        lambda r: shape_of(r).apex_angle,
     ),
-    _blade(
+    _of_shape(
         "tip_taper",
         "ratio",
         "The angle close to the tip over that a quarter of the length away; under 1 the tip is drawn out.",
-        lambda r: shape_of(r).tip_taper,
     ),
     Trait("margin", "term", "The likeliest of the twelve margin terms.", lambda r: r.margin, needs_whole_leaf=False),
     Trait("margin_runner_up", "term", "The next likeliest.", lambda r: r.margin_runner_up, needs_whole_leaf=False),

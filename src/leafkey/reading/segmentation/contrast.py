@@ -10,7 +10,6 @@ from leafkey.reading.segmentation.colour import opponent
 PLANES = 5
 # In log colour: the difference at which a plane is half way to white.
 _CLEAR = 0.2
-_CENTRED = np.arange(256, dtype=np.float32) / 128 - 1
 
 
 def with_contrast(picture: Pixels) -> Pixels:
@@ -25,4 +24,4 @@ def with_contrast(picture: Pixels) -> Pixels:
 
 def centred(planes: Pixels) -> Floats:
     """From -1 to 1."""
-    return cv2.LUT(planes.reshape(-1, planes.shape[-1]), _CENTRED).reshape(planes.shape)
+    return planes / np.float32(128) - 1
