@@ -6,7 +6,7 @@ from PIL import Image
 
 from leafkey.batch.ahead import decoded_ahead
 from leafkey.drawn.shapes import construct
-from leafkey.geometry.notches import distinct_notches, find_notches, nested_hollows
+from leafkey.geometry.notches import distinct_notches, nested_hollows
 from leafkey.geometry.outline import feret_diameters, norm
 from leafkey.imaging.photo import Photo, count_pages, read_photo
 from leafkey.networks.runtime import Network
@@ -29,7 +29,11 @@ def test_only_sound_single_pages_are_decoded_ahead(save, tmp_path):
 def test_deeper_notches_can_be_picked_from_shallower_ones(depth):
     path = construct(SERRATE).blades[0][:1400]
     path = path + np.random.default_rng(0).normal(0, 0.0006, path.shape)
-    assert distinct_notches(path, nested_hollows(path, 0.001), depth) == find_notches(path, depth) != []
+    assert (
+        distinct_notches(path, nested_hollows(path, 0.001), depth)
+        == distinct_notches(path, nested_hollows(path, depth), depth)
+        != []
+    )
 
 
 def test_the_greatest_diameter_is_that_of_all_pairs():

@@ -35,7 +35,7 @@ def use_one_thread() -> None:
 def reuse_memory() -> None:
     """glibc hands each large array back to the system, and getting it again costs a tenth of a scan's time."""
     # Pillow's usual blocks are too large to fit the gaps that other work leaves.
-    os.environ.setdefault("PILLOW_BLOCK_SIZE", "1m")
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "256k")
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         for setting, value in ((_M_MMAP_THRESHOLD, 32 * 2**20), (_M_TRIM_THRESHOLD, 96 * 2**20), (_M_ARENA_MAX, 1)):
             library.mallopt(setting, value)

@@ -265,7 +265,8 @@ def main() -> None:
     # The matrices are small, so BLAS's threads would only spin while they wait.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
     reuse_memory()
-    # Python would search all that it holds for garbage, several times over, on its way out.
+    # Python would search all that it holds for garbage, many times while importing and again on its way out.
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
         app()

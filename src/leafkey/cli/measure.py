@@ -17,7 +17,6 @@ from leafkey.batch.workers import Lost, run_locally, run_on_dask
 from leafkey.cli.measure_job import Measured, MeasureJob
 from leafkey.cli.records import deliver
 from leafkey.cli.terminal import chosen_format, progress, warn
-from leafkey.cli.text import measurement_writer
 from leafkey.errors import Failure, LeafkeyError, SettingError
 from leafkey.output.charts import Charts
 from leafkey.output.claims import claimed
@@ -44,6 +43,13 @@ class Study:
     site: str | None
 
 
+def _text_writer(stream: TextIO) -> Writer:
+    # Rich would slow the start of every run that writes a table.
+    from leafkey.cli.text import measurement_writer
+
+    return measurement_writer(stream)
+
+
 def run(
     paths: list[Path],
     job: MeasureJob,
@@ -57,7 +63,7 @@ def run(
     scheduler: str | None,
 ) -> int:
     writers: dict[str, Callable[[TextIO], Writer]] = {
-        "text": measurement_writer,
+        "text": _text_writer,
         "json": json_writer,
         "csv": lambda stream: traits_writer(stream, metadata.columns if metadata else ()),
         "dilp": partial(dilp_writer, site=study.site, folders=[path for path in paths if path.is_dir()], warn=warn),

@@ -7,18 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from rich.console import Console
-
 from leafkey.errors import OutputError
 from leafkey.output.claims import Claim
 from leafkey.output.writers import printable
 
 _FORMAT_OF_SUFFIX = {".txt": "text", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".csv": "csv", ".tps": "tps"}
-
-
-def console(stream: TextIO) -> Console:
-    """Prints names as they are, with no markup read into them."""
-    return Console(file=stream, markup=False, emoji=False, highlight=False, width=None if stream.isatty() else 110)
 
 
 def warn(message: str) -> None:
@@ -28,6 +21,7 @@ def warn(message: str) -> None:
 def progress(items: Iterable[Any], total: int, shown: bool = True) -> Iterable[Any]:
     if not (shown and total > 1 and sys.stderr.isatty()):
         return items
+    from rich.console import Console
     from rich.progress import track
 
     return track(items, "Reading leaves", total, console=Console(stderr=True), transient=True)

@@ -4,12 +4,17 @@ from collections.abc import Callable
 from typing import Any, TextIO
 
 from rich import box
+from rich.console import Console
 from rich.table import Table
 
-from leafkey.cli.terminal import console
 from leafkey.errors import Failure
 from leafkey.output.writers import Result, Writer, part_name, printable
 from leafkey.traits.fields import FLAGS
+
+
+def console(stream: TextIO) -> Console:
+    """Prints names as they are, with no markup read into them."""
+    return Console(file=stream, markup=False, emoji=False, highlight=False, width=None if stream.isatty() else 110)
 
 
 def _table(*columns: str) -> Table:

@@ -1,11 +1,13 @@
 """The notches of a path: its hollows under the convex hull, the hollows within those, and so on."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Points
+from leafkey.geometry.outline import as_complex
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,6 @@ class Stretches:
         return np.asarray(np.abs(np.add.reduceat((spokes.conj() * np.roll(spokes, -1)).imag, self.firsts)) / 2)
 
 
-def as_complex(path: Points) -> Floats:
-    return np.ascontiguousarray(path, float).view(complex)[:, 0]
-
-
 def peaks(values: Floats, prominence: float) -> list[int]:
     """Where the values have risen by `prominence`, and then fall by as much before they rise higher."""
     found, heights, turn, sign = [], values.tolist(), 0, -1
@@ -74,13 +72,8 @@ def peaks(values: Floats, prominence: float) -> list[int]:
     return found
 
 
-def find_notches(path: Points, min_depth: float) -> list[Notch]:
-    """Notches of a clockwise path, in order, each parted from the next by a rise of `min_depth`."""
-    return distinct_notches(path, nested_hollows(path, min_depth), min_depth)
-
-
 def nested_hollows(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
-    """In order, each with the greatest `min_depth` at which it would still be found."""
+    """Of a clockwise path, in order, each with the greatest `min_depth` at which it would still be found."""
     found: list[tuple[Notch, float]] = []
     starts, ends, limits = np.array([0]), np.array([len(path) - 1]), np.array([np.inf])
     while (is_long := ends - starts >= 4).any():
@@ -100,9 +93,15 @@ def nested_hollows(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
 
 
 def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth: float) -> list[Notch]:
-    kept: list[Notch] = []
-    for notch in (notch for notch, limit in hollows if limit >= min_depth):
-        if not kept or rise(path, kept[-1].index, notch.index).max() >= min_depth:
+    """Those that are parted from the next by a rise of `min_depth`."""
+    notches = [notch for notch, limit in hollows if limit >= min_depth]
+    if len(notches) < 2:
+        return notches
+    places = np.array([notch.index for notch in notches])
+    between = Stretches(places[:-1], places[1:])
+    kept = notches[:1]
+    for (before, notch), height in zip(pairwise(notches), between.greatest(between.rise(path)).tolist(), strict=True):
+        if (height if before is kept[-1] else rise(path, kept[-1].index, notch.index).max()) >= min_depth:
             kept.append(notch)
         elif notch.depth > kept[-1].depth:
             kept[-1] = notch

@@ -29,8 +29,8 @@ def angle_between(a: Points, b: Points) -> Floats:
 
 
 def signed_area(outline: Points) -> float:
-    centred = outline - outline[0]
-    return float(cross(centred[:-1], centred[1:]).sum() / 2)
+    x, y = outline[:, 0] - outline[0, 0], outline[:, 1] - outline[0, 1]
+    return float(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
 
 
 def area(outline: Points) -> float:
@@ -53,12 +53,21 @@ def close(outline: Points) -> Points:
     return np.concatenate([outline, outline[:1]])
 
 
+def as_complex(path: Points) -> Floats:
+    return np.ascontiguousarray(path, float).view(complex)[:, 0]
+
+
+def _steps(path: Points) -> Floats:
+    points = as_complex(path)
+    return np.asarray(np.abs(points[1:] - points[:-1]))
+
+
 def distances_along(path: Points) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(norm(np.diff(path, axis=0)))])
+    return np.concatenate([[0.0], np.cumsum(_steps(path))])
 
 
 def perimeter(outline: Points) -> float:
-    return float(distances_along(close(outline))[-1])
+    return float(_steps(close(outline)).sum())
 
 
 def resample_path(path: Points, count: int) -> Points:

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+import cv2
 import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageFile, ImageOps, ImageStat, UnidentifiedImageError
@@ -24,7 +25,7 @@ from leafkey.imaging.view import View
 # A4 at 1200 dpi has 139 megapixels.
 MAX_PIXELS = 200_000_000
 MIN_SIDE_PX = 16
-_STRIP_ROWS = 32
+_STRIP_ROWS = 96
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF")
 RAW_SUFFIXES = frozenset({
     ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mos", ".mrw", ".nef", ".nrw",
@@ -185,7 +186,10 @@ def _decode(
     # All at once, Pillow would make two further copies of the whole scan on the way.
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
-        pixels[top : top + _STRIP_ROWS] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+        # Pillow keeps four bytes for each pixel, and OpenCV drops the fourth faster.
+        padded = (strip if strip.mode == "RGB" else strip.convert("RGB")).tobytes("raw", "RGBX")
+        rows = np.frombuffer(padded, np.uint8).reshape(-1, image.width, 4)
+        cv2.cvtColor(rows, cv2.COLOR_RGBA2RGB, pixels[top : top + _STRIP_ROWS])
     return Photo(pixels, tag, page, profile, taken)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from leafkey.arrays import Indices, Points
 from leafkey.geometry.outline import project
-from leafkey.geometry.raster import shrink
 from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.view import View
 
@@ -33,7 +32,7 @@ class Canvas:
         """On a resized copy."""
         zoom = long_side / max(view.pixels.shape[:2])
         enlarged = cv2.resize(view.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC) if zoom > 1 else None
-        pixels = shrink(view.pixels, long_side).copy() if enlarged is None else enlarged
+        pixels = view.reduced(long_side).copy() if enlarged is None else enlarged
         resizing = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
         return cls(View(in_srgb(pixels, view.profile), resizing @ view.placing), max(1, round(long_side / 900)))
 

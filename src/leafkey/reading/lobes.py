@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.notches import Notch, find_notches, rise
+from leafkey.geometry.notches import Notch, rise
 from leafkey.geometry.outline import angle_between, cross, norm, turning, unit
 from leafkey.reading.sides import Side
 
@@ -36,7 +36,7 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     cuts = [
         [
             notch
-            for notch in find_notches(side.path, _MIN_SINUS_DEPTH * size)
+            for notch in side.notches(_MIN_SINUS_DEPTH * size)
             if _cut(notch, side.to_midvein(notch.index)) > LOBE_CUT
             and _opening(side.path, notch) < _WIDEST_SINUS
             and norm(side.path[notch.index]) > 0.08 * size
@@ -76,7 +76,7 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
 
 def palmate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     """The lobes that radiate from the base on each side of the middle one, in equal numbers."""
-    found = [_radiating(side.path, size) for side in sides]
+    found = [_radiating(side, size) for side in sides]
     counts = sorted(map(len, found))
     pairs = counts[0] or min(counts[1], 1)
     return [
@@ -85,8 +85,8 @@ def palmate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     ]
 
 
-def _radiating(path: Points, size: float) -> list[Lobe]:
-    notches = find_notches(path, 0.5 * _MIN_SINUS_DEPTH * size)
+def _radiating(side: Side, size: float) -> list[Lobe]:
+    path, notches = side.path, side.notches(0.5 * _MIN_SINUS_DEPTH * size)
     reach = norm(path)
     bearing = np.arctan2(-path[:, 1], path[:, 0])
     spans = pairwise([0, *(notch.index for notch in notches)])

@@ -1,13 +1,18 @@
 """A blade's two margins, each running from base to apex, so that one piece of code reads both."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
+from leafkey.geometry.notches import Notch, distinct_notches, nested_hollows
 from leafkey.geometry.outline import side_indices
 from leafkey.reading.damage import Bite
 from leafkey.reading.leaf import Leaf
+
+# Below this depth a notch cannot be told from the pixel staircase; and below this share of the leaf, from a rough edge.
+_LEAST_DEPTH_PX, _LEAST_DEPTH = 0.6, 0.0014
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,16 @@ class Side:
     midvein: Points
     is_bitten: Mask
     """For each point of the path."""
+    least_depth: float
+    """Of a notch that can be believed."""
+
+    def notches(self, depth: float) -> list[Notch]:
+        """In order, each parted from the next by a rise of `depth`."""
+        return distinct_notches(self.path, self._hollows, depth)
+
+    @cached_property
+    def _hollows(self) -> list[tuple[Notch, float]]:
+        return nested_hollows(self.path, self.least_depth)
 
     def to_midvein(self, at: Indices | int) -> Floats:
         return np.asarray(abs(self.path[at, 1] - np.interp(self.path[at, 0], self.midvein[:, 0], self.midvein[:, 1])))
@@ -28,8 +43,9 @@ def sides_of(leaf: Leaf, bites: list[Bite]) -> tuple[Side, Side]:
     is_bitten = np.zeros(len(leaf.blade), bool)
     for bite in bites:
         is_bitten[bite.edge] = True
+    least_depth = max(_LEAST_DEPTH_PX * leaf.pixel, _LEAST_DEPTH * leaf.size) / leaf.axis_length
     left, right = (
-        Side(leaf.framed[own] * [1, sign], own, leaf.framed_midvein * [1, sign], is_bitten[own])
+        Side(leaf.framed[own] * [1, sign], own, leaf.framed_midvein * [1, sign], is_bitten[own], least_depth)
         for own, sign in zip(side_indices(len(leaf.blade), leaf.apex_index), (1, -1), strict=True)
     )
     return left, right

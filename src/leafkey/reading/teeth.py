@@ -5,16 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
-from leafkey.geometry.notches import Notch, Stretches, as_complex, distinct_notches, nested_hollows, rise
-from leafkey.geometry.outline import cross, nearest, norm, unit
+from leafkey.geometry.notches import Notch, Stretches, rise
+from leafkey.geometry.outline import as_complex, cross, nearest, norm, unit
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
 from leafkey.reading.sides import Side
 
-# Below this depth a notch cannot be told from the pixel staircase.
-MIN_SINUS_DEPTH_PX = 0.6
-# And below this share of the leaf's size, from a rough edge.
-MIN_SINUS_DEPTH = 0.0014
 # Among clear teeth, a bump this much lower than they are is roughness too.
 _MIN_RELATIVE_HEIGHT = 0.2
 # A wave in the margin turns less than a tooth does, over this share of the leaf's size.
@@ -53,16 +49,10 @@ class Tooth:
 
 
 def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) -> list[Tooth]:
-    size = leaf.size / leaf.axis_length
-    floor = max(MIN_SINUS_DEPTH_PX * leaf.pixel / leaf.axis_length, MIN_SINUS_DEPTH * size)
-
-    hollows = [nested_hollows(side.path, floor) for side in sides]
+    size, floor = leaf.size / leaf.axis_length, sides[0].least_depth
 
     def sinuses(depth: float) -> list[list[Notch]]:
-        return [
-            [n for n in distinct_notches(side.path, own, depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size]
-            for side, own in zip(sides, hollows, strict=True)
-        ]
+        return [[n for n in side.notches(depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size] for side in sides]
 
     def read(notches: list[list[Notch]]) -> list[Tooth]:
         return [

@@ -12,6 +12,7 @@ from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.blade_shape import shape_of
 from leafkey.traits.colour import share_discoloured
+from leafkey.traits.remembering import remembering_last
 from leafkey.traits.sentence import sentence
 from leafkey.traits.undamaged import Undamaged, undamaged
 
@@ -91,8 +92,18 @@ def _petiole_area(r: Reading) -> float:
     return area(r.leaf.petiole.outline) if r.leaf.petiole else 0.0
 
 
-def _span(r: Reading, axis: int) -> float:
-    return float(np.ptp(r.leaf.straightened(r.leaf.blade)[:, axis])) * r.leaf.midvein_length
+@remembering_last
+def _spans(r: Reading) -> list[float]:
+    return [float(np.ptp(along)) * r.leaf.midvein_length for along in r.leaf.straightened(r.leaf.blade).T]
+
+
+@remembering_last
+def _ferets(r: Reading) -> tuple[float, float]:
+    return feret_diameters(r.leaf.blade[::2])
+
+
+def _restored_ferets(r: Reading) -> tuple[float, float]:
+    return feret_diameters(r.restored_blade[::2]) if r.bites or r.chosen_restored is not None else _ferets(r)
 
 
 def _restored_area(r: Reading) -> float:
@@ -158,21 +169,21 @@ TRAITS = (
         lambda r: area(r.leaf.blade) - _hole_area(r) + _petiole_area(r),
     ),
     Trait(
-        "blade_length", "length", "The blade's extent along the midvein, basal lobes included.", lambda r: _span(r, 0)
+        "blade_length", "length", "The blade's extent along the midvein, basal lobes included.", lambda r: _spans(r)[0]
     ),
-    Trait("blade_width", "length", "The blade's extent across the midvein.", lambda r: _span(r, 1)),
+    Trait("blade_width", "length", "The blade's extent across the midvein.", lambda r: _spans(r)[1]),
     Trait("perimeter", "length", "The blade's outer edge.", lambda r: perimeter(r.leaf.blade)),
     Trait(
         "feret",
         "length",
         "The blade's greatest length in any direction.",
-        lambda r: feret_diameters(r.leaf.blade[::2])[0],
+        lambda r: _ferets(r)[0],
     ),
     Trait(
         "minimum_feret",
         "length",
         "The blade's least width in any direction.",
-        lambda r: feret_diameters(r.leaf.blade[::2])[1],
+        lambda r: _ferets(r)[1],
     ),
     Trait(
         "petiole_length",
@@ -305,8 +316,8 @@ TRAITS = (
         share_discoloured,
     ),
     _broad("restored_perimeter", "length", "The restored blade's edge.", lambda r: perimeter(r.restored_blade)),
-    _broad("restored_feret", "length", "Its greatest length.", lambda r: feret_diameters(r.restored_blade[::2])[0]),
-    _broad("restored_minimum_feret", "length", "Its least width.", lambda r: feret_diameters(r.restored_blade[::2])[1]),
+    _broad("restored_feret", "length", "Its greatest length.", lambda r: _restored_ferets(r)[0]),
+    _broad("restored_minimum_feret", "length", "Its least width.", lambda r: _restored_ferets(r)[1]),
     _raw(
         "raw_area",
         "area",

@@ -28,13 +28,14 @@ def _samples(reading: Reading) -> tuple[Pixels, Mask]:
 
 def mean_colour(reading: Reading) -> str:
     samples, inside = _samples(reading)
-    return "#" + bytes(samples[inside].mean(axis=0).round().astype(np.uint8)).hex()
+    return "#" + bytes(map(round, cv2.mean(samples, inside.view(np.uint8))[:3])).hex()
 
 
 def share_discoloured(reading: Reading) -> float | None:
     """None for a grey picture. The leaf's own greenest part is the standard, so the light's colour cancels."""
     samples, inside = _samples(reading)
-    light, green, yellow = (opponent(cv2.medianBlur(samples, 3))[inside][:, axis] for axis in (LIGHT, GREEN, YELLOW))
+    colours = opponent(cv2.medianBlur(samples, 3))
+    light, green, yellow = (colours[..., axis][inside] for axis in (LIGHT, GREEN, YELLOW))
     hue, chroma = np.arctan2(yellow, green), np.hypot(yellow, green)
     if (chroma > _GREY).mean() < 0.1:
         return None
