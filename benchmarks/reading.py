@@ -3,12 +3,13 @@
 import sys
 import time
 
+import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import leafkey
 from benchmarks.common import computed, contact_sheet, data_folder, images, print_table
-from leafkey.geometry.outline import norm
+from leafkey.geometry.outline import area, norm
 from leafkey.geometry.raster import cover, turned
 from leafkey.imaging.photo import read_photo
 from leafkey.output.overlay import leaf_mask, overlay
@@ -20,6 +21,7 @@ from leafkey.threads import use_one_thread
 from leafkey.traits.blade_shape import shape_of
 from leafkey.traits.measurement import Measurement
 from leafkey.user_tables import read_table
+from scripts.lists import listed
 
 
 def main_leaf(image, point=None):
@@ -44,6 +46,22 @@ def dice(task):
 def dice_tasks(data, name, with_petiole):
     masks = data / f"{name}-masks"
     return [(data / name / mask.relative_to(masks).with_suffix(".jpg"), mask, with_petiole) for mask in images(masks)]
+
+
+def in_hard_shadow(photo_path, mask_path):
+    """The photo with a sharp shadow, a quarter as light as the ground and 3 to 8% of the leaf's size away."""
+    pixels, truth = read_photo(photo_path).pixels, read_photo(mask_path).pixels[..., 0] / np.float32(255)
+    rng = np.random.default_rng(int(truth.sum()))
+    shift = np.exp(2j * np.pi * rng.random()) * rng.uniform(0.03, 0.08) * np.ptp(np.argwhere(truth > 0.5), axis=0).max()
+    cast = cv2.warpAffine(truth, np.array([[1, 0, shift.real], [0, 1, shift.imag]]), truth.shape[::-1])
+    shadow = cv2.GaussianBlur(cast, (0, 0), 0.05 * abs(shift)) * (1 - truth)
+    return (pixels * (1 - 0.75 * shadow[..., None])).astype(np.uint8)
+
+
+def shadow_error(task):
+    photo_path, mask_path, _ = task
+    plain, shaded = (area(main_leaf(one).leaf.whole) for one in (photo_path, in_hard_shadow(photo_path, mask_path)))
+    return abs(shaded / plain - 1)
 
 
 def tooth_f1(data):
@@ -151,9 +169,15 @@ def main():
 
     f1, on_untoothed = tooth_f1(data)
     spreads = np.array(computed(turning_spread, images(data / "flavia-large") + images(data / "swedish")[::40]))
+    shadowed = np.array(
+        computed(shadow_error, dice_tasks(data, "coffee", True) + dice_tasks(data, "silva", False)[::5])
+    )
+    on_paper = images(data / "silva") + [one.path for one in listed(data, "field-test")][1::4]
     rows = [
         ("Dice, coffee, blade and petiole", f"{np.mean(computed(dice, dice_tasks(data, 'coffee', True))):.4f}"),
         ("Dice, silva, blade", f"{np.mean(computed(dice, dice_tasks(data, 'silva', False))):.4f}"),
+        (f"Area within 3% under a hard shadow, {len(shadowed)} leaves (%)", float((shadowed < 0.03).mean())),
+        ("The same, mean error (%)", float(shadowed.mean())),
         ("Tooth tips, F1", f"{f1:.3f}"),
         ("Teeth found on untoothed leaves", on_untoothed),
         ("Lobe count allowed, palmate uci100 (%)", share(computed(lobes_allowed, of_type("palmately_lobed")), bool)),
@@ -163,6 +187,7 @@ def main():
             share(computed(gives_one_leaf, images(data / "with-ruler")[::2]), bool),
         ),
         ("One row for a phone photo, students (%)", share(computed(gives_one_leaf, images(data / "students")), bool)),
+        (f"One row for {len(on_paper)} of silva and field-test (%)", share(computed(gives_one_leaf, on_paper), bool)),
         ("Largest difference from ImageJ (%)", float(sheet_errors(data).max())),
         ("Within 5% of LeafByte (%)", share(dots_errors(data), lambda error: error < 0.05)),
         ("Change on turning: area, length, perimeter; median (%)", (100 * np.nanmedian(spreads, axis=0)).round(2)),

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
+from leafkey.geometry.gaps import gap_between, spanning_trees
 from leafkey.geometry.notches import distinct_notches, nested_hollows, peaks
 from leafkey.geometry.outline import (
     area,
@@ -109,3 +110,11 @@ def test_a_leaf_wider_than_long_needs_the_quarter_turn():
     mask = binarise(drawn(LeafForm(width=1.1, widest_at=0.3, base_angle=180, petiole=0), 200, 0)[0])
     assert align_major_axis(mask).degrees % 180 in (pytest.approx(0, abs=2), pytest.approx(180, abs=2))
     assert align(mask).degrees == pytest.approx(270, abs=2)
+
+
+def test_the_narrowest_gaps_join_each_group_without_a_loop():
+    square = np.array([[0, 0], [10, 0], [10, 10], [0, 10]], float)
+    outlines = [square + corner for corner in ([0, 0], [12, 0], [0, 13], [100, 0], [114, 0], [200, 0])]
+    gaps = [gap for one in range(6) for other in range(one) if (gap := gap_between(outlines, one, other, 5))]
+    trees = spanning_trees(sorted(gaps, key=lambda gap: gap.width))
+    assert len(gaps) == 4 and [[gap.width for gap in tree] for tree in trees] == [[2, 3], [4]]

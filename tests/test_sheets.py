@@ -10,6 +10,7 @@ from PIL import Image
 import leafkey
 from leafkey.drawn.painting import paint
 from leafkey.geometry.outline import area, contains
+from leafkey.geometry.raster import cover
 from tests.leaves import ENTIRE, SERRATE, LeafForm, circle, drawn, field_label, only_leaf, upright_at
 
 
@@ -101,3 +102,49 @@ def test_sheen_is_no_hole():
     glow = cv2.GaussianBlur(cv2.ellipse(np.zeros((900, 600)), ((260, 430), (36, 110), 15), 1, -1), (0, 0), 9)
     shiny = picture + (np.array([205, 235, 215]) - picture) * glow[..., None]
     assert only_leaf(shiny.astype(np.uint8)).hole_count == 0
+
+
+PINNATE = LeafForm(leaflets=7, width=0.4)
+
+
+@pytest.mark.parametrize("degrees", [0, 35, 90])
+def test_a_rachis_that_glare_breaks_still_holds_one_leaf(degrees):
+    picture, truth = drawn(PINNATE, 300, degrees=degrees)
+    whole, axis = only_leaf(picture), truth.apex - truth.base
+    for share in (0.15, 0.4):
+        ends = truth.base + share * axis + np.outer([-0.02, 0.02], axis[::-1] * [-1, 1])
+        cv2.polylines(picture, [ends.round().astype(np.int32)], False, picture[0, 0].tolist(), 1, cv2.LINE_4)
+    broken = only_leaf(picture)
+    assert (broken.leaflet_count, broken.leaf_area_px2) == (7, pytest.approx(whole.leaf_area_px2, rel=0.02))
+
+
+@pytest.mark.parametrize("form", [ENTIRE, PINNATE, LeafForm(leaflets=3, width=0.5)])
+def test_leaves_laid_close_are_not_taken_for_leaflets(form):
+    picture = drawn(form, 400)[0]
+    left, top, width, height = cv2.boundingRect((picture[..., 2] < 200).view(np.uint8))
+    cell = picture[top - 12 : top + height + 12, left - 12 : left + width + 12]
+    assert len(leafkey.read(np.tile(cell, (4, 4, 1)))) == 16
+
+
+@pytest.mark.parametrize("shift", [(30, 18), (-12, 35), (-25, -25)])
+@pytest.mark.parametrize("background", [(246, 245, 240), (190, 180, 178)])
+def test_a_hard_black_shadow_is_no_part_of_the_leaf(background, shift):
+    picture, truth = drawn(background=background)
+    tissue = cover([*truth.blades, *truth.stalks], picture.shape)
+    shadow = cv2.GaussianBlur(np.roll(tissue, shift, axis=(1, 0)), (0, 0), 1.5) * (1 - tissue)
+    leaf = only_leaf((picture * (1 - 0.8 * shadow[..., None])).astype(np.uint8))
+    assert leaf.blade_area_px2 == pytest.approx(area(truth.blades[0]), rel=0.02)
+
+
+def test_a_small_leaf_close_to_a_large_one_is_no_piece_of_it():
+    small = LeafForm(petiole=0.1)
+    truth = [upright_at(400, 800, 700), upright_at(628, 540, 80, small), upright_at(400, 1070, 80, small)]
+    assert len(leafkey.read(paint(truth, (1120, 800)))) == 3
+
+
+@pytest.mark.parametrize(("form", "length"), [(LeafForm(petiole=0), 900), (LeafForm(width=0.07, petiole=0), 1300)])
+def test_a_leaf_that_was_cut_across_is_measured_up_to_the_cut(form, length):
+    leaf = upright_at(400, 100 + length, length, form)
+    picture, kept = paint([leaf], (1000, 800), colour=(45, 62, 38)), cover(leaf.blades, (1000, 800))
+    picture[100 + length // 2 :] = picture[0, 0]
+    assert only_leaf(picture).leaf_area_px2 == pytest.approx(kept[: 100 + length // 2].sum(), rel=0.01)

@@ -9,8 +9,8 @@ from leafkey.geometry.outline import extent, project
 from leafkey.geometry.raster import border, cover
 from scripts.teaching.camera import photographed
 from scripts.teaching.noise import flat, heading, log_uniform, pick
-from scripts.teaching.reshaping import with_petiole_cut
-from scripts.teaching.scene import MAYBE_OBJECT, UNKNOWN, Scene
+from scripts.teaching.reshaping import cut_across, distorted, with_petiole_cut
+from scripts.teaching.scene import MAYBE_OBJECT, UNKNOWN, Scene, claimed
 from scripts.teaching.surfaces import card, paper, surface
 
 _STOCK = 150
@@ -22,15 +22,24 @@ class Composer:
     def __init__(self, nursery):
         self.nursery, self.stock = nursery, []
 
+    def _grown(self, rng):
+        sprite = self.nursery.leaf(rng, pick(rng, [200, 330]))
+        if sprite.types != ("simple",) or rng.random() > 0.24:
+            return sprite
+        is_grass = rng.random() < 0.3
+        return cut_across(
+            distorted(sprite, rng, 440, 0.3, widening=rng.uniform(0.06, 0.2)) if is_grass else sprite, rng
+        )
+
     def _leaf(self, rng):
         return pick(rng, self.stock)
 
     def __call__(self, rng, shape, outdoors_share=0.0):
         """A picture, its truth, and whether it was taken outdoors."""
-        self.stock = [*self.stock[-_STOCK:], self.nursery.leaf(rng, pick(rng, [200, 330]))]
+        self.stock = [*self.stock[-_STOCK:], self._grown(rng)]
         if rng.random() < outdoors_share:
             return self._outdoors(rng, shape), np.full(shape, UNKNOWN, np.uint8), True
-        kind = pick(rng, ["composed", "real", "silhouette", "cropped"], [61, 18, 9, 12])
+        kind = pick(rng, ["composed", "real", "silhouette", "cropped"], [57, 18, 8, 17])
         scene = getattr(self, f"_{kind}")(rng, shape)
         if kind != "silhouette" and rng.random() < 0.15:
             scene.crease()
@@ -71,7 +80,7 @@ class Composer:
         ground = np.median(border(photo), axis=0).tolist()
         scene = Scene(rng, cv2.warpAffine(photo, placing, tuple(size), flags=cv2.INTER_CUBIC, borderValue=ground))
         lines = [project((line + 0.5) * specimen.zoom - 0.5, placing) for line in (blade, petiole, *holes)]
-        scene.taken = cover(lines[:2], shape, lines[2:], 2) > 0.5
+        scene.taken = claimed(255 * cover(lines[:2], shape, lines[2:], 3))
         scene.owners[scene.taken], scene.truth[:] = 1, MAYBE_OBJECT
         scene.areas.append(np.count_nonzero(scene.taken))
         scene.lay_clutter(pick(rng, [0, 0, 0, 2]))
@@ -80,7 +89,7 @@ class Composer:
     def _silhouette(self, rng, shape):
         ground = pick(rng, [0, 255])
         scene = Scene(rng, flat(shape, [ground] * 3))
-        scene.shade, is_crisp = 0, rng.random() < 0.6
+        scene.shade, scene.has_pale_stalks, is_crisp = 0, False, rng.random() < 0.6
 
         def inked():
             sprite = self._leaf(rng)
@@ -96,10 +105,11 @@ class Composer:
 
     def _cropped(self, rng, shape):
         """One leaf that fills the frame, so that little of the background shows."""
-        scene, sprite = Scene(rng, paper(rng, shape)), with_petiole_cut(self._leaf(rng), 0)
+        scene = Scene(rng, pick(rng, [paper, surface], [3, 2])(rng, shape), sunny_share=0.45)
+        sprite = with_petiole_cut(self._leaf(rng), 0)
         x, y = heading(np.pi / 2 * rng.integers(4) + rng.normal(0, 0.4))
         turn = np.array([[x, -y], [y, x]])
-        room = scene.size * rng.uniform(0.9, 1.02, 2)
+        room = scene.size * rng.uniform(pick(rng, [0.7, 0.9]), 1.02, 2)
         sprite = sprite.turned(turn * (room / (np.ptp(sprite.edge @ turn.T, axis=0) + 1)).clip(max=5)[:, None])
         scene.lay(sprite.colour, sprite.tissue, (scene.size - sprite.tissue.shape[::-1]) / 2, is_leaf=True)
         return scene
@@ -121,7 +131,7 @@ class Composer:
             gaps = (np.abs(np.subtract(cv2.mean(one.colour, one.tissue)[:3], ground_colour)).max() for one in options)
             return next((one for one, gap in zip(options, gaps, strict=True) if gap > 28), options[0])
 
-        kind = pick(rng, ["one", "several", "rows", "none"], [37, 52, 8, 3])
+        kind = pick(rng, ["one", "several", "rows", "none"], [38, 46, 13, 3])
         if kind == "one":
             self._lay_one(scene, visible(), tight=rng.random() < 0.15)
         elif kind == "several":

@@ -1,6 +1,7 @@
 """Write a trained network into the package.
 
-python -m scripts.teaching.export sheet|layout|margin CHECKPOINT
+python -m scripts.teaching.export layout|margin CHECKPOINT
+python -m scripts.teaching.export sheet CHECKPOINT SPECIMENS
 
 The margin networks that left species out go to results/, for `benchmarks.margins`.
 """
@@ -17,18 +18,23 @@ from onnx import TensorProto, helper, numpy_helper
 from leafkey.reading.framing import SIDE_PX
 from leafkey.reading.ripples import PLANES, POINTS
 from leafkey.reading.segmentation import contrast
+from scripts.teaching.eight_bits import write_in_eight_bits
 from scripts.teaching.examples import MARGIN_FOLDS
 from scripts.teaching.networks import LayoutNetwork, MarginNetwork, SheetNetwork
+from scripts.teaching.specimen import load_specimens
 
 TARGET, RESULTS = Path(__file__).parents[2] / "src/leafkey/networks", Path("results")
 
 
-def write(network, path, name, shape, free):
-    """Weights are stored in 16 bits, and widened when the graph is opened."""
+def graph(network, name, shape, free):
     file = io.BytesIO()
     axes = {name: {axis: f"axis{axis}" for axis in free}}
     torch.onnx.export(network.eval(), (torch.zeros(shape),), file, input_names=[name], dynamic_axes=axes, dynamo=False)
-    model = onnx.load_from_string(file.getvalue())
+    return onnx.load_from_string(file.getvalue())
+
+
+def write(model, path):
+    """Weights are stored in 16 bits, and widened when the graph is opened."""
     for tensor in model.graph.initializer:
         if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
             model.graph.node.insert(
@@ -40,24 +46,31 @@ def write(network, path, name, shape, free):
     path.write_bytes(model.SerializeToString())
 
 
-def shipped_weights(name):
-    tensors = onnx.load(TARGET / f"{name}.onnx").graph.initializer
-    return {one.name.removesuffix("16"): torch.tensor(numpy_helper.to_array(one)).float() for one in tensors}
+def shipped_weights(name, keys):
+    tensors = {one.name: numpy_helper.to_array(one) for one in onnx.load(TARGET / f"{name}.onnx").graph.initializer}
+
+    def widened(key):
+        if (whole := tensors.get(f"{key}_quantized")) is None:
+            return tensors.get(f"{key}16", tensors.get(key))
+        return (whole.T * tensors.get(f"{key}_scale", tensors.get(f"{key}_quantized_scale"))).T
+
+    return {key: torch.tensor(widened(key)).float() for key in keys}
 
 
-def main(name, checkpoint):
+def main(name, checkpoint, specimens=None):
     margins = torch.nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
     network = {"sheet": SheetNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
     network.load_state_dict(torch.load(checkpoint, "cpu"))
     if name == "sheet":
-        write(network, TARGET / "sheet.onnx", "picture", (1, contrast.PLANES, 192, 256), (2, 3))
+        model = graph(network, "picture", (1, contrast.PLANES, 192, 256), (2, 3))
+        write_in_eight_bits(model, TARGET / "sheet.onnx", load_specimens(Path(specimens)))
     elif name == "layout":
-        write(network, TARGET / "layout.onnx", "planes", (2, 3, SIDE_PX, SIDE_PX), (0,))
+        write(graph(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
     else:
         RESULTS.mkdir(exist_ok=True)
         paths = [*(RESULTS / f"margin-without-{fold}.onnx" for fold in range(MARGIN_FOLDS)), TARGET / "margin.onnx"]
         for one, path in zip(margins, paths, strict=True):
-            write(one, path, "planes", (2, PLANES, POINTS), (0,))
+            write(graph(one, "planes", (2, PLANES, POINTS), (0,)), path)
 
 
 if __name__ == "__main__":

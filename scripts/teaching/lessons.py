@@ -54,12 +54,15 @@ class SheetLesson:
         maps, outdoors = self.network(centred(picture.contiguous(memory_format=torch.channels_last)))
         leaf, thing, seam, beneath, thin, maybe, unknown, edge = (((truth >> bit) & 1).float() for bit in range(8))
         maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
-        weights = known * (1 + 3 * edge + 5 * thin)
+        weights = known * (1 + 3 * edge + 5 * thin + 8 * seam * (1 - leaf))
         found = maps[0].sigmoid() * known
         # Overlap counts a tiny leaf, or a stray mark beside it, as much as a large one.
         overlap = (2 * (found * leaf).sum((1, 2)) + 30) / ((found + leaf).sum((1, 2)) + 30)
         seams = maps[2].sigmoid() * near
+        # One gap in a stalk makes two leaves of one, though it is only a pixel or two.
+        gaps = functional.softplus(1 - functional.max_pool2d(maps[0][:, None], 3, 1, 1)[:, 0])
         return {
+            "stalks": 0.06 * _weighted(gaps, thin * known),
             "leaf": 3 * _weighted(bce(maps[0], leaf), weights),
             "overlap": (1 - overlap).mean(),
             "object": 1.5 * _weighted(bce(maps[1], thing), known * (1 - maybe) * (1 + thing)),

@@ -105,6 +105,16 @@ def with_new_petiole(sprite, rng, wander=0.2):
     return sprite.moved(lambda points: np.add(points, [left, top]), colour=colour, parts=parts)
 
 
+def cut_across(sprite, rng):
+    """As a leaf too large for the scanner is cut, or a blade of grass from its sheath."""
+    axis = sprite.midvein[-1] - sprite.midvein[0]
+    x, y = sprite.midvein[0] + rng.uniform(0.25, 0.65) * axis
+    across, down = heading(np.arctan2(axis[1], axis[0]) + rng.normal(0, 0.12)) * pick(rng, [1, -1])
+    rows, columns = np.ogrid[: len(sprite.tissue), : sprite.tissue.shape[1]]
+    kept = lit(sprite.parts, ((columns - x) * across + (rows - y) * down).clip(0, 1))
+    return replace(sprite, parts=kept) if kept[..., TISSUE].sum() > 0.2 * sprite.tissue.sum() else sprite
+
+
 def with_blunt_tip(sprite, rng):
     """Most of the trees have pointed leaves, but round and worn tips are common elsewhere."""
     radius = rng.uniform(0.03, 0.16) * sprite.length

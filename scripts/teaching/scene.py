@@ -6,7 +6,7 @@ import numpy as np
 from leafkey.geometry.outline import hull, project, resample, smooth
 from leafkey.geometry.raster import dilate, erode
 from scripts.teaching import clutter
-from scripts.teaching.noise import blend, blob, fixed, heading, lit, log_uniform, pick
+from scripts.teaching.noise import blend, blob, fixed, heading, lit, log_uniform, noise, pick
 from scripts.teaching.surfaces import paper, surface
 
 # The bits of a pixel's truth.
@@ -14,16 +14,26 @@ LEAF, OBJECT, SEAM, BENEATH, THIN, MAYBE_OBJECT, UNKNOWN, EDGE = (1 << bit for b
 _HIDDEN = 0.05
 
 
+def claimed(alpha):
+    """The pixels that count as a thing's. A stalk thinner than a pixel still joins what hangs on it."""
+    solid, faint = alpha > 127, alpha > 28
+    return solid | (faint & dilate(faint & ~dilate(erode(solid, 1), 2), 2))
+
+
 class Scene:
-    def __init__(self, rng, picture):
+    def __init__(self, rng, picture, sunny_share=0.25):
         self.rng, self.picture, self.shape = rng, picture, picture.shape[:2]
         self.size, self.side = np.array(self.shape[::-1]), max(self.shape)
         self.truth, self.owners = np.zeros(self.shape, np.uint8), np.zeros(self.shape, np.uint8)
-        self.taken = np.zeros(self.shape, bool)
-        self.areas = [0]
+        self.taken, self.shaded = np.zeros((2, *self.shape), bool)
+        self.areas, self.has_pale_stalks = [0], rng.random() < 0.4
         self.room = np.array([[0, 0], self.size], float)
         self.shade = rng.uniform(0.1, 0.9) * (rng.random() < 0.65)
         self.sun, self.softness = heading(rng.uniform(0, 7)) * log_uniform(rng, 0.004, 0.07), log_uniform(rng, 0.1, 1.3)
+        if rng.random() < sunny_share:
+            # Direct sun, or one lamp: the shadow is as dark and as sharp as the leaf.
+            self.shade, self.softness = rng.uniform(0.55, 0.93), log_uniform(rng, 0.02, 0.2)
+            self.sun *= rng.uniform(0.015, 0.12) / np.hypot(*self.sun)
 
     def lay_sheet(self):
         """Paper or a board, on whatever is there."""
@@ -38,6 +48,7 @@ class Scene:
         alpha = np.zeros(self.shape, np.uint8)
         cv2.fillPoly(alpha, [fixed(corners)], 255, cv2.LINE_AA, 4)
         self._cast_shadow(alpha, (0, 0), 0.2 * self.side)
+        self.shaded[:] = False
         self.picture = blend(self.picture, pick(rng, [paper, paper, surface])(rng, self.shape), alpha / np.float32(255))
         self.room = self.room.clip(0, self.size)
 
@@ -66,6 +77,7 @@ class Scene:
             darkest = self.picture[here]
             shaded = cv2.multiply(darkest, (*((1 - self.shade) ** self.tint).tolist(), 0))
             self.picture[here] = blend(darkest, shaded, shadow[own] / np.float32(255))
+            self.shaded[here] |= self.shade * shadow[own] > 110
 
     @property
     def tint(self):
@@ -109,10 +121,12 @@ class Scene:
         solid = alpha > 127
         if is_leaf or solid.mean() > 0.4:
             self._cast_shadow(alpha, corner, max(alpha.shape) * (1 if is_leaf else 0.3))
-        self.picture[here] = blend(self.picture[here], colour[own], alpha[own] / np.float32(255))
-        # A stalk thinner than a pixel still joins what hangs on it.
-        faint = alpha > 28
-        mine = (solid | (faint & dilate(faint & ~dilate(erode(solid, 1), 2), 2)))[own]
+        beneath = self.picture[here]
+        if is_leaf and self.has_pale_stalks:
+            colour = colour.copy()
+            colour[own] = self._with_pale_stalks(colour[own], solid[own], beneath)
+        self.picture[here] = blend(beneath, colour[own], alpha[own] / np.float32(255))
+        mine = claimed(alpha)[own]
         self.taken[here] |= mine
         if is_leaf:
             self.owners[here][mine] = len(self.areas)
@@ -121,6 +135,16 @@ class Scene:
         else:
             self.owners[here][(alpha > 200)[own]] = 0
             self.truth[here][mine] = OBJECT if alpha.max() > 200 else MAYBE_OBJECT
+
+    def _with_pale_stalks(self, colour, solid, beneath):
+        """Glare, or light from behind, leaves stretches of a stalk nearly the colour of what it lies on."""
+        rng, radius = self.rng, int(self.rng.integers(2, 5))
+        blades = dilate(erode(solid, radius), radius + 1)
+        if blades.sum() < 0.6 * solid.sum():
+            return colour
+        pallor = rng.uniform(0.4, 0.85) + 0.25 * noise(rng, solid.shape, log_uniform(rng, 5, 50))
+        straw = blend(beneath, np.array([205, 205, 140]), np.full(solid.shape, 0.6 * rng.random()))
+        return blend(colour, straw, cv2.blur(pallor.clip(0, 0.95).astype(np.float32) * ~blades, (3, 3)))
 
     def lay_clutter(self, count):
         rng = self.rng
@@ -187,7 +211,7 @@ class Scene:
         leaves, window = self.owners > 0, np.ones((5, 5), np.uint8)
         truth = np.where(leaves, np.uint8(LEAF), self.truth)
         truth |= (leaves & ~dilate(erode(leaves, 2), 3)).view(np.uint8) * np.uint8(THIN)
-        truth |= (dilate(leaves, 3) & ~erode(leaves, 3)).view(np.uint8) * np.uint8(EDGE)
+        truth |= ((dilate(leaves, 3) | self.shaded) & ~erode(leaves, 3)).view(np.uint8) * np.uint8(EDGE)
         if len(self.areas) > 2:
             meeting = cv2.dilate(self.owners, window) > cv2.erode(self.owners | (~leaves * np.uint8(255)), window)
             truth |= meeting.view(np.uint8) * np.uint8(SEAM)

@@ -44,7 +44,7 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
     if checkpoint.exists():
         network.load_state_dict(torch.load(checkpoint, device))
     elif name != "margin":
-        network.load_state_dict(shipped_weights(name))
+        network.load_state_dict(shipped_weights(name, network.state_dict()))
     has_bfloat = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
     matrices = [one for one in network.parameters() if one.ndim > 1 and len(one) >= 16]
     others = [one for one in network.parameters() if one.ndim == 1 or len(one) < 16]

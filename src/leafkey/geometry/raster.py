@@ -9,7 +9,7 @@ from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
 from leafkey.geometry.outline import area, clockwise
 
 _FIXED_POINT_BITS = 4
-_BROAD_PX = 4
+_BROAD_PX = 2
 # Steps to a pixel's eight neighbours, in the order that OpenCV's contours search them, and each step's number.
 _COMPASS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
 _HEADING = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
@@ -111,6 +111,11 @@ def erode(mask: Mask, radius: int) -> Mask:
     return ~dilate(~mask, radius)
 
 
+def depth_in(mask: Mask) -> Floats:
+    """How far each pixel is from the nearest that is outside."""
+    return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+
+
 def largest_region(mask: Mask) -> Mask:
     count, labels = cv2.connectedComponents(mask.astype(np.uint8))
     return np.asarray(labels == np.bincount(labels[mask]).argmax()) if count > 2 else mask.copy()
@@ -195,6 +200,6 @@ def block_size(outline: Points) -> float:
 def innermost(outline: Points) -> tuple[float, float]:
     """The whole pixel that lies deepest within an outline."""
     zoom, low = 200 / max(float(np.ptp(outline, axis=0).max()), 1), outline.min(axis=0)
-    depth = cv2.distanceTransform(fill([(outline - low) * zoom + 2], (205, 205)).view(np.uint8), cv2.DIST_L2, 3)
+    depth = depth_in(fill([(outline - low) * zoom + 2], (205, 205)))
     x, y = ((np.array(cv2.minMaxLoc(depth)[3]) - 2) / zoom + low).round().tolist()
     return x, y

@@ -85,7 +85,7 @@ class Findings:
 
 
 def _traced(view: View, found: Found) -> Silhouette:
-    silhouette = refine(view, found.small, found.patch)
+    silhouette = refine(view, found.small, found.patch, possible=found.possible)
     return replace(silhouette, flags=(*silhouette.flags, *found.flags))
 
 

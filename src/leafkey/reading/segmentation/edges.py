@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, Pixels
+from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
 from leafkey.geometry.outline import area
 from leafkey.geometry.raster import (
     dilate,
     dot,
     erode,
+    fill,
     largest_region,
     local_mean,
     resize_like,
@@ -29,7 +30,7 @@ _MARGIN_PX, _SNAP_PX = 10, 6
 _FAINT = 40
 # In a mask shorter than this, few pixels are all leaf, and its colour is read again from closer.
 _SMALL_PX = 32
-_LEAST_SHED_PX = 12
+_LEAST_SHED_PX, _MOST_BREAKS = 12, 12
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,12 @@ class Patch:
         return np.array([self.box[1].start, self.box[0].start])
 
 
-def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, snaps: bool = True) -> Silhouette:
+def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, possible: Mask | None = None) -> Silhouette:
     """Trace the object that `patch` marks on `small`, a reduced copy of the view.
 
     Within `reach` of the mask's edge, each pixel is read as a mixture of the nearby leaf colour and the
-    nearby background colour. The outline runs where the mixture is half and half.
+    nearby background colour. The outline runs where the mixture is half and half. The mask may first grow into what is
+    `possible` nearby.
     """
     mask, others, reduced = patch.mask, patch.others, small[patch.box]
     size = np.array(view.pixels.shape[1::-1])
@@ -75,8 +77,8 @@ def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, snaps: bool 
     zoom, step = np.array(pixels.shape[1::-1]) / small.shape[1::-1], size / pixels.shape[1::-1]
     low, high = (np.round(corner * zoom).astype(int) for corner in (patch.corner, patch.corner + mask.shape[::-1]))
     crop = pixels[low[1] : high[1], low[0] : high[0]]
-    if snaps:
-        mask = _snapped(reduced, mask, others)
+    if possible is not None:
+        mask = _snapped(reduced, mask, others, possible)
     if max(mask.shape) < _SMALL_PX + 2 * _MARGIN_PX and zoom.min() > 1.5:
         closer = shrink(crop, 4 * max(mask.shape))
         rough = resize_like(_coverage(crop, reduced, mask, others, reach)[0], closer) > 0.5
@@ -84,7 +86,7 @@ def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, snaps: bool 
             mask, others, reduced = rough, resize_like(others.astype(np.float32), closer) > 0.5, closer
 
     coverage, leaf, background = _coverage(crop, reduced, mask, others, reach)
-    outlines = trace(_keep_connected(coverage, mask))
+    outlines = _traced_whole(coverage, mask)
     if not outlines or area(outlines[0]) < 0.3 * mask.mean() * coverage.size:
         # Too little contrast to improve on the mask.
         outlines = trace(resize_like(mask.astype(np.float32), crop))
@@ -97,14 +99,14 @@ def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, snaps: bool 
     return Silhouette(outer, tuple(holes), pixel, frame_flags(outer, view.pixels.shape, pixel))
 
 
-def _snapped(small: Pixels, mask: Mask, others: Mask) -> Mask:
+def _snapped(small: Pixels, mask: Mask, others: Mask, possible: Mask) -> Mask:
     """A network's mask rounds off spines and notches. The colours near its edge mend it."""
     colours = small.astype(np.float32)
     background = local_mean(colours, ~dilate(mask | others, 2) + np.float32(1e-3) * ~mask, 5)
     span = local_mean(colours, erode(mask, 1) + np.float32(1e-2) * mask, 4) - background
     strength = dot(span, span)
     mixture = dot(colours - background, span) / np.maximum(strength, _FAINT**2)
-    added = (mixture > 0.5) & dilate(mask, _SNAP_PX) & ~dilate(others, 2)
+    added = (mixture > 0.5) & possible & dilate(mask, _SNAP_PX) & ~dilate(others, 2)
     lost = (mixture < 0.15) & (strength > _FAINT**2) & ~erode(mask, _SNAP_PX)
     # A stalk too faint to show must stay, if anything hangs on it.
     for kept in ((mask | added) & ~lost, (mask | added) & ~(lost & dilate(erode(mask, 2), 2))):
@@ -144,29 +146,22 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int)
     return coverage, leaf, background
 
 
-def _keep_connected(coverage: Floats, mask: Mask) -> Floats:
-    """Mend stalks too faint to reach half coverage, which would shed the petiole or the leaflets."""
-    stalks = mask & ~dilate(erode(mask, 2), 2)
-    covered = cv2.resize(coverage, mask.shape[::-1], interpolation=cv2.INTER_LINEAR) > 0.6
-    _, pieces = cv2.connectedComponents(covered.view(np.uint8), connectivity=4)
-    body = pieces == 1 + np.bincount(pieces[covered], minlength=2)[1:].argmax()
-    if not _shed(mask, body, covered).any():
-        return coverage
-    # A hair that shows at full size may only seem broken at this one.
-    joined_in_full = largest_region(coverage > 0.5).astype(np.float32)
-    body |= cv2.resize(joined_in_full, mask.shape[::-1], interpolation=cv2.INTER_AREA) > 0.05
-    if not (shed := _shed(mask, body, covered)).any():
-        return coverage
-    weak = (
-        mask
-        & dilate(shed, 5)
-        & (dilate(stalks, 2) | ~dilate(covered, 1) | (dilate(body, 2) & dilate(covered & ~body, 2)))
-    )
-    # A stalk that steps diagonally touches itself only at corners.
-    joined = weak.copy()
-    joined[:-1, :-1] |= weak[1:, :-1] & weak[:-1, 1:]
-    joined[:-1, 1:] |= weak[:-1, :-1] & weak[1:, 1:]
-    return np.asarray(np.maximum(coverage, resize_like(0.85 * joined.astype(np.float32), coverage)))
+def _traced_whole(coverage: Floats, mask: Mask) -> list[Points]:
+    """Stalks too faint to reach half coverage are mended, since they would shed the petiole or the leaflets."""
+    covered = resize_like(coverage, mask) > 0.6
+    zoom = np.array(mask.shape[::-1]) / coverage.shape[::-1]
+    for attempt in range(_MOST_BREAKS):
+        outlines = trace(coverage)
+        body = fill([(line + 0.5) * zoom - 0.5 for line in outlines[:1]], mask.shape)
+        if not (shed := _shed(mask, body, covered)).any():
+            break
+        if attempt:
+            weak = dilate(mask & dilate(body, 4) & dilate(shed, 4), 1)
+        else:
+            stalks = mask & ~dilate(erode(mask, 2), 2)
+            weak = mask & dilate(shed, 5) & (dilate(stalks, 2) | ~dilate(covered, 1))
+        coverage = np.maximum(coverage, resize_like(0.85 * weak.astype(np.float32), coverage))
+    return outlines
 
 
 def _shed(mask: Mask, body: Mask, covered: Mask) -> Mask:

@@ -67,9 +67,7 @@ class Surroundings:
 
     def _trace(self, mask: Mask) -> Silhouette:
         labels = mask.view(np.uint8)
-        found = refine(
-            self._view, self._small, Patch.of(labels, 1, tuple(cv2.boundingRect(labels))), reach=1, snaps=False
-        )
+        found = refine(self._view, self._small, Patch.of(labels, 1, tuple(cv2.boundingRect(labels))), reach=1)
         return replace(found, holes=(), flags=(*found.flags, Flag.NATURAL_BACKGROUND))
 
 

@@ -8,12 +8,13 @@ from itertools import compress
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, Pixels, Points, sigmoid
+from leafkey.arrays import Floats, Mask, Pixels, Points, sigmoid
 from leafkey.errors import NoLeafError
 from leafkey.geometry.outline import area, contains, norm
 from leafkey.geometry.raster import border, dilate, erode, pixel_outline, sampled
 from leafkey.reading.segmentation.colour import magnitude, opponent
 from leafkey.reading.segmentation.edges import Patch
+from leafkey.reading.segmentation.joining import joined
 from leafkey.reading.segmentation.parting import parted
 from leafkey.terms import Flag
 
@@ -27,9 +28,7 @@ _SURE, _LIKELY, _POSSIBLE, _DOUBTFUL = 0.93, 0.6, 0.2, 0.01
 _LEAST_MAIN = 0.002
 _SAME_COLOUR, _MOST_COMPARED, _SPECK = 0.2, 200, 0.003
 # In log odds.
-_PLAINLY, _CERTAIN = 2.0, 9.0
-# A loose stalk is this many times thinner than a blade, and ends within this share of the blade's thickness from it.
-_THINNER, _GAP = 8, 0.25
+_PLAINLY, _CERTAIN, _RULED_OUT = 2.0, 9.0, -2.0
 # In levels of 255: how far a thing stands out from the frame, and how far one card's colour varies.
 _UNLIKE, _ONE_COLOUR = 40, 10
 
@@ -40,6 +39,8 @@ class Found:
 
     small: Pixels
     patch: Patch
+    possible: Mask
+    """Where in the patch the network has not ruled a thing out, as it does in a shadow."""
     outline: Points
     """In shares of the frame's width and height."""
     area: float
@@ -67,8 +68,9 @@ class Found:
             left < other.box[1][0] and top < other.box[1][1] and right > other.box[0][0] and bottom > other.box[0][1]
         ):
             return 0
-        inside = np.argwhere(self.patch.mask)[:, ::-1] + self.patch.corner + 0.5
-        points = inside[:: 1 + len(inside) // 9] / self.small.shape[1::-1]
+        inside = np.flatnonzero(self.patch.mask)
+        rows, columns = np.divmod(inside[:: 1 + len(inside) // 9], self.patch.mask.shape[1])
+        points = (np.column_stack([columns, rows]) + self.patch.corner + 0.5) / self.small.shape[1::-1]
         return float(np.mean([contains(other.outline, point) for point in points]))
 
     @property
@@ -84,22 +86,24 @@ def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], fl
     for target in _bare_cut_outs(small, leaf > 0):
         leaf[target.box][~target.others] = other[target.box][~target.others] = -_CERTAIN
         other[target.box][target.mask] = _CERTAIN
-    # What is not plainly another thing is judged as a whole.
     things = sigmoid(leaf) + sigmoid(other)
     is_thing = things > 0.5
-    is_candidate = (leaf > 0) | (is_thing & (other < leaf + _PLAINLY))
-    labels, clumps = _parts(_with_stalks_joined(is_candidate), LEAST_LEAF_PX)
+    # The cut end of a blade of grass looks like a pen, and part of a grey leaf like a shadow. Their colour tells.
+    sample, is_conceivable = sampled(small, leaf > 0, 200), leaf > -3 * _PLAINLY
+    is_alike = ~_unlike(small, sample, _ONE_COLOUR) | (is_thing & ~_unlike(small, sample, 2 * _ONE_COLOUR))
+    # What is not plainly another thing is judged as a whole.
+    is_candidate = (leaf > 0) | (is_thing & (other < leaf + _PLAINLY)) | (is_alike & is_conceivable)
     found, taken = [], np.zeros(leaf.shape, bool)
-    for clump in _leaves_among(clumps, small, leaf):
+    for clump in joined(_leaves_among(_parts(is_candidate, LEAST_LEAF_PX), small, leaf), leaf, several_belief):
         taken[clump.box] |= clump.mask
         pieces = parted(clump.mask, seam[clump.box], partial(several_belief, clump))
         for piece in pieces:
             flags = [Flag.SPLIT_FROM_NEIGHBOUR] if len(pieces) > 1 else []
             flags += [Flag.OVERLAPPED] if flags and sigmoid(beneath[clump.box][piece]).mean() > 0.5 else []
-            patch = Patch.around(piece, labels[clump.box] > 0, clump.corner) if flags else clump
+            patch = Patch.around(piece, clump.mask | clump.others, clump.corner) if flags else clump
             found.append(_found(small, patch, leaf, True, tuple(flags)))
     rest = (things > 0.25) & ~dilate(taken, 2)
-    others = [patch for patch in _parts(rest, _DUST * leaf.size)[1] if is_thing[patch.box][patch.mask].mean() > 0.3]
+    others = [patch for patch in _parts(rest, _DUST * leaf.size) if is_thing[patch.box][patch.mask].mean() > 0.3]
     found += [_found(small, patch, leaf, False, ()) for patch in others]
     large = [one for one in found if one.is_leaf and one.area > _LEAST_MAIN]
     # Not the middle of a lesion, or what shows through a hole.
@@ -110,7 +114,7 @@ def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], fl
 def _leaves_among(clumps: list[Patch], small: Pixels, odds: Floats) -> list[Patch]:
     """Where the network wavers, a thing is a leaf if it has the colour of one that surely is, and else is not."""
     clumps = [clump for clump in clumps if not _is_cut_out(clump.mask)]
-    beliefs = sigmoid(np.array([np.percentile(odds[clump.box][clump.mask], 65) for clump in clumps]))
+    beliefs = sigmoid(np.array([_usual(odds, clump, 0.65) for clump in clumps]))
     is_sure = beliefs > _SURE
     if is_sure.all():
         return clumps
@@ -125,44 +129,40 @@ def _leaves_among(clumps: list[Patch], small: Pixels, odds: Floats) -> list[Patc
     return list(compress(clumps, is_sure | (beliefs > np.where(is_speck, _SURE, np.where(is_alike, _POSSIBLE, 0.8)))))
 
 
-def _parts(mask: Mask, least_px: float) -> tuple[Indices, list[Patch]]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    wanted = 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= least_px)
-    if len(wanted) > MOST_OBJECTS:
+def _usual(odds: Floats, patch: Patch, quantile: float) -> float:
+    own = np.sort(sampled(odds[patch.box], patch.mask, 1000))
+    return float(own[int(quantile * len(own))])
+
+
+def _parts(mask: Mask, least_px: float) -> list[Patch]:
+    # OpenCV's own statistics of the parts take ten times as long.
+    labels = cv2.connectedComponents(mask.view(np.uint8))[1]
+    rims, links = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outer = [rim for number, rim in enumerate(rims) if links[0, number, 3] < 0]
+    bounds = {int(labels[rim[0, 0, 1], rim[0, 0, 0]]): cv2.boundingRect(rim) for rim in outer}
+    patches = (
+        Patch.of(labels, label, tuple(box)) for label, box in sorted(bounds.items()) if box[2] * box[3] >= least_px
+    )
+    parts = [patch for patch in patches if np.count_nonzero(patch.mask) >= least_px]
+    if len(parts) > MOST_OBJECTS:
         raise NoLeafError(f"the image holds more than {MOST_OBJECTS} objects; scan fewer at a time")
-    return labels, [Patch.of(labels, label, tuple(stats[label, :4].tolist())) for label in wanted.tolist()]
-
-
-def _with_stalks_joined(things: Mask) -> Mask:
-    """A pale stalk can vanish where it passes through its own blade's shadow."""
-    joined = things.astype(np.uint8)
-    rims = [rim[:, 0] for rim in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]]
-    widths = np.array([1 + 2 * cv2.contourArea(rim) / len(rim) for rim in rims])
-    for stalk, width in zip(rims, widths, strict=True):
-        for blade in np.flatnonzero(widths > _THINNER * width) if len(stalk) > _THINNER * width else ():
-            one = stalk[norm(stalk - stalk[0]).argmax()]
-            ends = np.array([one, stalk[norm(stalk - one).argmax()]])
-            gaps = norm(ends[:, None] - rims[blade])
-            if gaps.min() < _GAP * widths[blade]:
-                end, at = np.unravel_index(gaps.argmin(), gaps.shape)
-                cv2.line(joined, ends[end].tolist(), rims[blade][at].tolist(), (1,), 1, cv2.LINE_4)
-                break
-    return joined.view(bool)
+    return parts
 
 
 def _bare_cut_outs(small: Pixels, leaves: Mask) -> list[Patch]:
     """Discs and rectangles with no leaf on them. The network blurs their edges, and takes large ones for sheets."""
 
-    def unlike(pixels: Pixels, samples: Pixels, slack: int) -> Mask:
-        usual = np.median(samples, axis=0)
-        return np.asarray(cv2.inRange(pixels, usual - slack, usual + slack) == 0)
-
     def is_bare(patch: Patch) -> bool:
-        marks = unlike(small[patch.box], sampled(small[patch.box], patch.mask, 200), _ONE_COLOUR)
+        marks = _unlike(small[patch.box], sampled(small[patch.box], patch.mask, 200), _ONE_COLOUR)
         return bool((marks & erode(patch.mask, 2) & leaves[patch.box]).sum() < LEAST_LEAF_PX)
 
-    shapes = _parts(unlike(small, border(small), _UNLIKE), _LEAST_MAIN * leaves.size)[1]
+    shapes = _parts(_unlike(small, border(small), _UNLIKE), _LEAST_MAIN * leaves.size)
     return [patch for patch in shapes if not border(patch.mask).any() and _is_cut_out(patch.mask) and is_bare(patch)]
+
+
+def _unlike(pixels: Pixels, samples: Pixels, slack: int) -> Mask:
+    usual = np.median(samples, axis=0)
+    return np.asarray(cv2.inRange(pixels, usual - slack, usual + slack) == 0)
 
 
 def _is_cut_out(mask: Mask) -> bool:
@@ -185,11 +185,12 @@ def _found(small: Pixels, patch: Patch, odds: Floats, is_leaf: bool, flags: tupl
     return Found(
         small,
         patch,
+        odds[patch.box] > (_RULED_OUT if is_leaf else -np.inf),
         (outline + 0.5) / size,
         area=float(np.count_nonzero(patch.mask) / size.prod()),
         on_frame=float(((outline < 1.5) | (outline > size - 2.5)).any(axis=1).mean()),
         off_centre=float(norm(2 * outline.mean(axis=0) / size - 1)),
         is_leaf=is_leaf,
-        may_be_leaf=bool(np.median(odds[patch.box][patch.mask]) > -1.5 * _PLAINLY),
+        may_be_leaf=_usual(odds, patch, 0.5) > -1.5 * _PLAINLY,
         flags=flags,
     )

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, sigmoid
-from leafkey.geometry.raster import dilate
+from leafkey.geometry.raster import depth_in, dilate
 from leafkey.reading.confidence import log_odds
 
 # A clump is cut wherever a seam is as likely as the first. A neck with no seam counts as one of the second belief.
@@ -20,18 +20,17 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 def parted(clump: Mask, seam_odds: Floats, several_belief: Callable[[], float]) -> list[Mask]:
     seams = sigmoid(seam_odds)
-    unseamed = np.pad(clump & ~dilate(seams > _FAINT_SEAM, 1), 1)
-    depth = cv2.distanceTransform(unseamed.view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    cores = max((_cores(depth, share * depth.max()) for share in (0, 0.3, 0.5)), key=np.max)
-    if cores.max() < 2:
+    depth = depth_in(clump & ~dilate(seams > _FAINT_SEAM, 1))
+    labels, is_core = cores_of(depth)
+    if is_core.sum() < 2:
         return [clump]
-    owners = _flooded(cores, depth, clump)
+    owners = _flooded((np.cumsum(is_core) * is_core)[labels], depth, clump)
     highest = cv2.dilate(owners.astype(np.float32), _NEIGHBOURS).astype(int)
     meeting = (owners > 0) & (highest > owners)
     pairs, which = np.unique([owners[meeting], highest[meeting]], axis=1, return_inverse=True)
     beliefs = np.bincount(which, cv2.dilate(seams, np.ones((5, 5), np.uint8))[meeting]) / np.bincount(which)
     odds = log_odds(beliefs.clip(_BARE_NECK, _PLAINEST_SEAM)) + _CLUMP_WEIGHT * log_odds(several_belief())
-    groups = np.arange(cores.max() + 1)
+    groups = np.arange(is_core.sum() + 1)
     for one, other in pairs.T[odds < _ENOUGH]:
         groups[groups == groups[one]] = groups[other]
     pieces = [groups[owners] == group for group in np.unique(groups[1:])]
@@ -39,12 +38,15 @@ def parted(clump: Mask, seam_odds: Floats, several_belief: Callable[[], float]) 
     return pieces if all((piece & dilate(~clump, 1)).any() for piece in pieces) else [clump]
 
 
-def _cores(depth: Floats, level: float) -> Indices:
-    """The parts deeper than `level` that are thick enough to be leaves, numbered from 1."""
-    count, labels = cv2.connectedComponents((depth > level).view(np.uint8), connectivity=4)
-    least = max(level / _NECK, _THINNEST * depth.max(), 2)
-    is_core = np.bincount(labels[depth >= least], minlength=count) > 0
-    return np.asarray((np.cumsum(is_core) * is_core)[labels.astype(int)])
+def cores_of(depth: Floats) -> tuple[Indices, Mask]:
+    """The deep parts, by number, and which of them are thick enough to be leaves or leaflets."""
+    return max((_cores(depth, share) for share in (0, 0.3, 0.5)), key=lambda cores: cores[1].sum())
+
+
+def _cores(depth: Floats, share: float) -> tuple[Indices, Mask]:
+    deepest = float(depth.max())
+    count, labels = cv2.connectedComponents((depth > share * deepest).view(np.uint8), connectivity=4)
+    return labels, np.bincount(labels[depth >= max(max(share / _NECK, _THINNEST) * deepest, 2)], minlength=count) > 0
 
 
 def _flooded(cores: Indices, depth: Floats, clump: Mask) -> Indices:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Pixels, sigmoid
-from leafkey.geometry.raster import dilate, fill, lightness, shrink, trace
+from leafkey.geometry.raster import dilate, fill, halved, lightness, shrink, trace
 from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
 from leafkey.reading.layout import Layout
@@ -71,7 +71,7 @@ class Survey:
         first = _objects(self._small)
         side = min(_zoom_needed(first) * SEARCH_PX, max(self._view.pixels.shape))
         if side < 1.25 * SEARCH_PX:
-            return Scene(self._small, first)
+            return Scene(self._small, _without_dirt(first))
         large = [found for found in first if found.size_px > _LARGE_PX]
         rest = [
             found
@@ -79,19 +79,24 @@ class Survey:
             if not any(found.share_within(one) > _SAME for one in large if one.is_leaf or not found.is_leaf)
         ]
         unmatched = (found for found in first if found.is_leaf and not any(found is one for one in large))
-        rest += [
-            found for found in unmatched if not any(one.is_leaf and found.share_within(one) > _SAME for one in rest)
-        ]
-        largest = max((found.area for found in large + rest if found.is_leaf), default=0)
-        rest = [one for one in rest if one.area > _SPECK * largest or one.size_px > _SPECK_PX]
-        return Scene(self._small, sorted(large + rest, key=lambda one: one.prominence, reverse=True))
+        closer = [one for one in rest if one.is_leaf]
+        rest += [found for found in unmatched if sum(map(found.share_within, closer)) <= _SAME]
+        return Scene(self._small, sorted(_without_dirt(large + rest), key=lambda one: one.prominence, reverse=True))
+
+
+def _without_dirt(objects: list[Found]) -> list[Found]:
+    largest = max((found.area for found in objects if found.is_leaf), default=0)
+    return [one for one in objects if one.area > _SPECK * largest or one.size_px > _SPECK_PX]
 
 
 def _fitted(view: View, long_side: int) -> Pixels:
     """Stretched a little, so that the network can halve both sides six times."""
     size = np.array(view.pixels.shape[1::-1]) * long_side / max(view.pixels.shape[:2])
     width, height = (_STRIDE_PX * np.maximum(np.round(size / _STRIDE_PX), 1)).astype(int).tolist()
-    return cv2.resize(view.reduced(max(width, height)), (width, height), interpolation=cv2.INTER_LINEAR)
+    if (excess := max(view.pixels.shape) / max(width, height)) <= 1:
+        return cv2.resize(view.pixels, (width, height))
+    # Averaging by an odd factor takes four times as long as these two steps.
+    return halved(cv2.resize(view.halved(int(np.log2(excess))), (2 * width, 2 * height)))
 
 
 def _answers(small: Pixels) -> list[Floats]:

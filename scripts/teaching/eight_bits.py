@@ -1,0 +1,42 @@
+"""The sheet network in 8 bits, which runs in two thirds of the time."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime import quantization
+
+from leafkey.reading.segmentation.contrast import centred, with_contrast
+from scripts.teaching.composer import Composer
+from scripts.teaching.nursery import Nursery
+
+_SCENES, _SHAPE = 120, (256, 384)
+# These work on one cell, so they cost nothing, and one threshold hangs on their answer.
+_LEFT_WHOLE = ("summarise", "recall", "outdoors", "Reduce", "Div", "Concat", "Flatten")
+
+
+class _Scenes(quantization.CalibrationDataReader):
+    def __init__(self, specimens):
+        composer, rng = Composer(Nursery(specimens[::10], 1)), np.random.default_rng(0)
+        self._pictures = (composer(rng, _SHAPE, 0.1)[0] for _ in range(_SCENES))
+
+    def get_next(self):
+        picture = next(self._pictures, None)
+        return None if picture is None else {"picture": centred(with_contrast(picture))[None]}
+
+
+def write_in_eight_bits(model, path, specimens):
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(model, whole := Path(folder) / "whole.onnx")
+        quantization.quantize_static(
+            whole,
+            path,
+            _Scenes(specimens),
+            per_channel=True,
+            # With all 8 bits in the weights, sums overflow on processors without VNNI.
+            reduce_range=True,
+            activation_type=quantization.QuantType.QUInt8,
+            nodes_to_exclude=[node.name for node in model.graph.node if any(part in node.name for part in _LEFT_WHOLE)],
+            extra_options={"CalibMovingAverage": True},
+        )
