@@ -57,17 +57,17 @@ def as_complex(path: Points) -> Floats:
     return np.ascontiguousarray(path, float).view(complex)[:, 0]
 
 
-def _steps(path: Points) -> Floats:
+def step_lengths(path: Points) -> Floats:
     points = as_complex(path)
     return np.asarray(np.abs(points[1:] - points[:-1]))
 
 
 def distances_along(path: Points) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(_steps(path))])
+    return np.concatenate([[0.0], np.cumsum(step_lengths(path))])
 
 
 def perimeter(outline: Points) -> float:
-    return float(_steps(close(outline)).sum())
+    return float(step_lengths(close(outline)).sum())
 
 
 def resample_path(path: Points, count: int) -> Points:

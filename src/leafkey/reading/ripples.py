@@ -4,7 +4,7 @@ import numpy as np
 from numpy import fft
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import extent, nearest, perimeter, resample
+from leafkey.geometry.outline import as_complex, extent, nearest, perimeter, resample
 
 POINTS = 1536
 _SIGMAS = np.array([0, 1.5, 4, 10, 25, 60, 140])
@@ -15,7 +15,7 @@ _BLURS = np.exp(-0.5 * (_SIGMAS[:, None] * 2 * np.pi * fft.fftfreq(POINTS)) ** 2
 def ripples(blade: Points, apex: Points, pixel: float) -> Floats:
     """At each scale, outward and toward the apex; then each point's place, the resolution and the raggedness."""
     points, size = resample(blade, POINTS), extent(blade)
-    curves = fft.ifft(fft.fft(points[:, 0] + 1j * points[:, 1]) * _BLURS)
+    curves = fft.ifft(fft.fft(as_complex(points)) * _BLURS)
     onward = np.roll(curves[1:], -1, axis=1) - np.roll(curves[1:], 1, axis=1)
     step = perimeter(points) / POINTS
     away = (curves[:-1] - curves[1:]) * np.conj(onward) / np.maximum(np.abs(onward), 1e-9) / (step * _SIGMAS[1:, None])

@@ -6,7 +6,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
 from leafkey.geometry.notches import Notch, Stretches, rise
-from leafkey.geometry.outline import as_complex, cross, nearest, norm, unit
+from leafkey.geometry.outline import as_complex, cross, nearest, norm, step_lengths, unit
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
 from leafkey.reading.sides import Side
@@ -115,7 +115,7 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
     if not notches:
         return []
     path, size = side.path, leaf.size / leaf.axis_length
-    reach = max(3, round(_TURN_REACH * size / float(norm(np.diff(path, axis=0)).mean())))
+    reach = max(3, round(_TURN_REACH * size / float(step_lengths(path).mean())))
     bounds = np.array([0, *(notch.index for notch in notches), len(path) - 1])
     starts, ends, lobe_tips = bounds[:-1].copy(), bounds[1:].copy(), np.array([lobe.tip for lobe in lobes])
     is_lobe = ((starts[:, None] < lobe_tips) & (lobe_tips < ends[:, None])).any(axis=1)

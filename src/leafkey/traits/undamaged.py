@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Indices, Points
-from leafkey.geometry.outline import nearest, norm, resample_path, runs
+from leafkey.geometry.outline import nearest, resample_path, runs, step_lengths
 from leafkey.reading.reading import Reading
 from leafkey.reading.teeth import beneath_teeth
 from leafkey.traits.remembering import remembering_last
@@ -40,4 +40,4 @@ def undamaged(reading: Reading) -> Undamaged:
         np.vstack([part for own, path in zip(stretches, cuts, strict=True) for part in (blade[own[kept[own]]], path)])
         for kept in (is_margin, is_kept)
     )
-    return Undamaged(raw, internal, float(sum(norm(np.diff(path, axis=0)).sum() for path in cuts)))
+    return Undamaged(raw, internal, float(sum(step_lengths(path).sum() for path in cuts)))

@@ -39,13 +39,14 @@ def joined(pieces: list[Patch], odds: Floats, several_belief: Callable[[Patch], 
     while doubtful:
         tree = doubtful.pop()
         members, in_gaps = {number for gap in tree for number in gap.pieces}, sum(faintest[gap] for gap in tree)
-        whole = _threaded([pieces[number] for number in members], tree, odds.shape)
-        has_one_blade = len(members - {gap.pieces[0] for gap in tree if gaps[gap]}) == 1
-        if in_gaps > _HOPELESS and (has_one_blade or in_gaps - log_odds(several_belief(whole)) > _ENOUGH):
-            leaves.append(whole)
-            loose = {number: piece for number, piece in loose.items() if number not in members}
-        else:
-            doubtful += spanning_trees(tree[:-1])
+        if in_gaps > _HOPELESS:
+            whole = _threaded([pieces[number] for number in members], tree, odds.shape)
+            has_one_blade = len(members - {gap.pieces[0] for gap in tree if gaps[gap]}) == 1
+            if has_one_blade or in_gaps - log_odds(several_belief(whole)) > _ENOUGH:
+                leaves.append(whole)
+                loose = {number: piece for number, piece in loose.items() if number not in members}
+                continue
+        doubtful += spanning_trees(tree[:-1])
     return [*leaves, *loose.values()]
 
 
