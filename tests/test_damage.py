@@ -5,8 +5,9 @@ import pytest
 import leafkey
 from leafkey.drawn.painting import paint
 from leafkey.errors import CorrectionError
-from leafkey.geometry.outline import area, signed_distances
+from leafkey.geometry.outline import area, signed_distances, turning
 from leafkey.geometry.raster import cover
+from leafkey.user_tables import read_table
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
 SHAPE = (1000, 700)
@@ -93,3 +94,49 @@ def test_a_bent_leaf_is_mirrored_across_its_midvein():
 def test_an_eaten_end_is_not_taken_for_a_notch():
     assert only_leaf(bitten(ENTIRE, BITES["tip"])[0]).apex_shape != "emarginate"
     assert only_leaf(bitten(ENTIRE, circle(350, 860, 260))[0]).base_shape != "cordate"
+
+
+@pytest.mark.parametrize("form", [ENTIRE, OAK, PALMATE])
+@pytest.mark.parametrize("corners", [[(0, 0), (75, 20), (60, 130), (5, 110)], [(0, 0), (45, 10), (20, 170)]])
+def test_a_large_hole_is_eaten(form, corners):
+    truth, hole = upright_at(350, 700, 500, form), np.array(corners, float) + np.array([315, 440])
+    leaf = only_leaf(paint([truth], SHAPE, eaten=[hole]))
+    assert leaf.share_eaten == pytest.approx(area(hole) / area(truth.blades[0]), abs=0.003)
+
+
+def test_the_gaps_between_leaflets_that_overlap_are_not_eaten():
+    leaf = only_leaf(drawn(LeafForm(leaflets=7, width=0.55, widest_at=0.6, base_angle=30, leaflets_radiate=True))[0])
+    assert leaf.hole_area_px2 > 0.005 * leaf.blade_area_px2
+    assert leaf.eaten_area_px2 < leaf.hole_area_px2 / 2
+
+
+def test_the_share_eaten_agrees_with_leafbyte(data):
+    misses = []
+    for row in read_table(data / "four-dots/areas.csv", ["file"]):
+        share = only_leaf(data / "four-dots" / row["file"], dots_cm=17).share_eaten
+        misses.append(np.nan if share is None else share - row.number("eaten_area_cm2") / row.number("total_area_cm2"))
+    assert np.mean(np.abs(misses) < 0.03) >= 0.85
+
+
+@pytest.mark.parametrize("stub", [0.015, 0.025, 0.035, 0.05])
+@pytest.mark.parametrize("degrees", [0, 100])
+def test_a_stub_of_petiole_leaves_the_base_wedge_shaped(stub, degrees):
+    form = LeafForm(width=0.42, widest_at=0.5, base_angle=65, petiole=stub, petiole_width=0.03)
+    leaf = only_leaf(drawn(form, 420, degrees)[0])
+    assert leaf.base_shape in ("cuneate", "attenuate")
+    assert leaf.base_angle_deg == pytest.approx(62, abs=10)
+
+
+def test_real_stubs_leave_the_base_wedge_shaped(data):
+    leaves = leafkey.measure(data / "field-sheets/blueberry-stubs.jpg")
+    assert [leaf.base_shape for leaf in leaves] == ["cuneate"] * 15
+    assert all(45 < leaf.base_angle_deg < 80 for leaf in leaves)
+
+
+def test_cutting_off_teeth_never_adds_area():
+    """Tips that a person puts on a concave margin stand below the line between their sinuses."""
+    (reading,) = leafkey.read(drawn(OAK, 700)[0])
+    in_sinuses = reading.outline[turning(reading.outline, 30) < -0.3][::25]
+    leaf = only_leaf(reading.correct(tooth_tips=in_sinuses))
+    assert leaf.tooth_count > 4
+    assert leaf.internal_raw_area_px2 <= leaf.raw_area_px2

@@ -108,6 +108,8 @@ def test_corrections_add_up_and_leave_the_first_reading_alone(reading):
         ({"base": (5000, 5000)}, "not on this leaf"),
         ({"apex": "top"}, "give the apex as"),
         ({"base": TRUTH.apex, "apex": TRUTH.apex}, "same end"),
+        ({"base": TRUTH.base, "apex": TRUTH.base}, "same end"),
+        (dict.fromkeys(("base", "apex"), (TRUTH.base + TRUTH.apex) / 2), "same end"),
         ({"outline": [(1, 1), (2, 2)]}, "at least three"),
         ({"tooth_tips": [(float("nan"), 1)]}, "give the tooth tip"),
         ({"margin": "jagged"}, "not one of entire"),

@@ -8,12 +8,12 @@ from leafkey.arrays import Indices, Points
 from leafkey.geometry.outline import (
     arc,
     area,
-    contains,
     nearest,
     norm,
     resample_path,
     runs,
     side_indices,
+    signed_area,
     signed_distances,
 )
 from leafkey.reading.leaf import Leaf
@@ -22,6 +22,8 @@ from leafkey.reading.leaf import Leaf
 _DEEP, _SHALLOW = 0.015, 0.005
 # The sinus behind a hooked tooth is less than this share of the blade, and less deep than a tear.
 _LEAST, _TEAR = 0.0025, 0.08
+# An edge is straight if the area between it and its chord is under this share of the chord's square.
+_STRAIGHT = 0.01
 _SAMPLES = 500
 # The two sides are alike where they differ by less than this share of the leaf's size.
 _ALIKE, _MIRROR_SHARE = 0.06, 0.5
@@ -62,7 +64,15 @@ def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
     if drawn is not None:
         return bites
     bites = [bite for bite in bites if bite.area > _LEAST * area(leaf.blade) or depths[bite.edge].max() > _TEAR]
+    bites = [bite for bite in bites if not _is_blunt_base(leaf, bite)]
     return [_like_the_other_side(leaf, bite, bites) for bite in bites]
+
+
+def _is_blunt_base(leaf: Leaf, bite: Bite) -> bool:
+    """A bite is concave. A straight or convex edge across the base is that of a sessile leaf, or was cut."""
+    edge = leaf.framed[bite.edge]
+    along, across = np.ptp(edge, axis=0)
+    return bool(0 in bite.edge and along < across and signed_area(edge) > -_STRAIGHT * across**2)
 
 
 def _bite(leaf: Leaf, edge: Indices, restored: Points) -> Bite:
@@ -89,9 +99,3 @@ def with_bites_restored(blade: Points, bites: list[Bite]) -> Points:
     for bite in bites:
         restored[bite.edge] = bite.restored
     return restored
-
-
-def eaten_holes(leaf: Leaf) -> list[Points]:
-    """All but the gaps that overlapping lobes or leaflets leave."""
-    gaps = leaf.impression.gaps if leaf.impression else ()
-    return [hole for hole in leaf.holes if not any(contains(hole, gap) for gap in gaps)]

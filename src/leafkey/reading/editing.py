@@ -29,6 +29,7 @@ from leafkey.reading.segmentation.silhouette import Silhouette
 # As shares of the leaf's size. A point this far from the outline is a mistake.
 _FAR_OFF = 0.15
 _WIDEST_PETIOLE = 0.12
+_SAME_END = "the base and the apex are at the same end of the leaf"
 
 
 def check_on_outline(leaf: Leaf, points: Points, name: str) -> None:
@@ -43,6 +44,8 @@ def with_ends(leaf: Leaf, base: Points | None, apex: Points | None) -> Leaf:
     """An end that is not given stays, unless the other has taken its place."""
     whole = leaf.whole
     if apex is not None:
+        if base is not None and norm(apex - base) < _FAR_OFF * leaf.size:
+            raise CorrectionError(_SAME_END)
         check_on_outline(leaf, apex, "apex")
         if base is None:
             turned_round = norm(apex - leaf.base) < norm(apex - leaf.apex)
@@ -55,7 +58,7 @@ def with_ends(leaf: Leaf, base: Points | None, apex: Points | None) -> Leaf:
         apex = leaf.apex
     index = _apex_facing(moved, leaf) if apex is None else nearest(moved.blade, apex)
     if min(index, len(moved.blade) - index) < 0.05 * len(moved.blade):
-        raise CorrectionError("the base and the apex are at the same end of the leaf")
+        raise CorrectionError(_SAME_END)
     return replace(moved, apex_index=index)
 
 

@@ -79,6 +79,11 @@ class Layout:
         seen = np.flatnonzero(((at > 0) & (at < _CELLS - 1)).all(axis=1))
         return np.asarray(np.interp(np.arange(len(at)), seen, odds[seen], period=len(at)) if len(seen) else odds)
 
+    def blade_share_behind(self, base: Points, apex: Points) -> float:
+        """The share of the undamaged blade that lies behind `base`."""
+        along = to_frame(self._placed(_GRID[self.maps[_WHOLE] > 0]), base, apex)[:, 0]
+        return float((along < 0).sum() / max(len(along), 1))
+
     def impression(self, base: Points, apex: Points) -> Impression:
         beliefs = [
             float(self.ends[end][norm(_GRID - project(point, self.to_cells)) < _SAME_END * _CELLS].sum())

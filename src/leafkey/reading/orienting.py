@@ -25,7 +25,7 @@ from leafkey.geometry.raster import block_size
 from leafkey.imaging.view import View
 from leafkey.reading.layout import Layout
 from leafkey.reading.leaf import FEWEST_POINTS, Impression, Leaf, Petiole, cut_off, holes_in
-from leafkey.reading.petiole import petiole_ends
+from leafkey.reading.petiole import is_stalk, petiole_ends, stub_behind
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag, LeafType
 
@@ -35,6 +35,8 @@ ON_OUTLINE = 0.025
 """As a share of the leaf's size: a point this near the outline is on it."""
 _APEX_POINTS = 512
 _STEP_BACK = 0.68
+# If more than this share of the undamaged blade lies behind the base, a projection there is the edge of a bite.
+_EATEN_END = 0.05
 # As a share of the leaf, the knot where leaflets meet; and in log reach, more than a tooth and less than a leaflet.
 _HUB, _STANDS_OUT = 0.1, 0.13
 
@@ -55,6 +57,11 @@ def orient(silhouette: Silhouette, view: View, is_even: bool = False) -> Leaf:
     base = layout.base()
     apex = layout.apex(base)
     ends = petiole_ends(outline, layout.petiole_odds(outline), base, layout.cell, silhouette.pixel)
+    stub = None if ends else stub_behind(outline, base, apex)
+    if stub is not None and layout.blade_share_behind(base, apex) < _EATEN_END:
+        # The point nearest to the network's base would be on the stub's side, with the stub behind it like a lobe.
+        ends = (int(stub[0]), int(stub[-1])) if is_stalk(outline, stub[0], stub[-1]) else None
+        base = outline[list(ends)].mean(axis=0) if ends else outline[stub[len(stub) // 2]]
     blade = cut_off(outline, *ends, outline[list(ends)].mean(axis=0)) if ends else outline
     is_within = contains(blade, base) and norm(blade - base).min() > 1.5 * ON_OUTLINE * extent(blade)
     if not ends or is_within:

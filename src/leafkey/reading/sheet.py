@@ -28,7 +28,7 @@ from leafkey.reading.segmentation import plain
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
-READING_VERSION = 10
+READING_VERSION = 11
 """Raise this when segmentation, the axis, the petiole or the cut-out changes: caches and users' models follow it."""
 
 _NO_LEAF = "no leaf was found; lay one flat on a plain background that contrasts with it"

@@ -6,7 +6,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
 from leafkey.geometry.notches import Notch, Stretches, rise
-from leafkey.geometry.outline import as_complex, cross, nearest, norm, step_lengths, unit
+from leafkey.geometry.outline import as_complex, close, cross, nearest, norm, step_lengths, unit
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
 from leafkey.reading.sides import Side
@@ -99,16 +99,21 @@ def _in_order(teeth: list[Tooth], blade: Points) -> list[Tooth]:
 
 def without_teeth(blade: Points, teeth: list[Tooth]) -> Points:
     """The outline with every tooth cut off along the line between its sinuses."""
-    return blade[beneath_teeth(len(blade), teeth)]
+    return blade[beneath_teeth(blade, teeth)]
 
 
-def beneath_teeth(count: int, teeth: list[Tooth]) -> Mask:
-    """Which of an outline's points are on no tooth."""
-    keep = np.ones(count, bool)
-    for tooth in teeth:
-        first, last = sorted(index or count * tooth.side for index in (tooth.lower_sinus, tooth.upper_sinus))
-        keep[first + 1 : last] = False
-    return keep
+def beneath_teeth(blade: Points, teeth: list[Tooth]) -> Mask:
+    """Which of an outline's points are on no tooth.
+
+    A concave margin dips below the line between a tooth's sinuses. Those points stay, or the cut would add area.
+    """
+    keep = np.ones(len(blade) + 1, bool)
+    if teeth:
+        sinuses = np.sort([[at or len(blade) * one.side for at in (one.lower_sinus, one.upper_sinus)] for one in teeth])
+        feet = Stretches(*sinuses.T)
+        keep[feet.indices[feet.rise(close(blade)) > 0]] = False
+        keep[sinuses] = True
+    return keep[:-1]
 
 
 def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lobes: list[Lobe]) -> list[Tooth]:
@@ -128,8 +133,8 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
     turns, bitten = _turns(path, tips, reach, starts, ends), np.append(0, np.cumsum(side.is_bitten))
     is_lip = bitten.take(tips + reach, mode="clip") > bitten.take(tips - reach, mode="clip")
     # A corner keeps its angle as one looks closer, where a smooth shoulder flattens.
-    close = (np.minimum(tips - starts, ends - tips).clip(max=reach) // 2).clip(2)
-    near, far = (_turns(path, tips, own, 0, len(path) - 1) for own in (close, 2 * close))
+    short = (np.minimum(tips - starts, ends - tips).clip(max=reach) // 2).clip(2)
+    near, far = (_turns(path, tips, own, 0, len(path) - 1) for own in (short, 2 * short))
     kept = ~is_lip & (turns >= _MIN_TURN * needed) & ((needed == 1) | (near > np.maximum(0.66 * far, _MIN_TURN)))
     kept &= norm(path[tips]) >= _CLEAR_OF_BASE * size
     teeth = _teeth(leaf, side, number, Stretches(starts[kept], ends[kept]), tips[kept], turns[kept])

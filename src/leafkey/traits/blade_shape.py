@@ -12,6 +12,7 @@ from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import area, hull, nearest, norm, resample, two_sides
 from leafkey.reading.damage import Bite, with_bites_restored
 from leafkey.reading.leaf import Leaf
+from leafkey.reading.petiole import stub_behind
 from leafkey.reading.reading import Reading
 from leafkey.reading.teeth import without_teeth
 from leafkey.terms import ApexTerm, BaseTerm, ShapeTerm
@@ -112,7 +113,9 @@ def blade_shape(straightened: Points, base_is_within: bool = False) -> BladeShap
     length, corners = high - low, hull(outline)
     widths = np.ptp(_edges(corners, np.linspace(low, high, _STATIONS)), axis=0)
     widest = max(widths.max(), 1e-6)
-    base_notch, apex_notch = max(-low / length, 0), max((high - 1) / length, 0)
+    base_notch, apex_notch = max(0, -low / length), max(0, (high - 1) / length)
+    if stub_behind(outline, np.zeros(2), np.array([1.0, 0.0])) is not None:
+        base_notch = 0
     at_base, at_apex = np.abs(_edges(outline, np.array([0.25, 0.75]))).T
     lower = np.abs(_edges(outline, np.linspace(low, low + length / 4, 20)[1:])).sum(axis=1)
     base_angle = _behind(up) if base_notch > CORDATE_NOTCH else float(np.degrees(np.arctan(4 * at_base).sum()))

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from leafkey.geometry.outline import area, feret_diameters, perimeter, solidity
-from leafkey.reading.damage import eaten_holes
+from leafkey.reading.lobe_gaps import eaten_holes
 from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.blade_shape import shape_of
@@ -111,7 +111,8 @@ def _restored_area(r: Reading) -> float:
 
 
 def _eaten_area(r: Reading) -> float:
-    return _restored_area(r) - area(r.leaf.blade) + sum(map(area, eaten_holes(r.leaf)))
+    holes = eaten_holes(r.leaf, is_divided=bool(r.lobes) or not r.has_blade_terms)
+    return _restored_area(r) - area(r.leaf.blade) + sum(map(area, holes))
 
 
 def _broad(name: str, unit: Unit, definition: str, read: Callable[[Reading], Value]) -> Trait:
@@ -237,7 +238,7 @@ TRAITS = (
         "At the base, to the margins a quarter of the way up the midvein; or to the lowest points of basal lobes. "
         "360 where the base lies within the blade.",
     ),
-    _of_shape("base_notch", "ratio", "How far the blade reaches below its base, over its length."),
+    _of_shape("base_notch", "ratio", "How far basal lobes reach below the base, over the blade's length."),
     _blade(
         "apex_shape",
         "term",

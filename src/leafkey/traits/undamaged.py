@@ -24,7 +24,7 @@ class Undamaged:
 @remembering_last
 def undamaged(reading: Reading) -> Undamaged:
     blade, midvein = reading.leaf.blade, resample_path(reading.leaf.midvein, 200)
-    is_kept, is_margin = beneath_teeth(len(blade), reading.teeth or []), np.ones(len(blade), bool)
+    is_kept, is_margin = beneath_teeth(blade, reading.teeth or []), np.ones(len(blade), bool)
     for bite in reading.bites:
         is_margin[bite.edge[1:-1]] = False
     if is_margin.all():

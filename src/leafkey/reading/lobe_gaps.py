@@ -1,0 +1,82 @@
+"""Tell eaten holes from the gaps that overlapping lobes or leaflets enclose.
+
+The layout network proposes the gaps, but it also proposes many large holes. A logistic regression on each proposal's
+shape and position, fitted by `scripts/fit_lobe_gaps.py`, decides.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from leafkey.arrays import Floats, Points
+from leafkey.geometry.outline import (
+    area,
+    centroid,
+    contains,
+    norm,
+    perimeter,
+    resample,
+    solidity,
+    to_frame,
+    turning,
+    unit,
+)
+from leafkey.reading.leaf import Leaf
+from leafkey.terms import COMPOUND_TYPES, LeafType
+
+WEIGHTS_FILE = Path(__file__).parent.parent / "networks/lobe_gaps.json"
+_EDGE_POINTS, _HOLE_POINTS = 600, 64
+# As a share of the midvein.
+_AT_BASE = 0.05
+
+
+def eaten_holes(leaf: Leaf, is_divided: bool) -> list[Points]:
+    """`is_divided` says that the leaf has lobes or leaflets. Without any, only its base can close around a gap."""
+    gaps = [
+        hole
+        for hole in proposed_gaps(leaf)
+        if (is_divided or to_frame(hole, leaf.base, leaf.apex)[:, 0].min() < _AT_BASE)
+        and gap_features(leaf, hole) @ _weights() > 0
+    ]
+    return [hole for hole in leaf.holes if not any(hole is gap for gap in gaps)]
+
+
+def proposed_gaps(leaf: Leaf) -> list[Points]:
+    points = leaf.impression.gaps if leaf.impression else ()
+    return [hole for hole in leaf.holes if any(contains(hole, point) for point in points)]
+
+
+def gap_features(leaf: Leaf, hole: Points) -> Floats:
+    """A gap is narrow, has cusps where the two margins cross, and lies in line with a sinus of the outer edge."""
+    assert leaf.impression
+    edge, rim, centre = resample(leaf.blade, _EDGE_POINTS), resample(hole, _HOLE_POINTS), centroid(hole)
+    distances = norm(edge[:, None] - rim).min(axis=1) / leaf.size + 0.01
+    reach = max(2, round(0.02 * leaf.size * _EDGE_POINTS / perimeter(edge)))
+    inward, to_hole = unit(2 * edge - np.roll(edge, reach, axis=0) - np.roll(edge, -reach, axis=0)), unit(centre - edge)
+    aimed_sinus = (-turning(edge, reach)).clip(0, 2) * (inward * to_hole).sum(axis=1).clip(0) ** 2
+    long_axis = np.linalg.eigh(np.cov(rim.T))[1][:, 1]
+
+    along, across = np.reshape([to_frame(centre, *axis) for axis in leaf.impression.leaflet_axes], (-1, 2)).T
+    off_leaflet = np.hypot(along - along.clip(0.35, 1), across).min(initial=0.4)
+    compound = float(leaf.impression.types[np.isin(list(LeafType), COMPOUND_TYPES)].sum())
+    sizes = [
+        2 * area(hole) / perimeter(hole) / leaf.size + 1e-4,
+        distances.min(),
+        norm(rim - leaf.base).min() / leaf.size + 0.02,
+        norm(rim[:, None] - leaf.midvein).min() / leaf.size + 0.02,
+        1.01 - solidity(rim),
+        1.01 - solidity(edge),
+    ]
+    shape = [
+        turning(rim, 4).max(),
+        (aimed_sinus * distances.min() / distances).max(),
+        (aimed_sinus * (to_hole @ long_axis) ** 4 * np.exp(-distances / 0.15)).max(),
+    ]
+    return np.array([*np.log(sizes), *shape, compound, compound * off_leaflet, 1])
+
+
+@cache
+def _weights() -> Floats:
+    return np.array(json.loads(WEIGHTS_FILE.read_text()))
