@@ -36,7 +36,7 @@ def test_an_object_is_excluded_or_brought_in(corrected):
 @pytest.mark.parametrize(
     "table",
     [
-        "file,x,y,margin,px_per_cm\nsheet.png,200.5,300,doubly_serrate,\nsheet.png,,,,38.5\n",
+        ",file,x,y,margin,px_per_cm,note\n0,sheet.png,200.5,300,doubly_serrate,,by lens\n1,sheet.png,,,,38.5,\n",
         "\ufeffFixes, May\r\n\r\nFile;X;Y;Margin;PX per cm\r\n"
         "scans\\SHEET.png;200,5;300;Doubly serrate;NA\r\n;;;;\r\nsheet;;;;38,5",
     ],
@@ -62,7 +62,8 @@ def test_the_table_is_read_as_people_save_it(corrected, table):
         ("file,x,y\nsheet.png,200,\n", 2, "line 2 has only one of x and y"),
         ("file,margin\nsheet.png,jagged\n", 2, "line 2: 'jagged' is not one of"),
         ('file,dpi\nsheet.png,"1,200"\n', 2, "could be thousands"),
-        ("file,colour\nsheet.png,red\n", 2, "no column that corrects"),
+        ("file,colour\nsheet.png,red\n", 2, "unknown column, 'colour'"),
+        ("file,x,y,exlude\nsheet.png,200,300,yes\n", 2, "did you mean 'exclude'?"),
     ],
 )
 def test_a_row_that_cannot_be_applied_is_named(corrected, table, status, cause):

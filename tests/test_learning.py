@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import diskcache
 import numpy as np
 import pytest
 from PIL import Image
@@ -11,6 +12,7 @@ from sklearn.model_selection import cross_validate
 from sklearn.utils import estimator_checks
 
 import leafkey
+from leafkey.disk_cache import DiskCache
 from leafkey.estimator import blocks_of
 from leafkey.naming.calibration import HeldOut, calibrate, calibration_error
 from leafkey.naming.methods import METHODS
@@ -215,6 +217,21 @@ def test_a_damaged_cache_is_made_again(species_folders, tmp_path, monkeypatch):
     monkeypatch.setenv("LEAFKEY_CACHE", str(tmp_path))
     (found,) = extraction.extract([species_folders / "Beta palmata/0.png"], ["signature"])
     assert (found.error, list(found.vectors)) == ("", ["signature"])
+
+
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+def test_a_cache_never_unpickles_what_it_finds(tmp_path):
+    with diskcache.Cache(tmp_path / "cache") as planted:
+        planted["key"] = planted[Touches(tmp_path / "touched")] = Touches(tmp_path / "touched")
+    cache = DiskCache(tmp_path / "cache")
+    assert (cache.get("key"), cache.keys(), (tmp_path / "touched").exists()) == (None, ["key"], False)
 
 
 def test_a_script_whose_workers_cannot_start_is_told_why(species_folders, tmp_path):

@@ -1,5 +1,7 @@
 import contextlib
+import io
 import json
+import shutil
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -105,11 +107,11 @@ def test_random_damage_is_refused_or_harmless(model_path, tmp_path):
 
 
 def test_a_failed_save_leaves_the_old_file(model_path, tmp_path):
-    (tmp_path / "m").write_text("old")
+    shutil.copyfile(model_path, tmp_path / "m")
     model = leafkey.load_model(model_path)
     with pytest.raises(TypeError):
         leafkey.save_model(replace(model, kept=[replace(model.kept[0], reading=5)]), tmp_path / "m")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [model_path.read_bytes()]
 
 
 @pytest.mark.parametrize("method", ["shape", "fused"])
@@ -138,6 +140,57 @@ def test_a_model_becomes_another_method_and_takes_more_species(model_path, cli, 
     wider = leafkey.train(tmp_path / "more", extend=model_path)
     assert (wider.method, len(wider.kept)) == ("shape", 27)
     assert leafkey.identify(drawn(compound, 500, 200)[0], model=wider).candidates[0].species == "Delta pinnata"
+
+
+def test_a_model_that_was_extended_in_place_is_still_leafkeys_own(model_path, species_folders, cli, tmp_path):
+    own = shutil.copyfile(model_path, tmp_path / "m")
+    assert cli("train", species_folders, "--extend", own, "-o", own, "--jobs", 1).status == 0
+    assert len(leafkey.load_model(own).kept) == 24
+    assert cli("train", species_folders, "--method", "hu", "-o", own, "--jobs", 1).status == 0
+
+
+def test_an_image_that_was_moved_to_another_species_takes_its_new_label(model_path, species_folders, cli, tmp_path):
+    folders = shutil.copytree(species_folders, tmp_path / "leaves")
+    (folders / "Gamma lobata/0.png").rename(folders / "Beta palmata/moved.png")
+    result = cli("train", folders, "--extend", model_path, "-o", tmp_path / "m", "--jobs", 1)
+    assert "moved.png was Gamma lobata in the model, and is now Beta palmata" in result.err
+    labels = [one.species for one in leafkey.load_model(tmp_path / "m").kept]
+    assert (labels.count("Beta palmata"), labels.count("Gamma lobata"), len(labels)) == (7, 5, 24)
+
+
+@pytest.mark.parametrize("degrees", [0, 30])
+def test_a_model_is_not_scored_on_its_training_images_unawares(model_path, species_folders, cli, tmp_path, degrees):
+    options = "--model", model_path, "--format", "json", "--jobs", 1, "--rotate", degrees
+    folders = shutil.copytree(species_folders, tmp_path / "leaves")
+    result = cli("evaluate", folders, *options)
+    assert "was trained on these images" in result.err and "own training images" in result.records[0]["design"]
+    Image.fromarray(LEAF).save(folders / "Beta palmata/new.png")
+    result = cli("evaluate", folders, *options)
+    assert "24 images are left out" in result.err
+    assert (result.records[0]["images"], result.records[0]["training_images"]) == (1, 24)
+
+
+@pytest.mark.parametrize("method", ["shape", "fused"])
+def test_a_shareable_model_has_no_pixels_and_outlasts_a_new_reader(request, species_folders, cli, tmp_path, method):
+    if method == "fused":
+        request.getfixturevalue("networks")
+    command = "train", species_folders, "--method", method, "--jobs", 1, "-o"
+    assert "holds the pixels of 24 leaves" in cli(*command, tmp_path / "full").err
+    assert "pixels" not in cli(*command, tmp_path / "shared", "--shareable").err
+    with zipfile.ZipFile(tmp_path / "shared") as archive:
+        stored = [np.load(io.BytesIO(archive.read(name))) for name in archive.namelist() if name.endswith(".npz")]
+    assert len(stored) == 48 and not any(array.dtype == np.uint8 for one in stored for array in one.values())
+
+    def from_another_reader(name, old):
+        return old.replace(b'"reading": "', b'"reading": "other ') if name == "model.json" else old
+
+    older = rewritten(tmp_path / "shared", tmp_path / "older", from_another_reader)
+    answers = [
+        leafkey.identify(LEAF, model=path).candidates for path in (tmp_path / "full", tmp_path / "shared", older)
+    ]
+    assert answers[0] == answers[1] == answers[2]
+    assert cli("train", tmp_path / "shared", "--method", "hu", "-o", tmp_path / "hu", "--jobs", 1).status == 0
+    assert leafkey.identify(LEAF, model=tmp_path / "hu").candidates[0].species == "Beta palmata"
 
 
 # Each descriptor's version, and a weighted mean of its numbers for one drawn leaf.

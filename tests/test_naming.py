@@ -1,6 +1,8 @@
 """The built-in model: place, warnings, several photos, and pictures that are not one leaf on paper."""
 
 import json
+import re
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -143,3 +145,22 @@ def test_the_built_in_model_takes_a_users_species_and_is_scored_as_it_is(cli, sp
     assert leafkey.identify(drawn(PALMATE, 400, 77)[0], model=model).candidates[0].species == "Beta palmata"
     (summary,) = cli("evaluate", species_folders, "--model", path, "--format", "json", "--jobs", 1).records
     assert summary["intervals"]["top1"][0] < 0.9 < summary["top1"]
+
+
+@pytest.mark.parametrize("is_whole_view", [False, True])
+def test_no_advice_or_field_mark_needs_a_harmful_plant_touched(is_whole_view):
+    model = built_in_model("fused")
+    photo = evidence_for(model, Aesculus_glabra=1, Acer_platanoides=1, Toxicodendron_radicans=1.02)
+    photo = replace(photo, is_whole_view=is_whole_view, flags=list(leafkey.Flag))
+    answer = conclude([photo], model, Question())[0]
+    assert answer.warning and "Without touching" in answer.advice[0]
+    said = " ".join([*answer.advice, answer.tell_apart, *(one.field_marks or "" for one in answer.candidates)])
+    assert not re.search(r"paper|another leaf|whole leaf|undamaged|closer|crush|milky", said)
+    assert "Prickly husks." in said
+
+
+def test_real_poison_ivy_gets_no_advice_to_pick_it_and_a_notebook_marks_it(data, networks):
+    photos = sorted(path for path in (data / "wild/inat-toxic").rglob("*.jpg") if "radicans" in str(path))[:3]
+    warned = [answer for answer in map(leafkey.identify, photos) if answer.warning]
+    assert warned
+    assert all("paper" not in " ".join(one.advice) and "⚠ Do not touch it" in one._repr_html_() for one in warned)

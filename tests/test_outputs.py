@@ -2,6 +2,7 @@
 
 import csv
 import io
+from functools import partial
 from urllib.parse import unquote
 
 import numpy as np
@@ -10,10 +11,12 @@ from PIL import Image, PngImagePlugin
 
 import leafkey
 from leafkey.drawn.painting import paint
+from leafkey.errors import OutputError
 from leafkey.geometry.raster import cover
 from leafkey.imaging.photo import read_photo
 from leafkey.output import overlay
 from leafkey.output.claims import claimed
+from leafkey.training.model_file import built_in_model
 from tests.leaves import ENTIRE, circle, drawn, upright_at
 
 PICTURE, TRUTH = drawn()
@@ -41,6 +44,33 @@ def test_only_leafkeys_own_untouched_output_is_replaced(cli, save, tmp_path, nam
     output.write_bytes(edited := output.read_bytes() + b"M1")
     assert "not leafkey's own untouched output" in cli(*command).err
     assert output.read_bytes() == edited
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_read_only_output_is_not_replaced(cli, save, tmp_path, name):
+    command = (*COMMANDS[name](save(PICTURE)), tmp_path / name)
+    cli(*command)
+    (tmp_path / name).chmod(0o444)
+    before = (tmp_path / name).stat()
+    assert "is read-only" in cli(*command).err
+    assert (tmp_path / name).stat().st_mtime_ns == before.st_mtime_ns
+
+
+def test_readings_and_models_replace_only_their_own_kind(save, tmp_path):
+    photo = save(PICTURE)
+    savers = {
+        tmp_path / "readings": partial(leafkey.save_readings, leafkey.read(photo)),
+        tmp_path / "model": partial(leafkey.save_model, built_in_model("shape")),
+    }
+    for path, save_to in [*savers.items()] * 2:
+        save_to(path)
+    for own, save_to in savers.items():
+        own.chmod(0o444)
+        for path in (photo, *savers):
+            before = path.read_bytes()
+            with pytest.raises(OutputError, match="read-only" if path == own else "will not be overwritten"):
+                save_to(path)
+            assert path.read_bytes() == before
 
 
 def test_a_model_does_not_replace_a_table(cli, species_folders, tmp_path):
@@ -116,13 +146,13 @@ def test_the_dilp_table(cli, save, tmp_path):
     assert [entire[key] for key in ("margin", "no_of_primary_teeth", "raw_blade_perimeter")] == ["1", "", ""]
 
 
-def test_dilp_keeps_specimens_and_unsorted_leaves_apart_and_doubtful_ones_out(cli, save, tmp_path):
+def test_dilp_keeps_specimens_and_unsorted_leaves_apart_and_incomplete_ones_out(cli, save, tmp_path):
     tables = []
     for year in ("2025", "2026"):
         save(paint([upright_at(200, 500, 400), upright_at(600, 500, 400)], (700, 800)), f"{year}/Quarry/a.png")
-        save(drawn(ENTIRE, 120)[0], f"{year}/Quarry/small.png")
+        save(drawn(ENTIRE, degrees=0)[0][200:], f"{year}/Quarry/cut.png")
         result = cli("measure", tmp_path / year / "Quarry", "--dpi", 100, "--format", "dilp")
-        assert "small.png, leaf 1 is left out of the dilp table (too_small_for_teeth)" in result.err
+        assert "cut.png, leaf 1 is left out of the dilp table (cut_off)" in result.err
         tables += rows(result.out)
     assert [len({row[column] for row in tables}) for column in ("specimen_number", "morphotype")] == [len(tables), 4]
 

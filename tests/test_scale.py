@@ -88,3 +88,38 @@ def test_a_pdf_page_gives_its_scale(save):
         [area(TRUTH.blades[0]) * (2.54 / 200) ** 2] * 2, rel=0.01
     )
     assert "phone app" in only_leaf(save(CLEAN, "app.pdf", resolution=200, producer="CamScanner")).scale_note
+
+
+def photo_of_size(width, height):
+    return Image.fromarray(drawn(shadow=0.3)[0]).resize((width, height))
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.pdf"])
+@pytest.mark.parametrize(("size", "is_scan"), [((823, 1169), True), ((1100, 850), True), ((825, 1100), False)])
+def test_the_size_of_a_page_is_evidence_of_a_scan_in_every_format(save, name, size, is_scan):
+    leaf = only_leaf(save(photo_of_size(*size), name, dpi=(100, 100)))
+    assert leaf.px_per_cm == (pytest.approx(100 / 2.54) if is_scan else None)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "pdf"])
+@pytest.mark.parametrize(
+    "program",
+    ["CamScanner", "Adobe Scan for iOS", "Genius Scan", "Tiny Scanner", "Microsoft® Word 2019", "Adobe Photoshop"],
+)
+def test_a_photo_that_a_program_fitted_to_a_page_has_no_scale(save, suffix, program):
+    options = {"producer": program} if suffix == "pdf" else {"exif": exif(software=program.replace("®", ""))}
+    leaf = only_leaf(save(CLEAN.resize((827, 1169)), f"a.{suffix}", dpi=(100, 100), **options))
+    assert leaf.px_per_cm is None
+    assert "phone app" in leaf.scale_note or "an editor" in leaf.scale_note
+
+
+@pytest.mark.parametrize("dpi", [72, 96, 141.4])
+def test_a_photo_saved_as_a_pdf_has_no_scale(save, dpi):
+    assert only_leaf(save(CLEAN.resize((827, 1169)), "a.pdf", resolution=dpi)).px_per_cm is None
+
+
+def test_real_scans_keep_their_scale_without_the_scanners_name(data, save):
+    for path in sorted((data / "sheets").glob("*.jpeg")):
+        image = Image.open(path)
+        leaf = leafkey.measure(save(np.asarray(image), "bare.jpg", dpi=image.info["dpi"]))[0]
+        assert leaf.px_per_cm == pytest.approx(image.info["dpi"][0] / 2.54), path.name

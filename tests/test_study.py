@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import openpyxl
 import pytest
 from ktch.io import read_tps
 
@@ -130,3 +131,49 @@ def test_ktch_reads_the_outlines_back(cli, save, tmp_path):
     cli("measure", *paths, "--px-per-cm", 50, "-o", tmp_path / "outlines.tps")
     outlines = np.asarray(read_tps(tmp_path / "outlines.tps")).reshape(2, 200, 2)
     assert outlines[:, 100] == pytest.approx(np.array([[0, 10], [0, 8]]), abs=0.15)
+
+
+def test_a_summary_counts_each_weighed_sample_once(cli, study, tmp_path):
+    result = cli("measure", *study(CLEAN), "--format", "json", "--summary", tmp_path / "summary.csv")
+    shared, _, alone = (one["sla_cm2_per_g"] for one in result.records[:3])
+    (summary,) = rows((tmp_path / "summary.csv").read_text())
+    assert [float(summary[f"sla_cm2_per_g_{kind}"]) for kind in ("n", "mean", "sd")] == pytest.approx(
+        [2, (shared + alone) / 2, np.std([shared, alone], ddof=1)], rel=1e-5
+    )
+    assert (summary["lma_g_per_m2_n"], summary["leaf_area_cm2_n"]) == ("2", "3")
+
+
+def test_workbooks_are_written_with_numbers_as_numbers_and_text_as_text(cli, study, tmp_path):
+    options = *study(CLEAN.replace("North", "=1+1")), "--by", "site"
+    for _ in range(2):
+        assert cli("measure", *options, "-o", tmp_path / "a.xlsx", "--summary", tmp_path / "b.xlsx").status == 1
+    leaves, summary = (
+        dict(zip((cell.value for cell in sheet[1]), sheet[row], strict=True))
+        for name, row in (("a.xlsx", 2), ("b.xlsx", 3))
+        for sheet in openpyxl.load_workbook(tmp_path / name)
+    )
+    assert [(cell.value, cell.data_type) for cell in (leaves["Site"], summary["Site"], leaves["tree"])] == [
+        ("=1+1", "s"),
+        ("=1+1", "s"),
+        ("007", "s"),
+    ]
+    assert (leaves["px_per_cm"].value, leaves["dry_mass_g"].value, summary["count"].value) == (50, 0.5, 2)
+    for wrong in (("--format", "json", "-o", tmp_path / "c.xlsx"), ("--summary", tmp_path / "c.xls")):
+        assert cli("measure", *study(CLEAN), *wrong).status == 2
+
+
+@pytest.mark.parametrize("length", [250, 330])
+def test_a_dilp_row_does_not_depend_on_the_margin(cli, save, tmp_path, length):
+    for name, form in (("entire", ENTIRE), ("toothed", LeafForm(teeth=12, tooth_height=0.03))):
+        save(drawn(form, length)[0], f"Quarry/{name}/a.png")
+    save(drawn(SERRATE, 100)[0], "Quarry/tiny/a.png")
+    save(drawn(SERRATE, degrees=0)[0][200:], "Quarry/cut/a.png")
+    result = cli("measure", tmp_path / "Quarry", "--dpi", 100, "--format", "dilp", "--jobs", 1)
+    assert [(row["morphotype"], row["margin"], row["no_of_primary_teeth"]) for row in rows(result.out)] == [
+        ("entire", "1", ""),
+        ("tiny", "", ""),
+        ("toothed", "0", "24"),
+    ]
+    assert all(float(row["blade_area"]) > 0 for row in rows(result.out))
+    assert "Site Quarry: 3 of 4 morphotypes have rows" in result.err
+    assert "Morphotypes lost: cut. Morphotypes too small to tell whether they are toothed: tiny." in result.err

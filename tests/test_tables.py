@@ -1,5 +1,8 @@
 import contextlib
+import re
+from datetime import datetime
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -144,3 +147,64 @@ def test_a_point_among_decimal_commas_may_be_thousands(tmp_path):
 def test_a_hard_space_does_not_double_the_genus(tmp_path):
     (tmp_path / "t.csv").write_text("Taxon,Genus\nQuercus\xa0robur,Quercus\n", encoding="utf-8")
     assert match_names(read_checklist(tmp_path / "t.csv"), ["Quercus robur"]) == ({"Quercus robur"}, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'file,"site, plot",dry_mass_g,tree\na.jpg,"N, 1",1.840,7\nb.jpg,S,2,8\n',
+        "file;site, plot;dry_mass_g;tree\na.jpg;N, 1;1,840;7\nb.jpg;S;2;8\n",
+        "file\tsite, plot\tdry_mass_g\ttree\na.jpg\tN, 1\t1,840\t7\nb.jpg\tS\t2,0\t8\n",
+        '"","file","site, plot","dry_mass_g","tree"\n"1","a.jpg","N, 1",1.84,7\n"2","b.jpg","S",2,8\n',
+        ',file,"site, plot",dry_mass_g,tree\n0,a.jpg,"N, 1",1.84,7\n1,b.jpg,S,2,8\n',
+        'file,"site, plot",dry_mass_g,tree\n1,a.jpg,"N, 1",1.84,7\n2,b.jpg,S,2,8\n',
+        'file,"site,\nplot","dry_mass_g",tree\na.jpg,"N, 1",1.84,7\nb.jpg,S,2,8\n',
+    ],
+)
+def test_columns_keep_their_places(written, text):
+    row = read_table(written(text), ["file"])[0]
+    assert (row["file"], row["site,_plot"], row.number("dry_mass_g"), row["tree"]) == ("a.jpg", "N, 1", 1.84, "7")
+    assert (len(row.titles), row[""]) == (4, "")
+
+
+@pytest.mark.parametrize(
+    "text", ['file,mass\na,"1,845"\n', "file;mass\na;1,845\nb;0.5\n", "file;mass\na;1.845\nb;0,5\n"]
+)
+def test_following_the_message_about_an_ambiguous_number_gives_the_number_that_was_meant(written, text):
+    with pytest.raises(TableError, match="thousands") as refusal:
+        read_table(written(text), ["file"])[0].number("mass")
+    advised = re.search(r"write (\S+) if it is a decimal, or (\S+) if", str(refusal.value)).groups()
+    tables = (re.sub(r"1[.,]845", number, text) for number in advised)
+    assert [read_table(written(one), ["file"])[0].number("mass") for one in tables] == [1.845, 1845]
+
+
+def workbook(path, *sheets):
+    book = openpyxl.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = book.create_sheet() if number else book.active
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_is_read_wherever_a_table_is(tmp_path):
+    rows = [["Masses"], [], ["File", "dry mass g", "tree", "day"], ["a.jpg", 1.845, "007", datetime(2026, 5, 3)]]
+    (row,) = read_table(workbook(tmp_path / "a.XLSX", [["Read me"]], rows), ["file"])
+    assert (row.number("dry_mass_g"), row["tree"], row["day"]) == (1.845, "007", "2026-05-03")
+    assert row.where.endswith("row 4")
+    assert read_checklist(workbook(tmp_path / "b.xlsx", [["Plot", "Taxon"], [1, "Acer rubrum"]])) == ["Acer rubrum"]
+    (example,) = read_dataset(workbook(tmp_path / "c.xlsx", [["path", "species"], ["a.jpg", "Acer rubrum"]]))
+    assert (example.path, example.species) == (tmp_path / "a.jpg", "Acer rubrum")
+
+
+def test_a_workbook_that_cannot_be_trusted_names_its_cause(tmp_path):
+    (tmp_path / "text.xlsx").write_text("file\na.jpg\n")
+    cases = {
+        "not an Excel workbook": tmp_path / "text.xlsx",
+        "formula in B2 has no result": workbook(tmp_path / "a.xlsx", [["file", "mass"], ["a.jpg", "=1+1"]]),
+        "keep one": workbook(tmp_path / "b.xlsx", [["file"], ["a.jpg"]], [["file"], ["b.jpg"]]),
+    }
+    for cause, path in cases.items():
+        with pytest.raises(TableError, match=cause):
+            read_table(path, ["file"])

@@ -67,7 +67,7 @@ class Identification(Answer):
         from leafkey.output.notebook import card_html
 
         rows = [(one.species, f"{one.probability:.0%} {one.common_name or ''}") for one in self.candidates]
-        return card_html(self.picture, self.summary, rows)
+        return card_html(self.picture, self.summary.removeprefix(self.warning or "").strip(), rows, self.warning)
 
 
 @dataclass(frozen=True, eq=False)

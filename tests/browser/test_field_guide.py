@@ -185,3 +185,22 @@ def test_the_first_download_of_the_weights_is_shown_and_leads_to_a_name(networks
         expect(page.locator("#steps h3").first).to_have_text("The leaf alone")
     hub.shutdown()
     shutil.rmtree(tmp_path / "weights")
+
+
+def test_a_warning_from_an_added_photo_is_in_view_on_a_phone_and_marks_the_notebook(visit, address, save):
+    page = visit(address, viewport=PHONE, has_touch=True)
+    page.set_input_files("#photo", save(drawn(OAK)[0]))
+    expect(page.locator(".sentence")).to_be_visible()
+    page.locator("#observation").scroll_into_view_if_needed()
+
+    def with_warning(route):
+        warning = "Do not touch it: this may be poison ivy."
+        answers = route.fetch().json()
+        route.fulfill(json=[one | {"warning": warning, "summary": f"{warning} {one['summary']}"} for one in answers])
+
+    page.route("**/page/name", with_warning)
+    page.set_input_files("#another", save(drawn(PALMATE)[0], "second.png"))
+    expect(page.locator("#hazard")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("scrollY") > PHONE["height"]
+    page.get_by_role("link", name="Notebook", exact=True).click()
+    expect(page.locator("#notebook .warning")).to_contain_text("poison ivy")

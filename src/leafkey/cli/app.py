@@ -31,7 +31,7 @@ ExampleName = StrEnum("ExampleName", "birch oak sweetgum lime")
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders to search.", readable=False)]
 Data = Annotated[
     Path,
-    typer.Argument(exists=True, help="A folder with one subfolder for each species, or a CSV with path and species."),
+    typer.Argument(exists=True, help="A folder with one subfolder for each species, or a table with path and species."),
 ]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here; the extension picks the format.")
@@ -125,7 +125,8 @@ def measure(
         Path | None, typer.Option(dir_okay=False, metavar="FILE", help="Join your own columns, by file and leaf.")
     ] = None,
     summary: Annotated[
-        Path | None, typer.Option(dir_okay=False, metavar="FILE.csv", help="Also write counts, means and spreads.")
+        Path | None,
+        typer.Option(dir_okay=False, metavar="FILE", help="Also write counts, means and spreads: .csv or .xlsx."),
     ] = None,
     by: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Group the summary and the report's charts by this.")
@@ -174,12 +175,13 @@ def train(
     output: Destination,
     method: Method = None,
     extend: Annotated[str | None, typer.Option(metavar=_MODEL, help="Add the species to this model.")] = None,
+    shareable: Annotated[bool, typer.Option("--shareable", help="Leave the leaves' pixels out of the model.")] = False,
     jobs: Jobs = None,
 ) -> None:
     """Make a model of your own species. DATA may also be an earlier model, to fit again."""
     from leafkey.cli.learning import run_training
 
-    raise typer.Exit(run_training(data, output, method, extend, jobs))
+    raise typer.Exit(run_training(data, output, method, extend, shareable, jobs))
 
 
 @app.command()

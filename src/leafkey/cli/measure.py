@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -20,10 +19,10 @@ from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.errors import Failure, LeafkeyError, SettingError
 from leafkey.output.charts import Charts
 from leafkey.output.claims import claimed
-from leafkey.output.dilp import dilp_writer
+from leafkey.output.dilp import DilpWriter
 from leafkey.output.pictures import unique_stems
 from leafkey.output.tps import tps_writer
-from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, traits_writer
+from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, table_in, traits_writer
 from leafkey.reading.pages import Source
 from leafkey.reading.sheet import reading_identity
 from leafkey.study.groups import Groups
@@ -66,7 +65,7 @@ def run(
         "text": _text_writer,
         "json": json_writer,
         "csv": lambda stream: traits_writer(stream, metadata.columns if metadata else ()),
-        "dilp": partial(dilp_writer, site=study.site, folders=[path for path in paths if path.is_dir()], warn=warn),
+        "dilp": lambda stream: dilp.start(stream),
         "tps": tps_writer,
     }
     format = chosen_format(format, output, list(writers))
@@ -80,6 +79,7 @@ def run(
     sources = sources_under(paths, corrections, masks, warn)
     images = [Path(str(source.name)) for source in sources]
     metadata = Metadata(study.metadata, images, warn) if study.metadata else None
+    dilp = DilpWriter(study.site, [path for path in paths if path.is_dir()], metadata, warn)
     groups = Groups(study.by, metadata)
     charts = Charts(groups) if report else None
     tasks = list(zip(sources, unique_stems(images), strict=True))
@@ -141,8 +141,9 @@ def run(
             else compute(tasks)
         )
         failed = deliver(results(files), writers[format], table, cards, "Measured leaves", charts)
+        dilp.report()
         if summary:
-            with summary.streamed() as stream:
+            with table_in(summary) as stream:
                 write = row_writer(stream, groups.columns)
                 for row in groups.rows():
                     write(dict(zip(groups.columns, row, strict=True)))

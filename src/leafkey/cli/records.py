@@ -1,7 +1,9 @@
 """Send results to their table and report as they come."""
 
+import io
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from itertools import chain, islice
 from typing import TextIO
 
 from leafkey.cli.terminal import results_to, warn
@@ -20,7 +22,9 @@ def deliver(
     charts: Charts | None = None,
 ) -> bool:
     """Write each result and its thumbnail. Returns whether any was a failure."""
-    failed = False
+    failed, remaining = False, iter(results)
+    # A run that cannot start must leave the earlier outputs as they are.
+    first = list(islice(remaining, 1))
     with ExitStack() as stack:
         cards = None
         if report:
@@ -29,12 +33,13 @@ def deliver(
             cards = stack.enter_context(leaf_report(report, title, charts))
         stream = stack.enter_context(results_to(table))
         write = writer(stream)
-        for result, thumbnail in results:
+        for result, thumbnail in chain(first, remaining):
             if isinstance(result, Failure):
                 failed = True
                 warn(f"{result.file}: {result.error}")
             write(result)
-            stream.flush()
+            if isinstance(stream, io.TextIOBase):
+                stream.flush()
             if cards:
                 cards.add(result, thumbnail)
     return failed

@@ -5,13 +5,18 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from leafkey.errors import OutputError
 from leafkey.output.claims import Claim
-from leafkey.output.writers import printable
+from leafkey.output.writers import printable, table_in
+from leafkey.user_tables import is_workbook
 
-_FORMAT_OF_SUFFIX = {".txt": "text", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".csv": "csv", ".tps": "tps"}
+_FORMAT_OF_SUFFIX = {
+    **{".txt": "text", ".json": "json", ".jsonl": "json", ".ndjson": "json"},
+    **{".csv": "csv", ".xlsx": "csv", ".tps": "tps"},
+}
+_TABLE_FORMATS = ("csv", "dilp")
 
 
 def warn(message: str) -> None:
@@ -28,6 +33,8 @@ def progress(items: Iterable[Any], total: int, shown: bool = True) -> Iterable[A
 
 
 def chosen_format(given: str | None, output: Path | None, allowed: Sequence[str]) -> str:
+    if given and output and is_workbook(output) and given not in _TABLE_FORMATS:
+        raise OutputError(f"--format {given} is not a table, so it cannot be written as the workbook '{output.name}'")
     if given or output is None:
         return given or "text"
     by_suffix = _FORMAT_OF_SUFFIX.get(output.suffix.lower())
@@ -40,11 +47,12 @@ def chosen_format(given: str | None, output: Path | None, allowed: Sequence[str]
 
 
 @contextmanager
-def results_to(output: Claim | None) -> Iterator[TextIO]:
+def results_to(output: Claim | None) -> Iterator[Any]:
+    """A text stream, or a worksheet if the output is a workbook. `chosen_format` allows that only for tables."""
     if output is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace", encoding=None if sys.stdout.isatty() else "utf-8")
         yield sys.stdout
     else:
-        with output.streamed() as stream:
+        with table_in(output) as stream:
             yield stream

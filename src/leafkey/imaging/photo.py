@@ -12,7 +12,7 @@ from typing import BinaryIO, TypeAlias
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, ImageFile, ImageOps, ImageStat, UnidentifiedImageError
 
 from leafkey.arrays import Floats, Pixels
@@ -32,7 +32,7 @@ RAW_SUFFIXES = frozenset({
     ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f",
 })  # fmt: skip
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # Pillow's own guard would warn about an ordinary scan; ours, in `upright`, takes its place.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)

@@ -27,6 +27,10 @@ _MIN_LISTED_SHARE = 0.1
 _RIVALS, _LIVE = 5, 0.02
 # Thumbnails that differ by less than this, in grey levels, are of one photo.
 _SAME_PHOTO = 2.5
+_ADVICE_WITHOUT_TOUCHING = (
+    "Without touching the plant, add a photo of another part of it where it grows.",
+    "Keep your distance, and use the camera's zoom to show how the leaves are arranged.",
+)
 
 
 @dataclass(frozen=True)
@@ -146,7 +150,7 @@ def conclude(photos: Sequence[Evidence], model: Model, question: Question, notes
                 round(float(probabilities[label]), 4),
                 lookup(species[label]).common_name or None,
                 *reasons,
-                lookup(species[label]).field_marks or None,
+                lookup(species[label]).marks(may_touch=not warning) or None,
                 bool(unseen[label]),
             )
             for label, reasons in zip(shown, compare(traits, model, shown, ranked[:_RIVALS].tolist()), strict=True)
@@ -158,8 +162,8 @@ def conclude(photos: Sequence[Evidence], model: Model, question: Question, notes
             name,
             f"{warning} {summary}" if warning else summary,
             candidates(photo.traits),
-            tell_apart(model, *ranked[:2].tolist()) if len(ranked) > 1 else None,
-            [] if verdict is Verdict.SPECIES else _advice(photo),
+            tell_apart(model, int(ranked[0]), int(ranked[1]), may_touch=not warning) if len(ranked) > 1 else None,
+            [] if verdict is Verdict.SPECIES else list(_ADVICE_WITHOUT_TOUCHING) if warning else _advice(photo),
             model.method,
             list(notes),
             in_words(name) if name and in_words(name) != name else None,

@@ -126,14 +126,14 @@ def compare(
     ]
 
 
-def tell_apart(model: Model, first: int, second: int) -> str:
+def tell_apart(model: Model, first: int, second: int, may_touch: bool = True) -> str:
     """A trait in which two species' leaves do not overlap, and their field marks."""
-    entries = [lookup(model.species[label]) for label in (first, second)]
+    entries = [lookup(model.species[label]).marks(may_touch) for label in (first, second)]
     names = [in_words(model.species[label]) for label in (first, second)]
     marks = [
-        f"{name[0].upper()}{name[1:]}: {one.field_marks[0].lower()}{one.field_marks[1:]}"
+        f"{name[0].upper()}{name[1:]}: {one[0].lower()}{one[1:]}"
         for name, one in zip(names, entries, strict=True)
-        if one.field_marks
+        if one
     ]
     parts = [parting_trait(model, first, second), *(["Field marks (model-labelled).", *marks] if marks else [])]
     return (

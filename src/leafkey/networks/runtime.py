@@ -19,7 +19,7 @@ from leafkey.threads import allowed_threads
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 # Only the builds of ONNX Runtime that are made for a GPU have these.
-_GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 
 Published: TypeAlias = Callable[[str], Floats]
 """Gives one of the publisher's tensors by its name."""

@@ -10,15 +10,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-from leafkey.atomic import replacing
+from leafkey.atomic import is_read_only, replacing
 from leafkey.errors import OutputError
 
 _FOLDER = ".leafkey"
+_OTHER_SPREADSHEETS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
 
 
 class Claim:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, updates: bool = False) -> None:
+        """`updates` says that the output is made from the file that it replaces, so that nothing in that is lost."""
         self.path = path
+        self._updated = _digest(path) if updates else None
         # A pipe or a device holds nothing to lose.
         self.is_file = path.is_file() or not path.exists()
         self._target = path.resolve()
@@ -26,6 +29,8 @@ class Claim:
         self._digests, self._copy = self.folder / "sha256", self.folder / "unfinished"
 
     def check(self) -> None:
+        if is_read_only(self.path):
+            raise OutputError(f"{self.path} is read-only, and will not be overwritten; choose another name")
         if self.path.is_file() and self.path.stat().st_size and not self._is_untouched():
             raise OutputError(
                 f"{self.path} is not leafkey's own untouched output, and will not be overwritten; "
@@ -68,7 +73,8 @@ class Claim:
             raise OutputError(f"cannot write {self.path}: {error.strerror or error}") from error
 
     def _is_untouched(self) -> bool:
-        if self._digests.exists() and _digest(self.path) in self._digests.read_text(errors="replace").split():
+        recorded = self._digests.read_text(errors="replace").split() if self._digests.exists() else []
+        if _digest(self.path) in (*recorded, self._updated):
             return True
         if not self._copy.exists():
             return False
@@ -97,14 +103,18 @@ def _digest(path: Path) -> str:
 
 
 @contextmanager
-def claimed(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> Iterator[list[Claim | None]]:
+def claimed(
+    *outputs: Path | None, inputs: Iterable[Path | None] = (), updates: bool = False
+) -> Iterator[list[Claim | None]]:
     """Refuse, before any work, to write over an input, another output, a person's file, or a run under way."""
     named = [path for path in outputs if path]
     if len({path.resolve() for path in named}) < len(named):
         raise OutputError("two outputs have the same name; change one")
+    if others := [path for path in named if path.suffix.lower() in _OTHER_SPREADSHEETS]:
+        raise OutputError(f"cannot write '{others[0].name}'; for a spreadsheet, end the name with .xlsx or .csv")
     taken = [path for path in inputs if path and path.exists()] if any(map(Path.is_file, named)) else []
     with ExitStack() as stack:
-        claims = [Claim(path) if path else None for path in outputs]
+        claims = [Claim(path, updates) if path else None for path in outputs]
         for claim in claims:
             if claim and claim.is_file:
                 if claim.path.exists() and any(map(claim.path.samefile, taken)):
@@ -114,8 +124,8 @@ def claimed(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> Iterat
 
 
 @contextmanager
-def written_whole(output: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
-    with claimed(output, inputs=inputs) as (claim,):
+def written_whole(output: Path, inputs: Iterable[Path | None] = (), updates: bool = False) -> Iterator[Path]:
+    with claimed(output, inputs=inputs, updates=updates) as (claim,):
         assert claim
         with claim.whole() as scratch:
             yield scratch

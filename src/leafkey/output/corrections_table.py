@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from leafkey.errors import SettingError
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import innermost
 from leafkey.imaging.scale import CM_PER_INCH
 from leafkey.output.claims import claimed
-from leafkey.output.writers import row_writer
+from leafkey.output.writers import TableStream, row_writer, table_in
 from leafkey.reading.corrections import COLUMNS, Correction, cells_of
 from leafkey.reading.reading import Reading
 
@@ -22,11 +22,11 @@ def save_corrections(readings: Reading | Iterable[Reading], path: str | os.PathL
         raise SettingError("corrections go by file names, so give readings of images that were read from paths")
     with claimed(Path(path)) as (claim,):
         assert claim
-        with claim.streamed() as stream:
+        with table_in(claim) as stream:
             write_corrections(stream, (_correction(one, Path(path).parent) for one in given if one.corrected))
 
 
-def write_corrections(stream: TextIO, rows: Iterable[Correction]) -> None:
+def write_corrections(stream: TableStream, rows: Iterable[Correction]) -> None:
     write = row_writer(stream, COLUMNS)
     for row in rows:
         write(cells_of(row))

@@ -2,15 +2,17 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TextIO
 
 from leafkey.errors import Failure
-from leafkey.output.writers import Result, Writer, part_name, row_writer
-from leafkey.terms import BLADE_TYPES, SPOILING_FLAGS, Flag
-from leafkey.user_tables import column_key
+from leafkey.output.writers import Result, TableStream, Writer, part_name, row_writer
+from leafkey.study.metadata import Metadata
+from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag
+from leafkey.user_tables import column_key, listed
 
 # The blade's own sizes are those of the restored leaf.
 _TRAITS = {
@@ -31,45 +33,107 @@ _TOOTH_TRAITS = {
     "no_of_primary_teeth": "primary_tooth_count",
     "no_of_subsidiary_teeth": "subsidiary_tooth_count",
 }
-_HARMLESS = (Flag.TOUCHES_BORDER, Flag.DAMAGED_MARGIN, Flag.UNCERTAIN_AXIS)
+# None of these depends on the margin. Leaving out leaves for their teeth would bias the share of untoothed morphotypes.
+_LEFT_OUT = (*SPOILING_FLAGS, Flag.NATURAL_BACKGROUND, Flag.NOT_LEAF_LIKE, Flag.SPLIT_FROM_NEIGHBOUR)
+_DOUBTFUL = (Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN)
 
 
-def dilp_writer(stream: TextIO, site: str | None, folders: Sequence[Path], warn: Callable[[str], None]) -> Writer:
+@dataclass
+class _Site:
+    rows: int = 0
+    left_out: int = 0
+    without_teeth: int = 0
+    doubtful: list[str] = field(default_factory=list)
+    margins: dict[str, set[int | None]] = field(default_factory=lambda: defaultdict(set))
+    """For each morphotype, those of its rows. It is empty if all its leaves were left out."""
+
+
+class DilpWriter:
     """Site and morphotype come from the metadata, or else from the two folders above the image."""
-    write = row_writer(stream, ["site", "specimen_number", "morphotype", "margin", *_TRAITS, *_TOOTH_TRAITS])
-    warned = False
 
-    def converted(leaf: Result) -> None:
-        nonlocal warned
-        # The leaflets of a sound compound leaf follow it.
-        if isinstance(leaf, Failure) or (leaf["leaflet_count"] and not SPOILING_FLAGS.intersection(leaf["flags"])):
-            return
-        part = part_name(leaf)
-        # The table has no place for a caution.
-        doubts = [str(flag) for flag in leaf["flags"] if flag not in _HARMLESS]
-        doubts += ["no scale"] * (not leaf["px_per_cm"])
-        if not doubts and (leaf["leaf_type"] not in BLADE_TYPES or leaf["tooth_count"] is None):
-            doubts = ["teeth not counted" if leaf["leaf_type"] in BLADE_TYPES else leaf["leaf_type"]]
-        if doubts:
-            why = ", ".join(doubts)
-            return warn(f"{leaf.file}, leaf {part} is left out of the dilp table ({why}); check or correct it")
-        path, given = Path(leaf["file"]), {column_key(name): value for name, value in leaf.record.items()}
-        root = next((root for root in folders if path.is_relative_to(root)), path.parent)
-        within = [root.resolve().name, *path.relative_to(root).parent.parts]
-        place = site or given.get("site") or within[max(len(within) - 2, 0)]
+    def __init__(
+        self, site: str | None, folders: Sequence[Path], metadata: Metadata | None, warn: Callable[[str], None]
+    ) -> None:
+        self._site, self._folders, self._metadata, self._warn = site, folders, metadata, warn
+        self._sites: dict[str, _Site] = defaultdict(_Site)
+        self._has_unassigned = False
+        self._compound: Result | None = None
+
+    def start(self, stream: TableStream) -> Writer:
+        self._write = row_writer(stream, ["site", "specimen_number", "morphotype", "margin", *_TRAITS, *_TOOTH_TRAITS])
+        return self._add
+
+    def report(self) -> None:
+        """Say for each site what the table lacks, since dilp cannot know."""
+        if self._compound:
+            self._leave_out(self._compound, ["its leaflets could not be parted"])
+        if self._has_unassigned:
+            self._warn(
+                "Images outside a subfolder have no morphotype, so each leaf counts as its own until you fill it in."
+            )
+        for name, site in self._sites.items():
+            lost = [morphotype for morphotype, margins in site.margins.items() if not margins]
+            unjudged = [morphotype for morphotype, margins in site.margins.items() if margins == {None}]
+            remarks = [
+                f"Site {name}: {len(site.margins) - len(lost)} of {len(site.margins)} morphotypes have rows.",
+                f"Rows: {site.rows}. Leaves or files left out: {site.left_out}.",
+                site.without_teeth and f"Rows whose teeth could not be counted: {site.without_teeth}.",
+                lost and f"Morphotypes lost: {'; '.join(lost)}.",
+                unjudged and f"Morphotypes too small to tell whether they are toothed: {'; '.join(unjudged)}.",
+                site.doubtful and f"Check the type and margin of {listed(site.doubtful)}.",
+            ]
+            self._warn(" ".join(remark for remark in remarks if isinstance(remark, str)))
+
+    def _add(self, leaf: Result) -> None:
+        # The leaflets of a compound leaf follow it, and take its place.
+        if self._compound and not leaf["leaflet"]:
+            self._leave_out(self._compound, ["its leaflets could not be parted"])
+        self._compound = None
+        reasons = [str(flag) for flag in leaf["flags"] if flag in _LEFT_OUT] + ["no scale"] * (not leaf["px_per_cm"])
+        if isinstance(leaf, Failure):
+            self._leave_out(leaf, [])
+        elif leaf["leaf_type"] in COMPOUND_TYPES and not SPOILING_FLAGS.intersection(leaf["flags"]):
+            self._compound = leaf
+        elif reasons or leaf["leaf_type"] not in BLADE_TYPES:
+            self._leave_out(leaf, reasons or [leaf["leaf_type"]])
+        else:
+            self._add_row(leaf)
+
+    def _leave_out(self, leaf: Result, reasons: list[str]) -> None:
+        place, morphotype, _ = self._names(leaf)
+        self._sites[place].left_out += 1
+        self._sites[place].margins.setdefault(morphotype or _title(leaf), set())
+        if reasons:
+            self._warn(f"{_title(leaf)} is left out of the dilp table ({', '.join(reasons)}); check or correct it")
+
+    def _add_row(self, leaf: Result) -> None:
+        place, morphotype, path = self._names(leaf)
         # dilp matches rows on this alone, also when the tables of several runs are joined.
-        number = f"{place}/{path.relative_to(root).as_posix()}~{_fingerprint(path)}#{part}"
-        morphotype = given.get("morphotype") or (within[-1] if within[1:] else None)
-        if not morphotype and not warned:
-            warned = True
-            warn("Images outside a subfolder have no morphotype, so each leaf counts as its own until you fill it in.")
-        row = {
-            column: leaf[field] for column, field in (_TRAITS | (_TOOTH_TRAITS if leaf["tooth_count"] else {})).items()
-        }
+        number = f"{place}/{path}~{_fingerprint(Path(leaf['file']))}#{part_name(leaf)}"
+        margin = {"toothed": 0, "untoothed": 1}.get(leaf["margin_type"])
+        site = self._sites[place]
+        site.rows += 1
+        site.without_teeth += leaf["tooth_count"] is None
+        site.doubtful += [_title(leaf)] * any(flag in _DOUBTFUL for flag in leaf["flags"])
+        site.margins[morphotype or _title(leaf)].add(margin)
+        self._has_unassigned |= not morphotype
+        fields = _TRAITS | (_TOOTH_TRAITS if leaf["tooth_count"] else {})
         names = {"site": place, "specimen_number": number, "morphotype": morphotype or f"unassigned {number}"}
-        write(row | names | {"margin": int(not leaf["tooth_count"])})
+        self._write({column: leaf[name] for column, name in fields.items()} | names | {"margin": margin})
 
-    return converted
+    def _names(self, leaf: Result) -> tuple[str, str | None, str]:
+        """The site, the morphotype, and the image's path within the folder that was given."""
+        of_file = self._metadata.of_file(leaf.file) if self._metadata else {}
+        path, given = Path(leaf["file"]), {column_key(name): value for name, value in (of_file | leaf.record).items()}
+        root = next((root for root in self._folders if path.is_relative_to(root)), path.parent)
+        within = [root.resolve().name, *path.relative_to(root).parent.parts]
+        site = self._site or given.get("site") or within[max(len(within) - 2, 0)]
+        morphotype = given.get("morphotype") or (within[-1] if within[1:] else None)
+        return str(site), morphotype and str(morphotype), path.relative_to(root).as_posix()
+
+
+def _title(leaf: Result) -> str:
+    return f"{leaf.file}, leaf {part_name(leaf)}" if leaf["leaf"] else str(leaf.file)
 
 
 @lru_cache(maxsize=1)

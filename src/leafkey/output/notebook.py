@@ -12,10 +12,12 @@ from leafkey.traits.measurement import Measurement
 _PICTURE_PX = 380
 
 
-def card_html(picture: Pixels | None, heading: str, rows: Sequence[tuple[str, object]]) -> str:
+def card_html(
+    picture: Pixels | None, heading: str, rows: Sequence[tuple[str, object]], warning: str | None = None
+) -> str:
     shown = [(name, value) for name, value in rows if value not in (None, "")]
     return TEMPLATES.get_template("notebook.html").render(
-        picture=None if picture is None else data_url(picture), heading=heading, rows=shown
+        picture=None if picture is None else data_url(picture), heading=heading, rows=shown, warning=warning
     )
 
 

@@ -41,7 +41,9 @@ class LeafCards:
 
     def add(self, result: Result, thumbnail: str | None) -> None:
         flagged = (
-            isinstance(result, Failure) or bool(result["flags"]) or result.record.get("verdict") == Verdict.UNKNOWN
+            isinstance(result, Failure)
+            or bool(result["flags"] or result.record.get("warning"))
+            or result.record.get("verdict") == Verdict.UNKNOWN
         )
         self.piles[flagged].write(
             TEMPLATES.get_template("card.html").render(leaf=named_record(result), thumbnail=thumbnail, meanings=FLAGS)

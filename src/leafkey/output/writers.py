@@ -1,13 +1,22 @@
-"""Write results as they come, as JSON Lines or CSV."""
+"""Write results as they come, as JSON Lines, CSV or a workbook."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TextIO, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeAlias, cast
 
+from leafkey.output.claims import Claim
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import Record
+from leafkey.user_tables import is_workbook
+
+if TYPE_CHECKING:
+    from leafkey.workbooks import Worksheet
+
+TableStream: TypeAlias = "TextIO | Worksheet"
 
 
 class Result(Protocol):
@@ -39,16 +48,36 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
+def _joined(value: Any) -> Any:
+    return "|".join(map(str, value)) if isinstance(value, list) else value
+
+
 def as_cell(value: Any) -> Any:
-    """A value for a spreadsheet, in which text stays text."""
-    if isinstance(value, list):
-        value = "|".join(map(str, value))
+    """A value for a CSV file, which a spreadsheet will not take for a formula."""
+    value = _joined(value)
     if isinstance(value, str) and (value.lstrip()[:1] in set("=+-@") or value[:1] in set("\t\r\n")):
         return "'" + value
     return value
 
 
-def row_writer(stream: TextIO, columns: Sequence[str]) -> Callable[[Record], None]:
+@contextmanager
+def table_in(claim: Claim) -> Iterator[TableStream]:
+    """A workbook or a CSV file, by the output's extension."""
+    if not is_workbook(claim.path):
+        with claim.streamed() as stream:
+            yield stream
+        return
+    from leafkey.workbooks import writing_workbook  # openpyxl is slow to import.
+
+    with claim.whole() as scratch, writing_workbook(scratch) as sheet:
+        yield sheet
+
+
+def row_writer(stream: TableStream, columns: Sequence[str]) -> Callable[[Record], None]:
+    if not isinstance(stream, io.TextIOBase):
+        sheet = cast("Worksheet", stream)
+        sheet.append(columns)
+        return lambda record: sheet.append([_joined(record.get(column)) for column in columns])
     rows = csv.writer(stream, lineterminator="\n")
     rows.writerow(map(as_cell, columns))
 
@@ -64,12 +93,12 @@ def json_writer(stream: TextIO) -> Writer:
     return lambda result: print(json.dumps(named_record(result), allow_nan=False), file=stream)
 
 
-def traits_writer(stream: TextIO, added: Sequence[str] = ()) -> Writer:
+def traits_writer(stream: TableStream, added: Sequence[str] = ()) -> Writer:
     write = row_writer(stream, [*COLUMNS, *added])
     return lambda result: write(named_record(result))
 
 
-def candidates_writer(stream: TextIO, top: int) -> Writer:
+def candidates_writer(stream: TableStream, top: int) -> Writer:
     ranked = [f"{field}_{rank}" for rank in range(1, top + 1) for field in ("species", "probability")]
     write = row_writer(stream, [*COLUMNS[:2], "verdict", "name", "method", *ranked, *COLUMNS[2:], "warning"])
 

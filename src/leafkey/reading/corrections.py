@@ -1,5 +1,6 @@
 """The table of corrections, as people save it."""
 
+import difflib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from leafkey.user_tables import Row, Upload, read_table
 
 COLUMNS = (
     "file", "page", "x", "y", "exclude", "base_x", "base_y", "apex_x", "apex_y", "leaf_type", "margin", "outline",
-    "restored_outline", "tooth_tips", "px_per_cm", "dpi", "ruler", "dots_cm", "reference_cm2",
+    "restored_outline", "tooth_tips", "px_per_cm", "dpi", "ruler", "dots_cm", "reference_cm2", "note",
 )  # fmt: skip
 NO_TEETH = "none"
 _SCALES = ("px_per_cm", "dpi", "ruler", "dots_cm", "reference_cm2")
@@ -49,8 +50,13 @@ class Correction:
 
 def read_corrections(table: Path | Upload) -> list[Correction]:
     rows = read_table(table, ["file"])
-    if rows and not rows[0].cells.keys() & set(COLUMNS[2:]):
-        raise TableError(f"{table} has no column that corrects anything; use {', '.join(COLUMNS[2:])}")
+    for key, title in rows[0].titles.items() if rows else ():
+        if key not in COLUMNS:
+            close = difflib.get_close_matches(key, COLUMNS, 1)
+            hint = f"did you mean '{close[0]}'?" if close else f"the columns are {', '.join(COLUMNS)}."
+            raise TableError(f"{table} has an unknown column, '{title}'; {hint} Remarks go in a column called 'note'")
+    if unnamed := [row for row in rows if row[""]]:
+        raise TableError(f"{unnamed[0].where} has a value in a column with no name; name the column")
     # A row that stands twice counts once.
     return list({repr(one): one for one in map(correction_in, rows)}.values())
 

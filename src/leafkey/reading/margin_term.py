@@ -32,6 +32,8 @@ class MarginReading:
     terms: list[Margin]
     """Those that agree with the teeth and lobes, likeliest first."""
     is_uncertain: bool = False
+    is_toothed: bool | None = None
+    """Also judged where the teeth are too fine to count. None if the blade is too small to show any."""
 
 
 def margin_beliefs(leaf: Leaf, network: Network) -> dict[Margin, float]:
@@ -46,7 +48,7 @@ def read_margin(
 ) -> MarginReading:
     """`teeth` are all that is tooth-shaped. On a margin that the network finds smooth they are waves or flaws."""
     if chosen in SMOOTH_TERMS and not teeth_are_given:
-        return MarginReading([], [])
+        return MarginReading([], [], is_toothed=False)
     beliefs, cut = margin_beliefs(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
     is_smooth = sum(beliefs[term] for term in SMOOTH_TERMS) > 0.5
     # The network can miss very fine teeth. Waves and flaws never come in such numbers.
@@ -69,8 +71,11 @@ def read_margin(
     terms = sorted(filter(fits, beliefs), key=lambda term: -beliefs[term])
     height, size_px = float(np.median([tooth.height for tooth in teeth] or [0])), leaf.size / leaf.pixel
     is_coarse = size_px < (MIN_PX_FOR_ENTIRE if height < _MIN_TOOTH_HEIGHT_PX * leaf.pixel else MIN_PX_FOR_TEETH)
+    is_toothed = bool(teeth) or not (teeth_are_given or (chosen or terms[0]) in UNTOOTHED_TERMS)
     if is_coarse and not teeth_are_given:
-        return MarginReading(None, terms[:1] if terms[0] in LOBED_TERMS else [])
-    is_counted = bool(teeth) or teeth_are_given or (chosen or terms[0]) in UNTOOTHED_TERMS
+        is_judged = chosen or size_px >= MIN_PX_FOR_TEETH
+        return MarginReading(
+            None, terms[:1] if terms[0] in LOBED_TERMS else [], False, is_toothed if is_judged else None
+        )
     is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_MARGIN, beliefs[terms[0]])
-    return MarginReading(teeth if is_counted else None, terms, is_uncertain)
+    return MarginReading(None if is_toothed and not teeth else teeth, terms, is_uncertain, is_toothed)

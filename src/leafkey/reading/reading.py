@@ -270,6 +270,10 @@ class Reading:
         return self._margin.teeth
 
     @property
+    def is_toothed(self) -> bool | None:
+        return self._margin.is_toothed
+
+    @property
     def margin(self) -> Margin | None:
         return self.chosen_margin or next(iter(self._margin.terms), None)
 

@@ -162,7 +162,7 @@ class Sheet:
         things = [thing for thing in self._things if thing.is_leaf] or self._things
         longest = max((extent(thing.outline) for thing in things), default=max(self.photo.pixels.shape))
         is_plain = self.findings.survey.is_plain
-        return tag.scale(self.photo.pixels.shape, longest, is_plain, is_plain and self.findings.scene.evenly_lit)
+        return tag.scale(longest, is_plain, is_plain and self.findings.scene.evenly_lit)
 
     def _read(self, thing: Thing, is_leaf: bool = False) -> Reading:
         return self.findings.once((thing.trace, is_leaf, self._way), lambda: self._traced(thing, is_leaf))

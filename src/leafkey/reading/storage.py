@@ -12,8 +12,9 @@ import numpy as np
 from PIL import Image
 
 from leafkey.arrays import Floats, Points
-from leafkey.atomic import replacing
-from leafkey.errors import OutputError, SettingError, TableError
+from leafkey.atomic import archive_entries, replacing_same_kind
+from leafkey.errors import SettingError, TableError
+from leafkey.geometry.outline import project
 from leafkey.imaging.scale import Scale
 from leafkey.imaging.view import View
 from leafkey.reading.leaf import Impression, Leaf, Petiole
@@ -52,6 +53,17 @@ def with_fresh_axis(reading: Reading) -> Reading:
     return replace(
         reading, leaf=orient(Silhouette(leaf.whole, leaf.holes, leaf.pixel, leaf.flags), reading.view, is_even=True)
     )
+
+
+def has_pixels(contents: bytes) -> bool:
+    return bool(contents) and "picture" in np.load(io.BytesIO(contents), allow_pickle=False)
+
+
+def without_pixels(contents: bytes) -> bytes:
+    """A stored reading with its geometry alone. It opens as a silhouette."""
+    saved, archive = dict(np.load(io.BytesIO(contents), allow_pickle=False)), io.BytesIO()
+    np.savez_compressed(archive, allow_pickle=False, **{name: saved[name] for name in saved if name != "picture"})
+    return archive.getvalue()
 
 
 def to_bytes(reading: Reading) -> bytes:
@@ -104,13 +116,16 @@ def from_bytes(contents: bytes) -> Reading:
         saved.get("inner_base"),
         Impression(*(saved[f"seen_{one.name}"] for one in fields(Impression))) if "seen_types" in saved else None,
     )
-    picture = Image.open(io.BytesIO(saved["picture"].tobytes()), formats=["WEBP"]).convert("RGB")
+    if "picture" in saved:
+        picture = np.asarray(Image.open(io.BytesIO(saved["picture"].tobytes()), formats=["WEBP"]).convert("RGB"))
+    else:
+        picture = np.full((*project(leaf.whole, saved["placing"]).max(axis=0).astype(int)[::-1] + 4, 3), 128, np.uint8)
     (px_per_cm, source, note), (file, page, number), (corrected, leaf_type, margin) = (
         facts[key] for key in ("scale", "place", "set")
     )
     return Reading(
         leaf,
-        View(np.asarray(picture), saved["placing"], is_cutout=True),
+        View(picture, saved["placing"], is_cutout=True),
         Scale(px_per_cm, source and ScaleSource(source), saved.get("homography"), note),
         Page(file, page, outlines("left_out")),
         number,
@@ -124,16 +139,21 @@ def from_bytes(contents: bytes) -> Reading:
 
 
 def save_readings(readings: Reading | list[Reading], path: str | PathLike[str]) -> None:
-    """Write readings to one file, replacing any at `path` only once the new one is whole."""
+    """Write readings to one file. It replaces only an earlier file of readings, once the new one is whole."""
     readings = [readings] if isinstance(readings, Reading) else readings
     if not isinstance(readings, list | tuple) or not all(isinstance(one, Reading) for one in readings):
         raise SettingError("expected what `read` gives")
-    try:
-        with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-            for number, reading in enumerate(readings):
-                archive.writestr(f"readings/{number}.npz", to_bytes(reading))
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+    with (
+        replacing_same_kind(Path(path), "a file of readings", _holds_readings) as scratch,
+        zipfile.ZipFile(scratch, "w") as archive,
+    ):
+        for number, reading in enumerate(readings):
+            archive.writestr(f"readings/{number}.npz", to_bytes(reading))
+
+
+def _holds_readings(path: Path) -> bool:
+    names = archive_entries(path)
+    return names is not None and names == [f"readings/{number}.npz" for number in range(len(names))]
 
 
 def load_readings(path: str | PathLike[str]) -> list[Reading]:

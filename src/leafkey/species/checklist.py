@@ -1,14 +1,12 @@
 """Match a local list of trees to the species that a model knows."""
 
-import csv
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from leafkey.errors import TableError
 from leafkey.species.table import genus_names, genus_of, lookup, plain_key
-from leafkey.user_tables import SEPARATORS, column_key, name_key, read_text
+from leafkey.user_tables import column_key, name_key, read_list
 
 _NAME_COLUMNS = (
     "species", "scientificname", "scientific_name", "latin_name", "botanical_name", "taxon", "taxon_name", "binomial",
@@ -20,13 +18,7 @@ _OF_THE_GENUS = ("sp", "spp", "spec", "species")
 
 def read_checklist(path: Path) -> list[str]:
     """One name on each line, or a table. In a table a row is one tree: a genus beside a species is only part of it."""
-    lines = [line for line in read_text(path).splitlines() if not line.lstrip().startswith("#")]
-    try:
-        rows = [
-            [cell.strip() for cell in row] for row in csv.reader(re.sub(f"[{SEPARATORS}]", ",", line) for line in lines)
-        ]
-    except csv.Error as error:
-        raise TableError(f"{path} cannot be read: {error}") from error
+    rows = [[cell.strip() for cell in row] for row in read_list(path) if not "".join(row).lstrip().startswith("#")]
     for number, row in enumerate(rows[:100]):
         header = list(map(column_key, row))
         named, genus = (

@@ -14,6 +14,9 @@ from leafkey.terms import Continent, LeafType, Margin
 from leafkey.user_tables import name_key, read_table
 
 DATA_FOLDER = Path(__file__).parent.parent / "data"
+_BY_HAND = re.compile(
+    r"smell|scent|fragran|aroma|crush|\bsap\b|milky|pith|snap|\btorn\b|sandpaper|\brough|sticky|\bsoft", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,14 @@ class Species:
     harm: str = ""
     """What touching it does, if anything."""
     field_marks: str = ""
+
+    def marks(self, may_touch: bool) -> str:
+        """The field marks; without those that take a leaf in the hand, unless the plant may be touched."""
+        if may_touch:
+            return self.field_marks
+        clauses = [one for one in self.field_marks.removesuffix(".").split("; ") if not _BY_HAND.search(one)]
+        text = "; ".join(clauses)
+        return text and f"{text[0].upper()}{text[1:]}."
 
 
 def plain_key(name: str) -> str:

@@ -27,6 +27,7 @@ class Group:
     count: int = 0
     flagged: int = 0
     without_scale: int = 0
+    samples: set[object] = field(default_factory=set)
     values: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -71,8 +72,12 @@ class Groups:
         group.count += 1
         group.flagged += bool(result.flags)
         group.without_scale += not result.px_per_cm
+        # Leaves that were weighed together are one sample, however many they are.
+        sample = self._metadata and self._metadata.sample_of(result)
+        is_counted = sample in group.samples
+        group.samples.add(sample)
         for name in self.numbers:
-            if result[name] is not None:
+            if result[name] is not None and not (name in PER_MASS and is_counted):
                 group.values[name].append(result[name])
 
     @property

@@ -63,6 +63,11 @@ class Metadata:
     def of_file(self, file: str | None) -> Record:
         return self._rows.get(str(file), {}).get((None, None), ({}, ""))[0]
 
+    def sample_of(self, leaf: Measurement) -> tuple[str, _Place] | None:
+        """The row that gives a leaf's mass."""
+        rows = self._rows.get(file := str(Path(leaf.file or "")), {})
+        return next(((file, place) for place in _covering(rows, leaf)[::-1] if MASS in rows[place][0]), None)
+
     def joined(self, results: Iterable[Measurement | Failure]) -> list[Measurement | Failure]:
         """All the results of one file. A leaf's own row outranks its page's, and that its file's."""
         results = list(results)
@@ -74,9 +79,7 @@ class Metadata:
 
         def extended(leaf: Measurement) -> Measurement:
             added: Record = dict.fromkeys(self.columns)
-            for place in sorted(
-                (one for one in rows if _covers(one, leaf)), key=lambda one: (bool(one[1]), bool(one[0]))
-            ):
+            for place in _covering(rows, leaf):
                 added |= rows[place][0]
                 if mass := rows[place][0].get(MASS):
                     # A page that failed may have held leaves that were weighed too.
@@ -106,7 +109,7 @@ def _value(row: Row, key: str) -> str | float | None:
         return row.number(key)
     if _WHOLE.fullmatch(text):
         return int(text)
-    is_plain = _DECIMAL.fullmatch(text) and not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text)
+    is_plain = _DECIMAL.fullmatch(text) and not row.is_ambiguous(text)
     return _Decimal(text.replace(",", ".")) if is_plain else text
 
 
@@ -131,6 +134,11 @@ def _whole(row: Row, column: str) -> int | None:
 
 def _covers(place: _Place, leaf: Measurement) -> bool:
     return place[0] in (None, leaf.page) and place[1] in (None, leaf.leaf)
+
+
+def _covering(places: Iterable[_Place], leaf: Measurement) -> list[_Place]:
+    """From the most general to the leaf's own."""
+    return sorted((one for one in places if _covers(one, leaf)), key=lambda one: (bool(one[1]), bool(one[0])))
 
 
 def _per_mass(leaves: list[Measurement], mass: float) -> Record:

@@ -11,6 +11,7 @@ import numpy as np
 from leafkey.arrays import Indices, Mask
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.model import KeptImage
+from leafkey.reading.storage import has_pixels
 from leafkey.training.dataset import Example, with_one_spelling
 from leafkey.training.extraction import Extracted, Progress, Vectors, extract, no_progress
 from leafkey.training.splits import linked
@@ -70,6 +71,8 @@ class Corpus:
         extracted = []
         for one in kept:
             vectors = dict(one.vectors) | (fresh[one.reading].vectors if one.reading in fresh else {})
+            if one.reading in fresh and "leaf_view" in one.vectors and not has_pixels(one.reading):
+                vectors |= {name: one.vectors[name] for name in ("leaf_view", "texture") if name in one.vectors}
             digest = hashlib.sha256(one.reading or b"".join(map(bytes, vectors.values()))).hexdigest()
             usable = needed <= vectors.keys() or WHOLE_VIEW in vectors.keys() & set(names)
             extracted.append(

@@ -17,10 +17,11 @@ from leafkey.papers.cerutti.classifiers import FuzzyMarginClassifier
 from leafkey.species.table import accepted_name, margin_table
 from leafkey.terms import Margin, MethodName, Target
 from leafkey.training.corpus import SILENT, Corpus, Reporter
-from leafkey.training.dataset import Examples, examples_in, with_one_spelling
+from leafkey.training.dataset import Example, Examples, examples_in, with_one_spelling
 from leafkey.training.fitting import held_out_scores
 from leafkey.training.model_file import ModelSource, model_from
 from leafkey.training.outcome import MOST_RANKS, NO_ANSWER, Evaluation, Trial
+from leafkey.training.repeats import NEW, kept_index
 from leafkey.training.splits import Split, k_folds, source_folds
 from leafkey.user_tables import name_key
 
@@ -84,9 +85,7 @@ def evaluate(
     if protocol.model is not None:
         if test:
             raise SettingError("a model is scored on the first data; leave out the test data")
-        model = model_from(protocol.model, reporter)
-        corpus = Corpus.read(examples, METHODS[model.method].descriptors, jobs, reporter, protocol.rotate)
-        return scored(model, corpus, reporter=reporter)
+        return _scored_on_new_images(model_from(protocol.model, reporter), examples, protocol.rotate, jobs, reporter)
 
     everything = with_one_spelling([*examples, *test])
     in_test = np.arange(len(everything)) >= len(examples)
@@ -131,6 +130,24 @@ def evaluate(
             )
         )
     return Evaluation(protocol.method, protocol.target, design, corpus.examples, classes, allowed, trials)
+
+
+def _scored_on_new_images(
+    model: Model, examples: list[Example], degrees: float, jobs: int, reporter: Reporter
+) -> Evaluation:
+    """Its training images are left out, unless there are no others. The result then says so."""
+    names = METHODS[model.method].descriptors
+    corpus = Corpus.read(examples, names, jobs, reporter, degrees)
+    unturned = Corpus.read(examples, names, jobs) if degrees and model.kept else corpus
+    is_new = kept_index(unturned.extracted, model.kept) == NEW
+    known = int((~is_new).sum())
+    if known and not (is_new & corpus.usable).any():
+        reporter.warn("The model was trained on these images, so the figures say nothing about other leaves")
+        design = "its own training images, which says nothing about other leaves"
+        return replace(scored(model, corpus, reporter=reporter), design=design, training_images=known)
+    if known:
+        reporter.warn(f"{known} images are left out: the model was trained on them")
+    return replace(scored(model, corpus.select(is_new), reporter=reporter), training_images=known)
 
 
 def scored(model: Model, corpus: Corpus, question: Question | None = None, reporter: Reporter = SILENT) -> Evaluation:

@@ -18,8 +18,8 @@ from leafkey.imaging.photo import read_photo
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, describe, published_networks
 from leafkey.naming.sighting import check_foliage, sight
 from leafkey.reading.sheet import Sheet, reading_identity
-from leafkey.reading.storage import DAMAGE, anonymous, from_bytes, to_bytes, with_fresh_axis
-from leafkey.training.cache import cached, remember
+from leafkey.reading.storage import DAMAGE, anonymous, from_bytes, has_pixels, to_bytes, with_fresh_axis
+from leafkey.training.cache import descriptor_cache
 
 Vectors: TypeAlias = dict[str, Floats]
 Progress: TypeAlias = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -88,13 +88,16 @@ def _vector_key(key: str, name: str) -> str:
 
 def _remembered(key: str, vectors: Vectors) -> Vectors:
     for name, vector in vectors.items():
-        remember(_vector_key(key, name), vector.tobytes())
+        descriptor_cache().set(_vector_key(key, name), vector.tobytes())
     return vectors
 
 
 def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
     """An empty entry says that the image has no such thing."""
-    packed, values = cached(key), {name: cached(_vector_key(key, name)) for name in names}
+    packed, values = (
+        descriptor_cache().get(key),
+        {name: descriptor_cache().get(_vector_key(key, name)) for name in names},
+    )
     if packed is None or values.get(WHOLE_VIEW, b"") is None or not (packed or WHOLE_VIEW in names):
         return None
     vectors = {
@@ -111,14 +114,15 @@ def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
 
 def _computed(item: Path | bytes, key: str, names: Sequence[str], degrees: float) -> Extracted:
     if isinstance(item, bytes):
-        reading = with_fresh_axis(from_bytes(item))
-        vectors, packed = describe(reading, names), to_bytes(reading)
+        # The axis is found from the veins as well, so a leaf without pixels keeps the one that it has.
+        reading = with_fresh_axis(from_bytes(item)) if has_pixels(item) else from_bytes(item)
+        vectors, packed = describe(reading, names), to_bytes(reading) if has_pixels(item) else item
     else:
         photo = read_photo(item)
         sighting = sight(Sheet(replace(photo, pixels=turned(photo.pixels, degrees), tag=None)), names)
         vectors, packed = sighting.vectors(names), to_bytes(anonymous(sighting.reading)) if sighting.reading else b""
         check_foliage(sighting, vectors)
     if WHOLE_VIEW in names and WHOLE_VIEW not in vectors:
-        remember(_vector_key(key, WHOLE_VIEW), b"")
-    remember(key, packed)
+        descriptor_cache().set(_vector_key(key, WHOLE_VIEW), b"")
+    descriptor_cache().set(key, packed)
     return Extracted(_remembered(key, vectors), packed)

@@ -13,8 +13,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from leafkey.arrays import Floats
-from leafkey.atomic import replacing
-from leafkey.errors import ModelError, OutputError, SettingError
+from leafkey.atomic import archive_entries, replacing_same_kind
+from leafkey.errors import ModelError, SettingError
 from leafkey.naming.calibration import Calibration
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, published_networks
 from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS
@@ -22,7 +22,7 @@ from leafkey.naming.methods import DEFAULT_METHOD, METHODS
 from leafkey.naming.model import KeptImage, Model
 from leafkey.naming.profiles import Profiles
 from leafkey.reading.sheet import reading_identity
-from leafkey.reading.storage import DAMAGE
+from leafkey.reading.storage import DAMAGE, has_pixels
 from leafkey.species.table import DATA_FOLDER
 from leafkey.terms import MethodName
 from leafkey.training import format_1
@@ -51,7 +51,7 @@ class _Manifest(_Heading):
     is_general: bool
     added: list[str]
     kept: list[tuple[str, str, str, bool, list[str]]]
-    """For each image: species, group, source, whether it has a reading, and its descriptors."""
+    """For each image: species, group, source, whether its leaf's pixels are kept, and its descriptors."""
 
 
 def dependencies(method: MethodName) -> dict[str, str]:
@@ -61,14 +61,15 @@ def dependencies(method: MethodName) -> dict[str, str]:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a model, replacing any file at `path` only once the new one is whole."""
+    """Write a model. It replaces only an earlier model, once the new one is whole."""
     if not isinstance(model, Model):
         raise SettingError(f"expected a model and then a path, not {type(model).__name__}")
-    try:
-        with replacing(Path(path)) as scratch:
-            write_model(model, scratch)
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+    with replacing_same_kind(Path(path), "a leafkey model", is_model_file) as scratch:
+        write_model(model, scratch)
+
+
+def is_model_file(path: Path) -> bool:
+    return "model.json" in (archive_entries(path) or ())
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -85,7 +86,7 @@ def write_model(model: Model, path: Path) -> None:
         is_general=model.is_general,
         added=list(model.added),
         kept=[
-            (one.species, one.group, one.source, bool(one.reading), own)
+            (one.species, one.group, one.source, has_pixels(one.reading), own)
             for one, own in zip(model.kept, stored, strict=True)
         ],
     )
@@ -105,7 +106,11 @@ def write_model(model: Model, path: Path) -> None:
             np.savez(encoded, allow_pickle=False, **{name: one.vectors[name] for name in own})
             add(f"features/{number}.npz", encoded.getvalue(), zipfile.ZIP_STORED)
             if one.reading:
-                add(f"leaves/{number}.npz", one.reading, zipfile.ZIP_STORED)
+                add(
+                    f"{'leaves' if has_pixels(one.reading) else 'outlines'}/{number}.npz",
+                    one.reading,
+                    zipfile.ZIP_STORED,
+                )
         _check_size(archive, "the model would be", "train it on fewer images")
 
 
@@ -187,19 +192,17 @@ def _read(archive: zipfile.ZipFile, path: Path, reporter: Reporter) -> Model:
 
 def _kept_images(archive: zipfile.ZipFile, manifest: _Manifest) -> list[KeptImage]:
     """With only those of their descriptors that still hold."""
-
-    def holds(name: str) -> bool:
-        same_leaf = name == WHOLE_VIEW or manifest.depends_on["reading"] == reading_identity()
-        return same_leaf and name in DESCRIPTORS and manifest.depends_on[name] == DESCRIPTORS[name].identity
-
-    valid = set(filter(holds, manifest.depends_on))
+    current = {name for name, own in DESCRIPTORS.items() if manifest.depends_on.get(name) == own.identity}
+    is_read_alike, entries = manifest.depends_on["reading"] == reading_identity(), set(archive.namelist())
     kept = []
-    for number, (species, group, source, has_reading, names) in enumerate(manifest.kept):
+    for number, (species, group, source, with_pixels, names) in enumerate(manifest.kept):
+        # A leaf without its pixels cannot be read again, so its descriptors outlast a change in the reading.
+        valid = current if is_read_alike or not with_pixels else current & {WHOLE_VIEW}
         with np.load(io.BytesIO(archive.read(f"features/{number}.npz")), allow_pickle=False) as saved:
             vectors = {name: saved[name] for name in names if name in valid}
-        kept.append(
-            KeptImage(species, group, source, archive.read(f"leaves/{number}.npz") if has_reading else b"", vectors)
-        )
+        entry = f"{'leaves' if with_pixels else 'outlines'}/{number}.npz"
+        reading = archive.read(entry) if with_pixels or entry in entries else b""
+        kept.append(KeptImage(species, group, source, reading, vectors))
     return kept
 
 

@@ -48,6 +48,8 @@ class Evaluation:
     trials: Sequence[Trial]
     answers: Mapping[int, Answer] = field(default_factory=dict)
     """By row, where a model was scored as it is."""
+    training_images: int = 0
+    """How many of the images that were given the model had been trained on."""
 
     @cached_property
     def _pooled(self) -> tuple[Indices, Indices, Mask]:
@@ -101,6 +103,7 @@ class Evaluation:
             "species_verdicts": tally(Verdict.SPECIES),
             "genus_verdicts": tally(Verdict.GENUS),
             "calibration_error": calibration_error(confidence, right),
+            "training_images": self.training_images,
         }
 
     def __repr__(self) -> str:

@@ -31,7 +31,7 @@ _SOURCES = {
     "after Manual, 11": "asymmetry",
     "after Manual, 12": "base_evenness",
     "Manual, 13": "lobe_count pinnate_lobe_count",
-    "Manual, 14": "tooth_count primary_tooth_count subsidiary_tooth_count teeth",
+    "Manual, 14": "margin_type tooth_count primary_tooth_count subsidiary_tooth_count teeth",
     "Manual, 16, built as in 1999": "apex_angle",
     "after Manual, 17 and 20": "apex_shape apex_curve apex_notch tip_taper bristle_share",
     "Manual, 18, built as in 1999": "base_angle",
@@ -329,4 +329,11 @@ TRAITS = (
     _raw("internal_raw_area", "area", "`raw_area` with the teeth cut off.", lambda part: area(part.internal)),
     _raw("internal_raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.internal)),
     _raw("cut_perimeter", "length", "The cuts alone; 0 if nothing was bitten.", lambda part: part.cut_length),
+    Trait(
+        "margin_type",
+        "term",
+        "`toothed` or `untoothed`. It is judged from 150 pixels of length, also where the teeth cannot be counted.",
+        lambda r: None if r.is_toothed is None else "toothed" if r.is_toothed else "untoothed",
+        needs_whole_leaf=False,
+    ),
 )

@@ -1,6 +1,6 @@
 // A tree is its photos, the leaf tapped on each, and a place. Every tree but an example is in the notebook.
 import { lane } from "./jobs.js";
-import { ask, forgetFile, json, keepFile, picture, sending, upload, withFiles } from "./requests.js";
+import { ask, forgetFile, json, keepFile, picture, sending, upload, version, withFiles } from "./requests.js";
 import { all, change, get, go, link, newId, now, pass, passing, put, remove, route, say, setting } from "./store.js";
 
 const MOST_PHOTOS = 12;
@@ -99,7 +99,9 @@ export function nameJob(tree) {
   const near = placeOf(tree)?.position;
   const id = JSON.stringify([photos.map(({ id, point }) => [id, point]), near]);
   const earlier = get("answers", tree.id);
-  return photos.length > 0 && earlier?.asked !== id && {
+  // A warning that another release gave may have come with advice to handle the plant.
+  const isOutdated = earlier?.version !== version && Object.values(earlier?.byPhoto ?? {}).some((answer) => answer.warning);
+  return photos.length > 0 && (earlier?.asked !== id || isOutdated) && {
     id,
     run: (signal) => withFiles(photos.map((photo) => photo.id), signal, (digests) =>
       json("/page/name", sending({ near, photos: photos.map(({ point }, i) => ({ point, digest: digests[i] })) }, signal))),
@@ -107,7 +109,7 @@ export function nameJob(tree) {
       const missed = photos.findIndex((photo, i) => photo.point && answers[i].error);
       if (missed < 0) {
         const byPhoto = Object.fromEntries(photos.map(({ id, point }, i) => [id, { ...answers[i], point }]));
-        return put("answers", tree.id, { asked: id, byPhoto });
+        return put("answers", tree.id, { asked: id, byPhoto, version });
       }
       const before = earlier?.byPhoto[photos[missed].id]?.point;
       pointAt(tree.id, photos[missed].id, String(before) === String(photos[missed].point) ? null : before ?? null);

@@ -106,7 +106,7 @@ export function batchView() {
     ${when(scans.length, () => html`
       <div class="row small">
         <button ?disabled=${!table().length} @click=${reporting("measure", saveTable)}>Save corrections</button>
-        ${chooser({ id: "corrections", label: "Load corrections", accept: ".csv,.tsv,.txt", multiple: false }, reporting("measure", ([file]) => loadTable(file)))}
+        ${chooser({ id: "corrections", label: "Load corrections", accept: ".csv,.tsv,.txt,.xlsx", multiple: false }, reporting("measure", ([file]) => loadTable(file)))}
         <button data-repeats ?disabled=${!canUndo()} @click=${undo}>Undo</button>
         <button @click=${clear}>Remove all</button>
       </div>

@@ -14,6 +14,7 @@ function entry(tree) {
       ${when(picture, () => html`<img class="snapshot" src=${addressOf(picture)} alt="" loading="lazy">`)}
       <div>
         <h3><a href=${link("tree", tree.id)}>${title}</a></h3>
+        ${when(answer?.warning, (warning) => html`<p class="warning">⚠ ${warning}</p>`)}
         ${when(answer?.name, () => html`<p><i>${answer.name}</i></p>`)}
         <p class="quiet">${trees.dateOf(tree)?.slice(0, 10) ?? "No date"} · ${hasPosition ? "with its position" : "no position"} · ${counted(tree.photos.length, "photo")}</p>
         <button @click=${remove}>Delete</button>

@@ -39,7 +39,6 @@ function verdictCard(tree, photo) {
       ${progressOf(job, orDownloading(answer ? "Looking again…" : "Looking at your photo…"))}
       ${when(!job && !answer, () => html`<h1>No name for this photo</h1>`)}
       ${when(answer, () => html`
-        ${when(answer.warning, () => html`<p class="warning" role="alert">${answer.warning}</p>`)}
         <p class="eyebrow">${tree.example ? "An example" : `From ${counted(named, "photo")}`}</p>
         <h1>${headline(answer)}</h1>
         <p>${answer.summary.slice(answer.warning?.length ?? 0)}</p>
@@ -178,5 +177,7 @@ export function treeView() {
   const tree = trees.openTree();
   if (!tree) return html`<h1>This tree is not in the notebook</h1><p><a href="#identify">Name another</a></p>`;
   const photo = trees.shownPhoto(tree);
-  return html`<div id="tree">${verdictCard(tree, photo)}${specimen(tree, photo)}${reasons(tree, photo)}</div>`;
+  return html`
+    ${when(trees.answerOf(tree)?.warning, (warning) => html`<p id="hazard" class="warning" role="alert">⚠ ${warning}</p>`)}
+    <div id="tree">${verdictCard(tree, photo)}${specimen(tree, photo)}${reasons(tree, photo)}</div>`;
 }
