@@ -10,7 +10,7 @@ import numpy as np
 
 import leafkey
 from benchmarks.common import data_folder, print_table
-from leafkey.naming.answer import Question
+from leafkey.naming.answer import NamingOptions
 from leafkey.species.table import genus_of
 from leafkey.terms import MethodName
 from leafkey.threads import all_cores
@@ -39,7 +39,7 @@ def with_places(model, corpus):
     for source, place in PLACES.items():
         own = corpus.sources == source
         if own.any():
-            part = scored(model, corpus.select(own), Question(near=place))
+            part = scored(model, corpus.select(own), NamingOptions(near=place))
             ranking[own] = part.trials[0].ranking
             answers |= {int(np.flatnonzero(own)[number]): one for number, one in part.answers.items()}
     return replace(whole, trials=[replace(trial, ranking=ranking)], answers=answers)

@@ -13,20 +13,20 @@ from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
 from leafkey.networks.runtime import Network
 from leafkey.reading import margin_term
-from leafkey.reading.sheet import Sheet
+from leafkey.reading.page_reader import PageReader
 from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType
 from leafkey.threads import use_one_thread
 from leafkey.user_tables import read_table
 from scripts.lists import listed
-from scripts.teaching.examples import margin_fold
+from scripts.networks.examples import margin_fold
 
 TRACED_CM2 = {"graph-paper-1.jpg": 58.1, "graph-paper-2.jpg": 55.7}
 
 
 def main_leaf(image):
-    sheet = Sheet(read_photo(image))
-    return None if sheet.is_outdoors else sheet.main_leaf_if_any
+    reader = PageReader(read_photo(image))
+    return None if reader.is_outdoors else reader.main_leaf_if_any
 
 
 def is_flagged(reading, flag):
@@ -127,7 +127,7 @@ def has_no_teeth(path):
 
 
 class WithoutFold(Network):
-    """A margin network that left some species out, from `scripts.teaching.export`."""
+    """A margin network that left some species out, from `scripts.networks.export`."""
 
     def _file(self, suffix):
         return (RESULTS / f"margin-without-{self.name}{suffix}").read_bytes()

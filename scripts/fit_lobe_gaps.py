@@ -26,8 +26,8 @@ from leafkey.imaging.photo import read_photo
 from leafkey.imaging.view import View
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobe_gaps import WEIGHTS_FILE, gap_features, proposed_gaps
-from leafkey.reading.orienting import with_impression
-from leafkey.reading.sheet import Sheet
+from leafkey.reading.orientation import with_prediction
+from leafkey.reading.page_reader import PageReader
 from leafkey.species.table import lookup
 from leafkey.terms import COMPOUND_TYPES, LeafType, Margin
 from leafkey.threads import all_cores
@@ -69,9 +69,9 @@ def random_hole(leaf: Leaf, rng: np.random.Generator) -> Points | None:
 
 def samples(example: Listed) -> list[tuple[Floats, bool, float]]:
     """For each proposed gap: its features, whether it is a true one, and its share of the blade."""
-    sheet, rng = Sheet(read_photo(example.path)), np.random.default_rng(zlib.crc32(example.path.name.encode()))
+    reader, rng = PageReader(read_photo(example.path)), np.random.default_rng(zlib.crc32(example.path.name.encode()))
     try:
-        if sheet.is_outdoors or not (reading := sheet.main_leaf).is_broad:
+        if reader.is_outdoors or not (reading := reader.main_leaf).is_broad:
             return []
     except LeafkeyError:
         return []
@@ -79,7 +79,7 @@ def samples(example: Listed) -> list[tuple[Floats, bool, float]]:
     holes = [(leaf, gap, True) for gap in proposed_gaps(leaf) if is_divided(example.species)]
     if (hole := random_hole(leaf, rng)) is not None:
         pixels = np.where(fill([project(hole, cutout.placing)], cutout.pixels.shape)[..., None], 255, cutout.pixels)
-        holed = with_impression(replace(leaf, holes=(*leaf.holes, hole)), View(pixels, cutout.placing, is_cutout=True))
+        holed = with_prediction(replace(leaf, holes=(*leaf.holes, hole)), View(pixels, cutout.placing, is_cutout=True))
         holes += [(holed, gap, False) for gap in proposed_gaps(holed) if gap is hole]
     return [(gap_features(own, one), is_gap, area(one) / area(leaf.blade)) for own, one, is_gap in holes]
 

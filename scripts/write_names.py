@@ -15,7 +15,7 @@ from PIL import Image
 from leafkey.imaging.photo import read_photo
 from leafkey.naming.descriptors.appearance import FLAT, gist
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
-from leafkey.naming.names import NAMES_FILE
+from leafkey.naming.name_embeddings import NAMES_FILE
 from leafkey.species.table import all_species
 from leafkey.threads import all_cores
 from leafkey.training.extraction import extract

@@ -7,8 +7,8 @@ import leafkey
 from leafkey.naming.calibration import Calibration
 from leafkey.naming.descriptors.coarse_outline import COARSE_SIZE, coarse_outline
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW
-from leafkey.naming.discriminant import Discriminant, Examples, Recipe
-from leafkey.naming.kinship import Cells, Look, Variances, species_weights
+from leafkey.naming.discriminant import Discriminant, Examples, Hyperparameters
+from leafkey.naming.kriging import Cells, ImageKind, Variances, species_weights
 from leafkey.naming.methods import METHODS
 from tests.leaves import ENTIRE, OAK, SERRATE, drawn
 
@@ -16,7 +16,7 @@ FUSED = METHODS["fused"]
 PARTS = ("signature", "coarse_outline", "leaf_view")
 LOOKS = {name: np.random.default_rng(n).normal(size=(2, DESCRIPTORS[name].size)) for n, name in enumerate(PARTS)}
 VARIANCES = Variances(genus=0.5, name=0.35, botany=0.4, species=0.5, cell=0.6, image=2)
-RECIPE = Recipe(0.02, 0.7, (1, 1, 1), VARIANCES)
+RECIPE = Hyperparameters(0.02, 0.7, (1, 1, 1), VARIANCES)
 
 
 def leaf(rng, like, exaggerated=1):
@@ -79,7 +79,7 @@ def test_a_species_without_images_borrows_from_its_kin_and_from_genus_labels():
     labels = np.array(["Acer rubrum", "Pinus nigra", "Quercus"])
     cells, _ = Cells.of(labels, np.zeros(3), np.zeros(3, int))
     wanted = np.array(["Acer saccharum", "Pinus strobus", "Quercus alba"])
-    assert species_weights(cells, wanted, VARIANCES)[Look.CUT_OUT].argmax(axis=1).tolist() == [0, 1, 2]
+    assert species_weights(cells, wanted, VARIANCES)[ImageKind.CUT_OUT].argmax(axis=1).tolist() == [0, 1, 2]
 
 
 def test_the_coarse_outline_ignores_turning_mirroring_and_fine_teeth():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
 from leafkey.geometry.gaps import gap_between, spanning_trees
-from leafkey.geometry.notches import distinct_notches, nested_hollows, peaks
+from leafkey.geometry.notches import distinct_notches, nested_concavities, peaks
 from leafkey.geometry.outline import (
     area,
     feret_diameters,
@@ -66,7 +66,7 @@ def test_a_traced_disc_has_its_true_area_and_centre():
 def test_notches_within_a_notch_are_found_and_shallow_ones_are_not():
     corners = np.array([[0, 0], [10, -20], [20, -5], [25, -12], [30, -6], [40, -20], [44, -19.5], [48, -20], [60, 0]])
     path = resample_path(corners, 1000)
-    assert [round(path[notch.index, 0]) for notch in distinct_notches(path, nested_hollows(path, 2), 2)] == [20, 30]
+    assert [round(path[notch.index, 0]) for notch in distinct_notches(path, nested_concavities(path, 2), 2)] == [20, 30]
 
 
 def test_each_wave_makes_one_convex_and_one_concave_chain_and_longer_waves_last_longer():

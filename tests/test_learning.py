@@ -19,7 +19,7 @@ from leafkey.naming.methods import METHODS
 from leafkey.papers.cerutti.classifiers import EllipsoidClassifier, FuzzyMarginClassifier
 from leafkey.papers.hamid import NearestNeighbour
 from leafkey.training import extraction
-from leafkey.training.outcome import Evaluation, Trial
+from leafkey.training.metrics import Evaluation, Trial
 from leafkey.training.splits import k_folds, linked, source_folds
 from tests.leaves import field_label
 

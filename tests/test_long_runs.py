@@ -10,7 +10,7 @@ import pytest
 
 import leafkey.threads
 from leafkey.batch.journal import resumable, stamp
-from leafkey.batch.workers import Lost, run_locally
+from leafkey.batch.workers import WorkerDied, run_locally
 from tests.leaves import ENTIRE, drawn
 
 pytestmark = pytest.mark.timeout(180)
@@ -108,7 +108,9 @@ def square_unless_five(number):
 
 
 def test_a_worker_that_dies_costs_one_item():
-    assert list(run_locally(square_unless_five, range(12), jobs=2)) == [Lost() if n == 5 else n**2 for n in range(12)]
+    assert list(run_locally(square_unless_five, range(12), jobs=2)) == [
+        WorkerDied() if n == 5 else n**2 for n in range(12)
+    ]
 
 
 def test_dask_gives_the_same_table_though_a_worker_is_killed(cli, scans, tmp_path):

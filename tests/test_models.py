@@ -14,7 +14,7 @@ import leafkey
 from leafkey.errors import ModelError
 from leafkey.naming.descriptors.registry import DESCRIPTORS, describe
 from leafkey.naming.methods import METHODS
-from leafkey.reading.sheet import READING_VERSION
+from leafkey.reading.page_reader import READING_VERSION
 from leafkey.reading.storage import from_bytes
 from leafkey.training.model_file import built_in_model, built_in_path
 from tests.leaves import PALMATE, SPECIES, LeafForm, drawn

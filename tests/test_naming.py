@@ -13,7 +13,7 @@ from sklearn.datasets import load_sample_image
 import leafkey
 from leafkey.drawn.examples import example
 from leafkey.errors import NoLeafError, SettingError
-from leafkey.naming.answer import Evidence, Question, conclude
+from leafkey.naming.answer import Evidence, NamingOptions, conclude
 from leafkey.species.checklist import match_names
 from leafkey.species.places import odds_at
 from leafkey.species.table import all_species
@@ -78,15 +78,15 @@ def evidence_for(model, **leads):
 def test_a_harmful_plant_is_warned_of_first_even_when_a_checklist_leaves_it_out():
     model = built_in_model("fused")
     photo = evidence_for(model, Acer_negundo=1, Toxicodendron_radicans=1.1)
-    for question in (Question(), Question(only=["Acer"]), Question(near=LONDON)):
+    for question in (NamingOptions(), NamingOptions(only=["Acer"]), NamingOptions(near=LONDON)):
         assert conclude([photo], model, question)[0].summary.startswith("Do not touch it: this may be")
-    assert conclude([evidence_for(model, Acer_negundo=1)], model, Question(only=["Acer"]))[0].warning is None
+    assert conclude([evidence_for(model, Acer_negundo=1)], model, NamingOptions(only=["Acer"]))[0].warning is None
 
 
 def test_leaves_that_disagree_are_said_to():
     model = built_in_model("fused")
     photos = [evidence_for(model, Quercus_robur=1), evidence_for(model, Acer_rubrum=1)]
-    answer = conclude(photos, model, Question())[0]
+    answer = conclude(photos, model, NamingOptions())[0]
     assert answer.verdict == "unknown"
     assert "they look like an oak and a maple" in answer.summary
 
@@ -152,7 +152,7 @@ def test_no_advice_or_field_mark_needs_a_harmful_plant_touched(is_whole_view):
     model = built_in_model("fused")
     photo = evidence_for(model, Aesculus_glabra=1, Acer_platanoides=1, Toxicodendron_radicans=1.02)
     photo = replace(photo, is_whole_view=is_whole_view, flags=list(leafkey.Flag))
-    answer = conclude([photo], model, Question())[0]
+    answer = conclude([photo], model, NamingOptions())[0]
     assert answer.warning and "Without touching" in answer.advice[0]
     said = " ".join([*answer.advice, answer.tell_apart, *(one.field_marks or "" for one in answer.candidates)])
     assert not re.search(r"paper|another leaf|whole leaf|undamaged|closer|crush|milky", said)

@@ -15,7 +15,7 @@ from leafkey.errors import OutputError
 from leafkey.geometry.raster import cover
 from leafkey.imaging.photo import read_photo
 from leafkey.output import overlay
-from leafkey.output.claims import claimed
+from leafkey.output.output_files import locked_outputs
 from leafkey.training.model_file import built_in_model
 from tests.leaves import ENTIRE, circle, drawn, upright_at
 
@@ -82,7 +82,11 @@ def test_a_model_does_not_replace_a_table(cli, species_folders, tmp_path):
 def test_a_stopped_runs_part_is_its_own_until_it_is_edited(cli, save, tmp_path):
     output = tmp_path / "out.csv"
     for edit, status in (("", 0), ("!", 2)):
-        with pytest.raises(KeyboardInterrupt), claimed(output) as (claim,), claim.streamed() as stream:
+        with (
+            pytest.raises(KeyboardInterrupt),
+            locked_outputs(output) as (output_file,),
+            output_file.streamed() as stream,
+        ):
             stream.write("file,leaf\n")
             raise KeyboardInterrupt
         output.write_text(edit + output.read_text()[:6])
@@ -90,7 +94,7 @@ def test_a_stopped_runs_part_is_its_own_until_it_is_edited(cli, save, tmp_path):
 
 
 def test_a_second_run_on_one_output_is_refused(cli, save, tmp_path):
-    with claimed(tmp_path / "out.csv"):
+    with locked_outputs(tmp_path / "out.csv"):
         result = cli("measure", save(PICTURE), "-o", tmp_path / "out.csv")
     assert (result.status, "another run is writing" in result.err) == (2, True)
 

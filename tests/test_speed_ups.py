@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from leafkey.batch.ahead import decoded_ahead
+from leafkey.batch.prefetch import prefetched
 from leafkey.drawn.shapes import construct
-from leafkey.geometry.notches import distinct_notches, nested_hollows
+from leafkey.geometry.notches import distinct_notches, nested_concavities
 from leafkey.geometry.outline import feret_diameters, norm
 from leafkey.imaging.photo import Photo, count_pages, read_photo
 from leafkey.networks.runtime import Network
-from leafkey.reading.pages import Source
+from leafkey.reading.pages import ImageInput
 from tests.leaves import SERRATE
 
 
@@ -19,7 +19,7 @@ def test_only_sound_single_pages_are_decoded_ahead(save, tmp_path):
     (tmp_path / "broken.png").write_bytes(b"nothing")
     pages = save(pictures[0], "pages.tif", save_all=True, append_images=[Image.fromarray(pictures[1])])
     paths = [save(pictures[0], "a.png"), tmp_path / "broken.png", pages, save(pictures[1], "b.png")]
-    given = [source.image for source in decoded_ahead(list(map(Source.of, paths)))]
+    given = [source.image for source in prefetched(list(map(ImageInput.of, paths)))]
     assert [one.pixels.max() if isinstance(one, Photo) else one for one in given] == [10, *paths[1:3], 200]
     with pages.open("rb") as file:
         assert (count_pages(file), read_photo(file, 2).pixels.max()) == (2, 200)
@@ -30,8 +30,8 @@ def test_deeper_notches_can_be_picked_from_shallower_ones(depth):
     path = construct(SERRATE).blades[0][:1400]
     path = path + np.random.default_rng(0).normal(0, 0.0006, path.shape)
     assert (
-        distinct_notches(path, nested_hollows(path, 0.001), depth)
-        == distinct_notches(path, nested_hollows(path, depth), depth)
+        distinct_notches(path, nested_concavities(path, 0.001), depth)
+        == distinct_notches(path, nested_concavities(path, depth), depth)
         != []
     )
 

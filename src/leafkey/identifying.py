@@ -15,17 +15,17 @@ from leafkey.arrays import Pixels
 from leafkey.batch.given import Given, sources_given
 from leafkey.errors import Failure, NoLeafError, SettingError, WeightsError
 from leafkey.imaging.photo import ImageSource, Photo
-from leafkey.naming.answer import Answer, Evidence, Question, conclude
-from leafkey.naming.descriptors.portrait import portrait
+from leafkey.naming.answer import Answer, Evidence, NamingOptions, conclude
+from leafkey.naming.descriptors.upright_crop import upright_crop
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
-from leafkey.naming.sighting import Sighting, check_foliage, sight, sight_of
+from leafkey.naming.model_input import ModelInput, check_foliage, input_from_page, input_from_reading
 from leafkey.networks.dinov2 import DINOV2
 from leafkey.output.overlay import close_up
-from leafkey.reading.pages import Settings, Source, each_page
+from leafkey.reading.page_reader import PageReader
+from leafkey.reading.pages import ImageInput, Settings, each_page
 from leafkey.reading.reading import Reading
 from leafkey.reading.segmentation.masks import MaskSource
-from leafkey.reading.sheet import Sheet
 from leafkey.species.checklist import read_checklist
 from leafkey.species.places import Position
 from leafkey.terms import Flag, MethodName
@@ -71,7 +71,7 @@ class Identification(Answer):
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class PhotoResult:
     """One page, ready to be joined with others of its tree."""
 
     evidence: Evidence
@@ -106,15 +106,15 @@ def identify(
     `only` limits the answer to a list of names. `near`, or else the photo's own position unless `anywhere`, favours
     what grows there, and `region` the natives of a continent. Of several pages, the first that shows a leaf is named.
     """
-    question, settings = Question(top, _names(only), region, near, anywhere), Settings(point=point)
+    options, settings = NamingOptions(top, _names(only), region, near, anywhere), Settings(point=point)
     given = sources_given(image, corrections, mask)
     if len(given) > 1:
         raise SettingError("`identify` names one image; use `identify_tree` for several of one tree, or a loop")
     chosen, notes = default_model() if model is None else (model_from(model), ())
     failures = []
     for page in examine(given[0], chosen, settings):
-        if isinstance(page, Seen):
-            return answers([page], chosen, question, notes)[0]
+        if isinstance(page, PhotoResult):
+            return answers([page], chosen, options, notes)[0]
         failures.append(page)
     raise failures[0].raised()
 
@@ -131,15 +131,15 @@ def identify_tree(
     corrections: str | os.PathLike[str] | None = None,
 ) -> list[Identification]:
     """One answer from several photos or readings of one tree, given beside each one's own traits."""
-    question, sources = Question(top, _names(only), region, near, anywhere), sources_given(images, corrections)
+    options, sources = NamingOptions(top, _names(only), region, near, anywhere), sources_given(images, corrections)
     chosen, notes = default_model() if model is None else (model_from(model), ())
     seen = []
     for given in sources:
         pages = list(examine(given, chosen, Settings()))
-        seen += [page for page in pages if isinstance(page, Seen)]
-        if not any(isinstance(page, Seen) for page in pages):
+        seen += [page for page in pages if isinstance(page, PhotoResult)]
+        if not any(isinstance(page, PhotoResult) for page in pages):
             raise next(page for page in pages if isinstance(page, Failure)).raised()
-    return answers(seen, chosen, question, notes)
+    return answers(seen, chosen, options, notes)
 
 
 def _names(only: Names | None) -> list[str] | None:
@@ -152,61 +152,67 @@ def _names(only: Names | None) -> list[str] | None:
     return list(map(str, only))
 
 
-class Examination:
+class PhotoAnalysis:
     """One page on its way to a name. The name does not wait for the outline, which outdoors takes much longer."""
 
-    def __init__(self, sheet: Sheet, model: Model) -> None:
-        self.sheet, self.model = sheet, model
-        self.sighting = sight(sheet, METHODS[model.method].descriptors_with_traits)
-        self.evidence = replace(_evidence(self.sighting, model), position=sheet.photo.taken.position)
+    def __init__(self, reader: PageReader, model: Model) -> None:
+        self.reader, self.model = reader, model
+        self.model_input = input_from_page(reader, METHODS[model.method].descriptors_with_traits)
+        self.evidence = replace(_evidence(self.model_input, model), position=reader.photo.taken.position)
 
     @cached_property
     def reading(self) -> Reading | None:
         """The name stands whether or not an outline can be had."""
         with suppress(NoLeafError, WeightsError):
-            if Flag.NOT_LEAF_LIKE not in (reading := self.sheet.main_leaf).leaf.flags:
+            if Flag.NOT_LEAF_LIKE not in (reading := self.reader.main_leaf).leaf.flags:
                 return reading
         return None
 
     def measurement(self, number: int = 1) -> Measurement:
         if self.reading is None:
-            return Measurement.without_outline(self.sheet.source.name, self.sheet.photo.page, number)
+            return Measurement.without_outline(self.reader.source.name, self.reader.photo.page, number)
         return Measurement.of(replace(self.reading, number=number) if number > 1 else self.reading)
 
     def picture(self) -> Pixels:
-        return self.sheet.photo.view.picture(PICTURE_PX) if self.reading is None else close_up(self.reading, PICTURE_PX)
+        return (
+            self.reader.photo.view.picture(PICTURE_PX) if self.reading is None else close_up(self.reading, PICTURE_PX)
+        )
 
 
 def examine(
-    given: Source | Reading, model: Model, settings: Settings, pictures: bool = True
-) -> Iterator[Seen | Failure]:
+    given: ImageInput | Reading, model: Model, settings: Settings, pictures: bool = True
+) -> Iterator[PhotoResult | Failure]:
     """What each page shows."""
     numbers = itertools.count(1)
 
-    def of_page(photo: Photo, source: Source) -> Seen:
-        page = Examination(Sheet(photo, source, settings), model)
+    def of_page(photo: Photo, source: ImageInput) -> PhotoResult:
+        page = PhotoAnalysis(PageReader(photo, source, settings), model)
         measurement = page.measurement(next(numbers))
-        return Seen(replace(page.evidence, flags=measurement.flags), measurement, page.picture() if pictures else None)
+        return PhotoResult(
+            replace(page.evidence, flags=measurement.flags), measurement, page.picture() if pictures else None
+        )
 
-    if isinstance(given, Source):
+    if isinstance(given, ImageInput):
         yield from each_page(given, of_page)
     else:
-        evidence = _evidence(sight_of(given, METHODS[model.method].descriptors_with_traits), model)
-        yield Seen(evidence, Measurement.of(given), close_up(given, PICTURE_PX) if pictures else None)
+        evidence = _evidence(input_from_reading(given, METHODS[model.method].descriptors_with_traits), model)
+        yield PhotoResult(evidence, Measurement.of(given), close_up(given, PICTURE_PX) if pictures else None)
 
 
-def _evidence(sighting: Sighting, model: Model) -> Evidence:
-    vectors, reading = sighting.vectors(METHODS[model.method].descriptors_with_traits), sighting.reading
-    check_foliage(sighting, vectors)
-    shown = portrait(reading) if reading else sighting.view
+def _evidence(model_input: ModelInput, model: Model) -> Evidence:
+    vectors, reading = model_input.vectors(METHODS[model.method].descriptors_with_traits), model_input.reading
+    check_foliage(model_input, vectors)
+    shown = upright_crop(reading) if reading else model_input.view
     assert shown is not None
     thumbnail = cv2.resize(shown, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
     return replace(Evidence.of([vectors], model)[0], thumbnail=thumbnail, flags=reading.flags if reading else ())
 
 
-def answers(seen: Sequence[Seen], model: Model, question: Question, notes: Sequence[str] = ()) -> list[Identification]:
+def answers(
+    seen: Sequence[PhotoResult], model: Model, options: NamingOptions, notes: Sequence[str] = ()
+) -> list[Identification]:
     """For pages of one tree."""
-    concluded = conclude([one.evidence for one in seen], model, question, notes)
+    concluded = conclude([one.evidence for one in seen], model, options, notes)
     return [
         Identification(**vars(answer), measurement=one.measurement, picture=one.picture)
         for answer, one in zip(concluded, seen, strict=True)
@@ -214,10 +220,14 @@ def answers(seen: Sequence[Seen], model: Model, question: Question, notes: Seque
 
 
 def answered(
-    pages: Iterable[Seen | Failure], model: Model, question: Question, same_tree: bool, notes: Sequence[str] = ()
+    pages: Iterable[PhotoResult | Failure],
+    model: Model,
+    options: NamingOptions,
+    same_tree: bool,
+    notes: Sequence[str] = (),
 ) -> Iterator[Identification | Failure]:
     """Each page's result, in order."""
     for tree in [list(pages)] if same_tree else ([one] for one in pages):
-        seen = [one for one in tree if isinstance(one, Seen)]
-        identified = iter(answers(seen, model, question, notes) if seen else [])
+        seen = [one for one in tree if isinstance(one, PhotoResult)]
+        identified = iter(answers(seen, model, options, notes) if seen else [])
         yield from (one if isinstance(one, Failure) else next(identified) for one in tree)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias
 from leafkey.batch.given import Given, is_many, sources_given
 from leafkey.errors import Failure, LeafkeyError, NoLeafError, SettingError
 from leafkey.imaging.photo import Photo
-from leafkey.reading.pages import Settings, Source, each_page
+from leafkey.reading.page_reader import PageReader
+from leafkey.reading.pages import ImageInput, Settings, each_page
 from leafkey.reading.reading import Page, Reading
 from leafkey.reading.segmentation.masks import MaskSource
-from leafkey.reading.sheet import Sheet
 from leafkey.study.metadata import Metadata
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import GEOMETRY, Measurement
@@ -75,8 +75,8 @@ def measure(
     return results
 
 
-def _metadata(table: str | os.PathLike[str], sources: list[Source | Reading]) -> Metadata:
-    names = [given.name for given in sources if isinstance(given, Source) and given.name]
+def _metadata(table: str | os.PathLike[str], sources: list[ImageInput | Reading]) -> Metadata:
+    names = [given.name for given in sources if isinstance(given, ImageInput) and given.name]
     if len(names) < len(sources) or not isinstance(table, str | os.PathLike):
         raise SettingError("metadata goes by file names; give the table and the images as paths")
     return Metadata(Path(table), list(map(Path, names)), lambda message: warnings.warn(message, stacklevel=4))
@@ -91,15 +91,15 @@ def measured(reading: Reading | Failure, with_geometry: bool = True) -> Measurem
         return Failure.of(error, reading.page.file, reading.page.number)
 
 
-def readings_in(source: Source, settings: Settings, on_page: OnPage | None = None) -> Iterator[Reading | Failure]:
+def readings_in(source: ImageInput, settings: Settings, on_page: OnPage | None = None) -> Iterator[Reading | Failure]:
     """Leaves are numbered through the pages of a file. `on_page` also sees a page on which all was left out."""
     counted = 0
 
-    def read_page(photo: Photo, source: Source) -> list[Reading]:
+    def read_page(photo: Photo, source: ImageInput) -> list[Reading]:
         nonlocal counted
-        sheet = Sheet(photo, source, replace(settings, wants_scale=True))
+        reader = PageReader(photo, source, replace(settings, wants_scale=True))
         try:
-            page, readings = sheet.leaves()
+            page, readings = reader.leaves()
         except NoLeafError as error:
             if on_page:
                 on_page(photo, Page(source.name, photo.page, tuple(error.left_out or ())), [])
@@ -116,8 +116,8 @@ def readings_in(source: Source, settings: Settings, on_page: OnPage | None = Non
         yield from [result] if isinstance(result, Failure) else result
 
 
-def _readings(given: Source | Reading, settings: Settings) -> Iterator[Reading | Failure]:
-    if isinstance(given, Source):
+def _readings(given: ImageInput | Reading, settings: Settings) -> Iterator[Reading | Failure]:
+    if isinstance(given, ImageInput):
         return readings_in(given, settings)
     if settings.dots_cm or settings.point or settings.ruler or settings.reference_cm2:
         raise SettingError("a reading is of one leaf that was found already; give this option to `read`")

@@ -12,7 +12,7 @@ from PIL import Image
 from leafkey.batch.inputs import sources_under
 from leafkey.errors import SettingError
 from leafkey.imaging.photo import ImageSource
-from leafkey.reading.pages import Source
+from leafkey.reading.pages import ImageInput
 from leafkey.reading.reading import Reading
 from leafkey.reading.segmentation.masks import MaskSource
 
@@ -39,7 +39,7 @@ def is_many(given: Given) -> bool:
 
 def sources_given(
     given: Given, corrections: str | os.PathLike[str] | None = None, mask: MaskSource | None = None
-) -> list[Source | Reading]:
+) -> list[ImageInput | Reading]:
     items = list(given) if _is_list(given) else [given]  # type: ignore[arg-type]
     if not items:
         raise SettingError("the list is empty; give at least one image")
@@ -52,7 +52,7 @@ def sources_given(
                 "a table of corrections and a folder of masks go by file names; give the images as paths"
             )
         paths = [Path(item) for item in items]  # type: ignore[arg-type]
-        sources: list[Source | Reading] = [
+        sources: list[ImageInput | Reading] = [
             *sources_under(paths, Path(corrections) if corrections else None, folder_of_masks)
         ]
     else:
@@ -61,9 +61,9 @@ def sources_given(
             if isinstance(item, Reading):
                 sources.append(item)
             else:
-                sources += sources_under([Path(item)]) if _is_folder(item) else [Source.of(item)]  # type: ignore[arg-type]
+                sources += sources_under([Path(item)]) if _is_folder(item) else [ImageInput.of(item)]  # type: ignore[arg-type]
     if mask is None or folder_of_masks:
         return sources
-    if len(sources) > 1 or not isinstance(sources[0], Source):
+    if len(sources) > 1 or not isinstance(sources[0], ImageInput):
         raise SettingError("one mask goes with one image; for several, give a folder of masks")
     return [replace(sources[0], mask=mask)]

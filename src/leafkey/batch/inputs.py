@@ -12,7 +12,7 @@ from leafkey.batch.matching import ImageNames
 from leafkey.errors import ImageError, TableError
 from leafkey.imaging.photo import FORMATS, RAW_SUFFIXES, is_pdf
 from leafkey.reading.corrections import Correction, read_corrections
-from leafkey.reading.pages import Source
+from leafkey.reading.pages import ImageInput
 from leafkey.user_tables import listed
 
 IMAGE_SUFFIXES = frozenset(
@@ -98,7 +98,7 @@ def sources_under(
     corrections: Path | None = None,
     masks: Path | None = None,
     warn: Callable[[str], None] = lambda message: None,
-) -> list[Source]:
+) -> list[ImageInput]:
     images = find_images(paths)
     if masks:
         if not masks.is_dir():
@@ -110,7 +110,9 @@ def sources_under(
     rows = _by_image(read_corrections(corrections), corrections, images, warn) if corrections else {}
     pairs = _paired_masks(images, masks) if masks else {}
     paired = set(pairs.values())
-    return [Source(image, str(image), rows.get(image, ()), pairs.get(image)) for image in images if image not in paired]
+    return [
+        ImageInput(image, str(image), rows.get(image, ()), pairs.get(image)) for image in images if image not in paired
+    ]
 
 
 def _paired_masks(images: Sequence[Path], folder: Path) -> dict[Path, Path | ImageError]:

@@ -28,7 +28,7 @@ _CANNOT_START = 'workers cannot start; in a script, put the work under `if __nam
 
 
 @dataclass(frozen=True)
-class Lost:
+class WorkerDied:
     """Stands for the result of an item that killed its worker."""
 
     reason: str = "the worker process died on this file, perhaps out of memory; try it alone, or at a lower resolution"
@@ -65,7 +65,7 @@ class _Pool:
             try:
                 outcome = pipe.recv()
             except (EOFError, OSError):
-                outcome, process = (Lost(), None), self.processes.pop(pipe)
+                outcome, process = (WorkerDied(), None), self.processes.pop(pipe)
                 process.join()
                 if process.exitcode == 1 and not self.any_started:
                     raise SettingError(_CANNOT_START) from None
@@ -114,7 +114,7 @@ def _serve(pipe: Connection, work: Callable[[Any], Any]) -> None:
             pipe.send(outcome)
 
 
-def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result | Lost]:
+def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result | WorkerDied]:
     """`work(item)` for each item. With one job it runs in this process."""
     if jobs <= 1:
         yield from map(work, items)
@@ -133,7 +133,7 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
                 pool.collect()
                 continue
             task = tasks.popleft()
-            if isinstance(task.result, Lost):
+            if isinstance(task.result, WorkerDied):
                 # It may only have shared the memory with another large file, so it is tried once more, alone.
                 while pool.busy:
                     pool.collect()
@@ -152,7 +152,7 @@ def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
     return work(item)
 
 
-def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler: str) -> Iterator[Result | Lost]:
+def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler: str) -> Iterator[Result | WorkerDied]:
     """The same on a Dask cluster, which itself runs again the tasks of a worker that died."""
     from distributed import Client, KilledWorker
 
@@ -168,4 +168,4 @@ def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler
             try:
                 yield running.popleft().result()
             except KilledWorker:
-                yield Lost()
+                yield WorkerDied()

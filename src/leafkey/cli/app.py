@@ -101,14 +101,14 @@ def identify(
 ) -> None:
     """Name the tree in each photo: a leaf, a spray or a twig."""
     from leafkey.cli.identify import run
-    from leafkey.naming.answer import Question
+    from leafkey.naming.answer import NamingOptions
     from leafkey.reading.pages import Settings
     from leafkey.species.places import position_of
 
-    question = Question(top, None, region, None if near is None else position_of(near), anywhere)
+    options = NamingOptions(top, None, region, None if near is None else position_of(near), anywhere)
     settings = Settings(point=_point(point))
     raise typer.Exit(
-        run(paths, model, question, settings, only, corrections, from_masks, same_tree, format, output, report, jobs)
+        run(paths, model, options, settings, only, corrections, from_masks, same_tree, format, output, report, jobs)
     )
 
 

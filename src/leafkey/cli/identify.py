@@ -9,24 +9,24 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from leafkey.batch.ahead import decoded, decoded_ahead
 from leafkey.batch.inputs import sources_under
-from leafkey.batch.workers import Lost, run_locally
-from leafkey.cli.records import deliver
+from leafkey.batch.prefetch import decoded, prefetched
+from leafkey.batch.workers import WorkerDied, run_locally
+from leafkey.cli.records import write_results
 from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
 from leafkey.errors import Failure, TableError
-from leafkey.identifying import Seen, answered, default_model, examine
+from leafkey.identifying import PhotoResult, answered, default_model, examine
 from leafkey.imaging.photo import Photo
-from leafkey.naming.answer import Question
+from leafkey.naming.answer import NamingOptions
 from leafkey.naming.descriptors.registry import published_networks
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
 from leafkey.networks import sam, weights
-from leafkey.output.claims import claimed
+from leafkey.output.output_files import locked_outputs
 from leafkey.output.pictures import data_url
 from leafkey.output.writers import Writer, candidates_writer, json_writer
-from leafkey.reading.pages import Settings, Source
+from leafkey.reading.pages import ImageInput, Settings
 from leafkey.reading.segmentation.plain import Survey
 from leafkey.species.checklist import match_names, read_checklist
 from leafkey.threads import all_cores
@@ -37,11 +37,11 @@ from leafkey.training.model_file import model_from
 _FEWEST_FOR_WORKERS = 12
 
 
-def _pages(model: Model, settings: Settings, pictures: bool, source: Source) -> list[Seen | Failure]:
+def _pages(model: Model, settings: Settings, pictures: bool, source: ImageInput) -> list[PhotoResult | Failure]:
     return list(examine(source, model, settings, pictures))
 
 
-def _prepared(source: Source) -> Source:
+def _prepared(source: ImageInput) -> ImageInput:
     """Decoded, and with the network loaded that will outline it, which takes as long as loading the model does."""
     source = decoded(source)
     # Whatever goes wrong here does so again in its turn, and is reported then.
@@ -55,7 +55,7 @@ def _prepared(source: Source) -> Source:
 def run(
     paths: list[Path],
     model_file: Path | None,
-    question: Question,
+    options: NamingOptions,
     settings: Settings,
     checklist: Path | None,
     corrections: Path | None,
@@ -69,7 +69,7 @@ def run(
     format = chosen_format(format, output, ("text", "json", "csv"))
     sources = sources_under(paths, corrections, masks, warn)
     inputs = [*(Path(str(source.name)) for source in sources), model_file, checklist, corrections]
-    with claimed(output, report, inputs=inputs) as (table, cards):
+    with locked_outputs(output, report, inputs=inputs) as (table, cards):
         only = read_checklist(checklist) if checklist else None
         workers = (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1
         with ThreadPoolExecutor(1) as beside:
@@ -89,20 +89,20 @@ def run(
                     f"the model knows none of the names in {checklist}; `leafkey species` lists those it does"
                 )
 
-        def pages() -> Iterator[Seen | Failure]:
+        def pages() -> Iterator[PhotoResult | Failure]:
             work = partial(_pages, replace(model, kept=()), settings, cards is not None)
-            files = run_locally(work, sources if workers > 1 else decoded_ahead(sources), workers)
+            files = run_locally(work, sources if workers > 1 else prefetched(sources), workers)
             shown = bool(output) or not sys.stdout.isatty()
             for file, source in zip(progress(files, len(sources), shown), sources, strict=True):
-                yield from [Failure(source.name, None, file.reason)] if isinstance(file, Lost) else file
+                yield from [Failure(source.name, None, file.reason)] if isinstance(file, WorkerDied) else file
 
         writers: dict[str, Callable[[TextIO], Writer]] = {
             "text": identification_writer,
             "json": json_writer,
-            "csv": partial(candidates_writer, top=min(question.top, len(model.species))),
+            "csv": partial(candidates_writer, top=min(options.top, len(model.species))),
         }
         results = (
             (one, None if isinstance(one, Failure) or one.picture is None else data_url(one.picture, 65))
-            for one in answered(pages(), model, replace(question, only=only), same_tree, notes)
+            for one in answered(pages(), model, replace(options, only=only), same_tree, notes)
         )
-        return int(deliver(results, writers[format], table, cards, "Identified leaves"))
+        return int(write_results(results, writers[format], table, cards, "Identified leaves"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from leafkey.cli.terminal import chosen_format, progress, results_to, warn
 from leafkey.cli.text import print_evaluation
 from leafkey.errors import SettingError
-from leafkey.output.claims import claimed, written_whole
+from leafkey.output.output_files import locked_outputs, written_whole
 from leafkey.output.report import evaluation_report
 from leafkey.output.writers import row_writer
 from leafkey.reading.storage import has_pixels
@@ -63,7 +63,7 @@ def run_evaluation(
 ) -> int:
     format = chosen_format(format, output, ("text", "json"))
     model_file = Path(protocol.model) if isinstance(protocol.model, str) else None
-    with claimed(output, report, inputs=[data, test, terms, model_file]) as (table, page):
+    with locked_outputs(output, report, inputs=[data, test, terms, model_file]) as (table, page):
         examples, test_examples = read_dataset(data), read_dataset(test) if test else ()
         evaluation = evaluate(examples, protocol, test_examples, jobs or all_cores(), Reporter(progress, warn))
         summary = evaluation.summary()

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import TextIO
 
 from leafkey import __version__
-from leafkey.batch.ahead import decoded_ahead
 from leafkey.batch.inputs import sources_under
 from leafkey.batch.journal import resumable, stamp
-from leafkey.batch.workers import Lost, run_locally, run_on_dask
+from leafkey.batch.prefetch import prefetched
+from leafkey.batch.workers import WorkerDied, run_locally, run_on_dask
 from leafkey.cli.measure_job import Measured, MeasureJob
-from leafkey.cli.records import deliver
+from leafkey.cli.records import write_results
 from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.errors import Failure, LeafkeyError, SettingError
 from leafkey.output.charts import Charts
-from leafkey.output.claims import claimed
 from leafkey.output.dilp import DilpWriter
+from leafkey.output.output_files import locked_outputs
 from leafkey.output.pictures import unique_stems
 from leafkey.output.tps import tps_writer
 from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, table_in, traits_writer
-from leafkey.reading.pages import Source
-from leafkey.reading.sheet import reading_identity
+from leafkey.reading.page_reader import reading_identity
+from leafkey.reading.pages import ImageInput
 from leafkey.study.groups import Groups
 from leafkey.study.metadata import Metadata
 from leafkey.threads import all_cores, use_one_thread
@@ -86,19 +86,19 @@ def run(
     if jobs == 1:
         use_one_thread()
 
-    def compute(todo: list[tuple[Source, str]]) -> Iterator[Measured]:
+    def compute(todo: list[tuple[ImageInput, str]]) -> Iterator[Measured]:
         if len(todo) < len(tasks):
             warn(f"Resuming: {len(tasks) - len(todo)} of {len(tasks)} files are already done.")
         workers = min(jobs or all_cores(), len(todo)) if len(todo) >= _FEWEST_FOR_WORKERS else 1
-        ahead = zip(decoded_ahead([source for source, _ in todo]), (stem for _, stem in todo), strict=True)
+        ahead = zip(prefetched([source for source, _ in todo]), (stem for _, stem in todo), strict=True)
         local = run_locally(job, todo if workers > 1 else ahead, workers)
         results = run_on_dask(job, todo, scheduler) if scheduler else local
         return (
-            Measured([Failure(source.name, None, result.reason)]) if isinstance(result, Lost) else result
+            Measured([Failure(source.name, None, result.reason)]) if isinstance(result, WorkerDied) else result
             for (source, _), result in zip(todo, results, strict=True)
         )
 
-    def key(task: tuple[Source, str]) -> str:
+    def key(task: tuple[ImageInput, str]) -> str:
         source, stem = task
         stamps = [stamp(path) for path in (source.image, source.mask) if isinstance(path, Path)]
         return (
@@ -130,7 +130,7 @@ def run(
                 f"give --dpi, --px-per-cm, --dots-cm, --ruler or --reference-cm2.{reasons}"
             )
 
-    with claimed(output, report, study.summary, inputs=[*images, corrections, study.metadata]) as (
+    with locked_outputs(output, report, study.summary, inputs=[*images, corrections, study.metadata]) as (
         table,
         cards,
         summary,
@@ -140,7 +140,7 @@ def run(
             if table and table.is_file
             else compute(tasks)
         )
-        failed = deliver(results(files), writers[format], table, cards, "Measured leaves", charts)
+        failed = write_results(results(files), writers[format], table, cards, "Measured leaves", charts)
         dilp.report()
         if summary:
             with table_in(summary) as stream:

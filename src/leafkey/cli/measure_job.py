@@ -12,7 +12,7 @@ from leafkey.imaging.photo import Photo
 from leafkey.measuring import measured, readings_in
 from leafkey.output.overlay import close_up, leaf_mask, overlay
 from leafkey.output.pictures import data_url, save_beside_others
-from leafkey.reading.pages import Settings, Source
+from leafkey.reading.pages import ImageInput, Settings
 from leafkey.reading.reading import Page, Reading
 from leafkey.traits.measurement import Measurement
 
@@ -58,7 +58,7 @@ class MeasureJob:
     scale_space: Path | None = None
     geometry: bool = True
 
-    def __call__(self, task: tuple[Source, str]) -> Measured:
+    def __call__(self, task: tuple[ImageInput, str]) -> Measured:
         source, stem = task
         path, done = self.folder / str(source.name), Measured()
         mask = self.folder / source.mask if isinstance(source.mask, Path) else source.mask

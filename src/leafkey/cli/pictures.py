@@ -9,8 +9,8 @@ from leafkey.drawn.examples import example
 from leafkey.errors import ImageError, NoLeafError, OutputError
 from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.photo import read_photo
-from leafkey.output.claims import written_whole
 from leafkey.output.dot_sheet import dot_sheet_pdf
+from leafkey.output.output_files import written_whole
 from leafkey.output.pictures import picture_format, write_picture
 from leafkey.papers.hamid import align, aligned_picture, binarise
 

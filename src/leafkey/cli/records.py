@@ -9,15 +9,15 @@ from typing import TextIO
 from leafkey.cli.terminal import results_to, warn
 from leafkey.errors import Failure
 from leafkey.output.charts import Charts
-from leafkey.output.claims import Claim
+from leafkey.output.output_files import OutputFile
 from leafkey.output.writers import Result, Writer
 
 
-def deliver(
+def write_results(
     results: Iterable[tuple[Result, str | None]],
     writer: Callable[[TextIO], Writer],
-    table: Claim | None,
-    report: Claim | None,
+    table: OutputFile | None,
+    report: OutputFile | None,
     title: str,
     charts: Charts | None = None,
 ) -> bool:

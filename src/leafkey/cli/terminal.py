@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from leafkey.errors import OutputError
-from leafkey.output.claims import Claim
+from leafkey.output.output_files import OutputFile
 from leafkey.output.writers import printable, table_in
 from leafkey.user_tables import is_workbook
 
@@ -47,7 +47,7 @@ def chosen_format(given: str | None, output: Path | None, allowed: Sequence[str]
 
 
 @contextmanager
-def results_to(output: Claim | None) -> Iterator[Any]:
+def results_to(output: OutputFile | None) -> Iterator[Any]:
     """A text stream, or a worksheet if the output is a workbook. `chosen_format` allows that only for tables."""
     if output is None:
         if isinstance(sys.stdout, io.TextIOWrapper):

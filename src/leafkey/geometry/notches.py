@@ -28,7 +28,7 @@ def rise(path: Points, start: int, end: int) -> Floats:
     return np.asarray(path[start : end + 1] @ normal - (x0 * normal[0] + y0 * normal[1]))
 
 
-class Stretches:
+class PathSegments:
     """Parts of one path, both ends included, laid end to end so that one array operation serves them all."""
 
     def __init__(self, starts: Indices, ends: Indices) -> None:
@@ -72,12 +72,12 @@ def peaks(values: Floats, prominence: float) -> list[int]:
     return found
 
 
-def nested_hollows(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
+def nested_concavities(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
     """Of a clockwise path, in order, each with the greatest `min_depth` at which it would still be found."""
     found: list[tuple[Notch, float]] = []
     starts, ends, limits = np.array([0]), np.array([len(path) - 1]), np.array([np.inf])
     while (is_long := ends - starts >= 4).any():
-        parts = Stretches(starts[is_long], ends[is_long])
+        parts = PathSegments(starts[is_long], ends[is_long])
         heights = parts.rise(path)
         limits = np.minimum(limits[is_long], parts.greatest(heights) + parts.greatest(-heights))
         bridges, owners = _bridges(path, parts, heights, np.flatnonzero(limits >= min_depth))
@@ -98,7 +98,7 @@ def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth
     if len(notches) < 2:
         return notches
     places = np.array([notch.index for notch in notches])
-    between = Stretches(places[:-1], places[1:])
+    between = PathSegments(places[:-1], places[1:])
     kept = notches[:1]
     for (before, notch), height in zip(pairwise(notches), between.greatest(between.rise(path)).tolist(), strict=True):
         if (height if before is kept[-1] else rise(path, kept[-1].index, notch.index).max()) >= min_depth:
@@ -108,7 +108,7 @@ def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth
     return kept
 
 
-def _bridges(path: Points, parts: Stretches, heights: Floats, wanted: Indices) -> tuple[Stretches, Indices]:
+def _bridges(path: Points, parts: PathSegments, heights: Floats, wanted: Indices) -> tuple[PathSegments, Indices]:
     """The sides of each wanted part's convex hull that skip some of its points, and the part that each is of."""
     points = (path[parts.indices] - parts.spread(path[parts.starts])).astype(np.float32, order="C")
     firsts, lasts = parts.firsts[wanted], (parts.firsts + parts.ends - parts.starts)[wanted]
@@ -120,4 +120,4 @@ def _bridges(path: Points, parts: Stretches, heights: Floats, wanted: Indices) -
     corners = np.flatnonzero(on_hull)
     owners = np.searchsorted(parts.firsts, corners, "right") - 1
     sides = np.flatnonzero((np.diff(owners) == 0) & (np.diff(corners) > 1))
-    return Stretches(parts.indices[corners[sides]], parts.indices[corners[sides + 1]]), owners[sides]
+    return PathSegments(parts.indices[corners[sides]], parts.indices[corners[sides + 1]]), owners[sides]

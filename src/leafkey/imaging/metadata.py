@@ -10,13 +10,13 @@ _GPS = ExifTags.GPS
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class CaptureInfo:
     when: datetime | None = None
     position: tuple[float, float] | None = field(default=None, repr=False)
     """Latitude and longitude in degrees."""
 
 
-def circumstances(image: Image.Image) -> Circumstances:
+def capture_info(image: Image.Image) -> CaptureInfo:
     exif = image.getexif()
     gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
 
@@ -35,4 +35,4 @@ def circumstances(image: Image.Image) -> Circumstances:
         position = (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
     # Phones with no fix write zeros.
     position = None if position == (0, 0) else position
-    return Circumstances(when, position)
+    return CaptureInfo(when, position)

@@ -18,7 +18,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, ImageStat, UnidentifiedIma
 from leafkey.arrays import Floats, Pixels
 from leafkey.errors import ImageError, LeafkeyError
 from leafkey.imaging.colour_profile import to_srgb
-from leafkey.imaging.metadata import Circumstances, circumstances
+from leafkey.imaging.metadata import CaptureInfo, capture_info
 from leafkey.imaging.resolution_tag import ResolutionTag, tag_of
 from leafkey.imaging.view import View
 
@@ -49,7 +49,7 @@ class Photo:
     tag: ResolutionTag | None = None
     page: int = 1
     profile: bytes | None = None
-    taken: Circumstances = field(default_factory=Circumstances)
+    taken: CaptureInfo = field(default_factory=CaptureInfo)
 
     @cached_property
     def view(self) -> View:
@@ -173,7 +173,7 @@ def _decode(
     image: Image.Image, tag: ResolutionTag | None, page: int = 1, low_bytes: Callable[[], Pixels] | None = None
 ) -> Photo:
     image = upright(image)
-    profile, taken = image.info.get("icc_profile"), circumstances(image)
+    profile, taken = image.info.get("icc_profile"), capture_info(image)
     if image.mode.startswith(("I", "F")):
         image = _to_eight_bits(np.asarray(image))
     elif low_bytes and (high := np.asarray(image)[..., :3]).max() < 128:

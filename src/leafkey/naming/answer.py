@@ -9,8 +9,8 @@ import numpy as np
 from leafkey.arrays import Floats, Indices, Mask, Pixels
 from leafkey.errors import SettingError, TableError
 from leafkey.naming.calibration import Calibration
+from leafkey.naming.descriptors.profile_traits import TRAIT_COUNT
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
-from leafkey.naming.descriptors.remembered import TRAIT_COUNT
 from leafkey.naming.explanation import compare, tell_apart
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
@@ -84,7 +84,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Question:
+class NamingOptions:
     """What a person has said about the answer that they want."""
 
     top: int = 5
@@ -112,14 +112,16 @@ class Question:
         return np.isin(species, list(matched))
 
 
-def conclude(photos: Sequence[Evidence], model: Model, question: Question, notes: Sequence[str] = ()) -> list[Answer]:
+def conclude(
+    photos: Sequence[Evidence], model: Model, options: NamingOptions, notes: Sequence[str] = ()
+) -> list[Answer]:
     """The joint answer for photos of one tree, explained once against each one's traits."""
-    species, distinct, listed = model.species, _without_copies(photos), question.listed(model.species)
-    odds, place_notes = _odds(photos, model, question)
+    species, distinct, listed = model.species, _without_copies(photos), options.listed(model.species)
+    odds, place_notes = _odds(photos, model, options)
     scores, calibration, unlisted = _pooled(distinct, model, odds)
     plausible = unlisted[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
-    if question.region:
-        unlisted = unlisted * [NATIVE_ODDS if question.region in lookup(name).native else 1 for name in species]
+    if options.region:
+        unlisted = unlisted * [NATIVE_ODDS if options.region in lookup(name).native else 1 for name in species]
     probabilities = unlisted * listed / unlisted[listed].sum()
     best_score = float(scores[listed].max()) if plausible else -np.inf
     unseen = model.profiles.leaves == 0
@@ -143,7 +145,7 @@ def conclude(photos: Sequence[Evidence], model: Model, question: Question, notes
         notes.append(f"The model has seen no image of {species[ranked[0]]}, and goes by its name and its relatives.")
 
     def candidates(traits: Floats) -> list[Candidate]:
-        shown = ranked[: question.top].tolist()
+        shown = ranked[: options.top].tolist()
         return [
             Candidate(
                 species[label],
@@ -195,16 +197,16 @@ def _without_copies(photos: Sequence[Evidence]) -> list[Evidence]:
     return [one for number, one in enumerate(photos) if not any(same(one, other) for other in photos[:number])]
 
 
-def _odds(photos: Sequence[Evidence], model: Model, question: Question) -> tuple[Floats, list[str]]:
+def _odds(photos: Sequence[Evidence], model: Model, options: NamingOptions) -> tuple[Floats, list[str]]:
     """The notes never say where the place is."""
-    if not (model.is_general or question.near):
+    if not (model.is_general or options.near):
         return np.ones(len(model.species)), []
     position = (
-        None if question.anywhere else question.near or next((one.position for one in photos if one.position), None)
+        None if options.anywhere else options.near or next((one.position for one in photos if one.position), None)
     )
     if position is None:
         return model.odds(None), []
-    where = "the place that you gave" if question.near else "the place where the photo was taken"
+    where = "the place that you gave" if options.near else "the place where the photo was taken"
     if is_covered(position):
         return model.odds(position), [f"Trees that grow wild or are planted near {where} were favoured."]
     usual = model.odds(None) if model.is_general else np.ones(len(model.species))
@@ -220,10 +222,10 @@ def _genera_of_each(photos: Sequence[Evidence], model: Model, odds: Floats) -> l
     return list(dict.fromkeys(genus_of(name) for name in names if name))
 
 
-def _warning(species: list[str], first: Indices, beliefs: Sequence[Floats]) -> str | None:
+def _warning(species: list[str], first: Indices, probabilities: Sequence[Floats]) -> str | None:
     harmful = np.array([bool(lookup(name).harm) for name in species])
-    likeliest = np.max(beliefs, axis=0) * harmful
-    if not (harmful[first].any() or max(belief[harmful].sum() for belief in beliefs) >= _LIVE):
+    likeliest = np.max(probabilities, axis=0) * harmful
+    if not (harmful[first].any() or max(probability[harmful].sum() for probability in probabilities) >= _LIVE):
         return None
     plant = lookup(species[likeliest.argmax()])
     return f"Do not touch it: this may be {plant.common_name}. {plant.harm}"

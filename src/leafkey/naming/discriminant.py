@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from leafkey.arrays import Floats, Indices, group_means
-from leafkey.naming.kinship import Cells, Look, Variances, species_weights
+from leafkey.naming.kriging import Cells, ImageKind, Variances, species_weights
 from leafkey.species.table import genera_of
 
 _MOST_AXES = 256
@@ -22,13 +22,13 @@ _NEIGHBOURS, _LOCAL_SHARE = 15, 0.2
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     shrinkage: float
     """Added to the covariance's diagonal, as a share of its mean."""
     source_share: float
     """How much the differences between sources of one species count in the covariance."""
-    look_weights: tuple[float, float, float]
-    """How much the images of each `Look` count in it."""
+    kind_weights: tuple[float, float, float]
+    """How much the images of each `ImageKind` count in it."""
     variances: Variances
     keeps_prototypes: bool = True
 
@@ -38,7 +38,7 @@ class Examples:
     values: Floats
     conditions: Floats
     """Columns that describe the image and not the leaf. They serve only to take their effect out of the values."""
-    looks: Indices
+    kinds: Indices
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class Discriminant:
     """Only arrays, so that it is stored as it stands."""
 
     centres: Floats
-    """One for each `Look`."""
+    """One for each `ImageKind`."""
     projection: Floats
     cell_labels: Indices
     cell_sources: Indices
-    cell_looks: Indices
+    cell_kinds: Indices
     cell_counts: Indices
     cell_means: Floats
     means: Floats
@@ -62,14 +62,16 @@ class Discriminant:
     """How much the nearest of them counts, against the mean."""
 
     @classmethod
-    def of(cls, seen: Examples, labels: Indices, sources: Indices, species: Indices, recipe: Recipe) -> Self:
-        cells, cell = Cells.of(labels, sources, seen.looks)
-        both = np.hstack([seen.values, seen.conditions])
+    def of(
+        cls, examples: Examples, labels: Indices, sources: Indices, species: Indices, hyperparameters: Hyperparameters
+    ) -> Self:
+        cells, cell = Cells.of(labels, sources, examples.kinds)
+        both = np.hstack([examples.values, examples.conditions])
         # A look with few images says little of where its middle is.
-        usual = both[seen.looks == np.bincount(seen.looks).argmax()].mean(axis=0)
-        own = (both[seen.looks == look] - usual for look in Look)
+        usual = both[examples.kinds == np.bincount(examples.kinds).argmax()].mean(axis=0)
+        own = (both[examples.kinds == kind] - usual for kind in ImageKind)
         centres = np.array([usual + rows.sum(axis=0) / (len(rows) + _DOUBT) for rows in own])
-        values, conditions = np.split(both - centres[seen.looks], [seen.values.shape[1]], axis=1)
+        values, conditions = np.split(both - centres[examples.kinds], [examples.values.shape[1]], axis=1)
         spread = values.std(axis=0)
         spread[spread < 1e-5] = np.inf
         values /= spread
@@ -77,11 +79,11 @@ class Discriminant:
         effects = _effects_within_genera(conditions, values, labels) * bool(cells.repeats)
         values -= conditions @ effects
 
-        weights = species_weights(cells, species, recipe.variances)
-        axes = _best_axes(values, cells, cell, weights, np.isin(cells.labels, species), recipe)
+        weights = species_weights(cells, species, hyperparameters.variances)
+        axes = _best_axes(values, cells, cell, weights, np.isin(cells.labels, species), hyperparameters)
         points = values @ axes
         cell_means = _rounded(group_means(points, cell))
-        usual = (seen.looks == np.bincount(seen.looks).argmax()) & recipe.keeps_prototypes
+        usual = (examples.kinds == np.bincount(examples.kinds).argmax()) & hyperparameters.keeps_prototypes
         near = np.flatnonzero(np.isin(species, labels[usual]))
         most = _MOST_PROTOTYPES // 2 if cells.repeats else _MOST_PROTOTYPES
         prototypes = [_prototypes(points[usual & (labels == name)], most) for name in species[near]]
@@ -90,10 +92,10 @@ class Discriminant:
             _rounded(np.vstack([axes / spread[:, None], -effects @ axes])),
             cells.labels,
             cells.sources,
-            cells.looks,
+            cells.kinds,
             cells.counts,
             cell_means,
-            _rounded(weights[np.unique(cells.looks)] @ cell_means),
+            _rounded(weights[np.unique(cells.kinds)] @ cell_means),
             _rounded(np.vstack([points[:0], *prototypes])),
             np.repeat(near, np.array(list(map(len, prototypes)), int)),
             # Between sources, single leaves are a worse guide than the mean.
@@ -101,15 +103,21 @@ class Discriminant:
         )
 
     def extended(
-        self, seen: Examples, labels: Indices, sources: Indices, species: Indices, moved: Indices, recipe: Recipe
+        self,
+        examples: Examples,
+        labels: Indices,
+        sources: Indices,
+        species: Indices,
+        moved: Indices,
+        hyperparameters: Hyperparameters,
     ) -> Self:
         """With further images, along the axes that it has. `moved` gives each old species' place in `species`."""
-        added, cell = Cells.of(labels, sources, seen.looks)
-        cells = Cells(self.cell_labels, self.cell_sources, self.cell_looks, self.cell_counts).joined(added)
+        added, cell = Cells.of(labels, sources, examples.kinds)
+        cells = Cells(self.cell_labels, self.cell_sources, self.cell_kinds, self.cell_counts).joined(added)
         cell_means = np.vstack(
-            [self.cell_means, _rounded(group_means(self._points(seen), cell) if len(cell) else self.cell_means[:0])]
+            [self.cell_means, _rounded(group_means(self._points(examples), cell) if len(cell) else self.cell_means[:0])]
         )
-        weights = species_weights(cells, species, recipe.variances)[np.unique(cells.looks)]
+        weights = species_weights(cells, species, hyperparameters.variances)[np.unique(cells.kinds)]
         stored = {f"cell_{field.name}": getattr(cells, field.name) for field in fields(cells)}
         return replace(
             self,
@@ -119,12 +127,12 @@ class Discriminant:
             prototype_species=moved[self.prototype_species],
         )
 
-    def dissimilarities(self, seen: Examples) -> Floats:
+    def dissimilarities(self, examples: Examples) -> Floats:
         """From each image to each species."""
-        points, known = self._points(seen), np.unique(self.cell_looks)
+        points, known = self._points(examples), np.unique(self.cell_kinds)
         result = np.empty((len(points), self.means.shape[1]))
-        for look in np.unique(seen.looks):
-            rows, means = np.flatnonzero(seen.looks == look), self.means[np.argmax(known == look)]
+        for kind in np.unique(examples.kinds):
+            rows, means = np.flatnonzero(examples.kinds == kind), self.means[np.argmax(known == kind)]
             closest = _gaps(points[rows], means, means).argmin(axis=1) * bool(len(self.prototypes))
             for species in np.unique(closest):
                 metric, own = self._metric_around(species, means), rows[closest == species]
@@ -147,8 +155,10 @@ class Discriminant:
         covariance += variation.T @ variation * _LOCAL_SHARE * len(covariance) / max(float((variation**2).sum()), 1e-9)
         return np.linalg.inv(np.linalg.cholesky(covariance)).T
 
-    def _points(self, seen: Examples) -> Floats:
-        return np.asarray((np.hstack([seen.values, seen.conditions]) - self.centres[seen.looks]) @ self.projection)
+    def _points(self, examples: Examples) -> Floats:
+        return np.asarray(
+            (np.hstack([examples.values, examples.conditions]) - self.centres[examples.kinds]) @ self.projection
+        )
 
 
 def _gaps(points: Floats, targets: Floats, means: Floats) -> Floats:
@@ -171,21 +181,25 @@ def _effects_within_genera(causes: Floats, values: Floats, labels: Indices) -> F
     return np.linalg.solve(gram, contrasts.T @ values)
 
 
-def _best_axes(values: Floats, cells: Cells, cell: Indices, weights: Floats, named: Floats, recipe: Recipe) -> Floats:
+def _best_axes(
+    values: Floats, cells: Cells, cell: Indices, weights: Floats, named: Floats, hyperparameters: Hyperparameters
+) -> Floats:
     """The axes that best tell the species apart, scaled so that a species' leaves spread equally along each."""
     cell_means, label = group_means(values, cell), np.unique(cells.labels, return_inverse=True)[1]
-    counted = np.array(recipe.look_weights)[cells.looks] * named
+    counted = np.array(hyperparameters.kind_weights)[cells.kinds] * named
     # Leaves of one species vary within a cell, and its cells vary about their own mean.
     within = counted[cell] / max((counted * (cells.counts - 1)).sum(), 1)
     steady = counted * cells.counts / (cells.counts + 1)
-    between = recipe.source_share * steady / max((steady * (1 - 1 / np.bincount(label)[label])).sum(), 10)
+    between = hyperparameters.source_share * steady / max((steady * (1 - 1 / np.bincount(label)[label])).sum(), 10)
     scatter = np.vstack([values - cell_means[cell], cell_means - group_means(cell_means, label)[label]])
     scatter *= np.sqrt(np.concatenate([within, between]), dtype=np.float32)[:, None]
     # A handful of leaves says little about covariance, and gets more shrinkage.
-    ridge = (recipe.shrinkage + 10 / len(values)) * max(float(np.vdot(scatter, scatter)) / values.shape[1], 1e-3)
+    ridge = (hyperparameters.shrinkage + 10 / len(values)) * max(
+        float(np.vdot(scatter, scatter)) / values.shape[1], 1e-3
+    )
 
-    main = max(np.unique(cells.looks), key=lambda look: (counted * cells.counts)[cells.looks == look].sum())
-    means = weights[Look(main)] @ cell_means
+    main = max(np.unique(cells.kinds), key=lambda kind: (counted * cells.counts)[cells.kinds == kind].sum())
+    means = weights[ImageKind(main)] @ cell_means
     anchors = means - means.mean(axis=0)
     if len(means) < _FEW_SPECIES:
         # The axes between a few means would not show a leaf that is like none of them.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats
-from leafkey.naming.descriptors.remembered import NUMBERS, TERMS
+from leafkey.naming.descriptors.profile_traits import NUMBERS, TERMS
 from leafkey.naming.model import Model
 from leafkey.species.table import in_words, lookup
 from leafkey.terms import BLADE_TYPES, LeafType
@@ -48,7 +48,7 @@ _NUMBERS = {
 _WIDEST_RANGE = 4.5
 
 
-def _spoken(terms: Sequence[str]) -> str:
+def _in_words(terms: Sequence[str]) -> str:
     return " or ".join(term.replace("_", " ") for term in terms)
 
 
@@ -93,8 +93,8 @@ def _judged(traits: Floats, model: Model, label: int) -> dict[str, tuple[bool, s
     for (name, options), index in zip(TERMS.items(), traits[len(NUMBERS) :], strict=True):
         if np.isfinite(index) and (usual := usual_terms(model, label, name)):
             term = options[int(index)]
-            said = f"{'margin' if name == 'margin' else 'leaf'} {_spoken([term])}"
-            judged[name] = term in usual, said if term in usual else f"{said} (usually {_spoken(usual)})"
+            said = f"{'margin' if name == 'margin' else 'leaf'} {_in_words([term])}"
+            judged[name] = term in usual, said if term in usual else f"{said} (usually {_in_words(usual)})"
     for name, value in zip(NUMBERS, traits.tolist(), strict=False):
         number = _NUMBERS[name]
         if np.isfinite(value) and (span := usual_range(model, label, name)) and not value == span[1] == number.absent:
@@ -147,7 +147,7 @@ def parting_trait(model: Model, first: int, second: int) -> str | None:
     for name, where in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
         one, other = (usual_terms(model, label, name) for label in (first, second))
         if one and other and not set(one) & set(other):
-            return f"Look at {where}: {_spoken(one)} in {names[0]}, {_spoken(other)} in {names[1]}."
+            return f"Look at {where}: {_in_words(one)} in {names[0]}, {_in_words(other)} in {names[1]}."
     gaps = []
     for name, number in _NUMBERS.items():
         ours, theirs = (usual_range(model, label, name) for label in (first, second))

@@ -11,9 +11,9 @@ from leafkey.arrays import Floats, Indices, Mask
 from leafkey.estimator import Blocks, Classifier, has, matrix
 from leafkey.naming.descriptors.appearance import FLAT, gist
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
-from leafkey.naming.discriminant import Discriminant, Examples, Recipe
-from leafkey.naming.kinship import Look, Variances
-from leafkey.naming.names import borrowed_name, in_name_space, name_vectors
+from leafkey.naming.discriminant import Discriminant, Examples, Hyperparameters
+from leafkey.naming.kriging import ImageKind, Variances
+from leafkey.naming.name_embeddings import borrowed_name, in_name_space, name_vectors
 from leafkey.species.table import all_species
 
 SHAPE_DESCRIPTORS = ("signature", "teeth", "petiole", "coarse_outline", "resolution")
@@ -24,29 +24,29 @@ FUSED_DESCRIPTORS = (*SHAPE_DESCRIPTORS, "leaf_view", WHOLE_VIEW, "texture")
 class Part:
     examples: Callable[[Blocks], tuple[Indices, Examples]]
     """The rows that have this evidence, and the evidence."""
-    recipe: Recipe
+    hyperparameters: Hyperparameters
     weights: tuple[float, float, float]
-    """Its say in each `Look`."""
+    """Its say in each `ImageKind`."""
 
 
-def _leaf_looks(X: Blocks) -> Indices:
+def _leaf_kinds(X: Blocks) -> Indices:
     if "texture" not in (X.dtype.names or ()):
-        return np.full(len(X), Look.SILHOUETTE)
-    return np.where(X["texture"][:, 0] < FLAT, Look.SILHOUETTE, Look.CUT_OUT)
+        return np.full(len(X), ImageKind.SILHOUETTE)
+    return np.where(X["texture"][:, 0] < FLAT, ImageKind.SILHOUETTE, ImageKind.CUT_OUT)
 
 
 def _of_leaves(X: Blocks, names: tuple[str, ...], is_view: bool = False) -> tuple[Indices, Examples]:
     rows = np.flatnonzero(has(X, names[0]))
-    looks = _leaf_looks(X)[rows] if is_view else np.full(len(rows), Look.CUT_OUT)
-    return rows, Examples(matrix(X, names)[rows], X["resolution"][rows], looks)
+    kinds = _leaf_kinds(X)[rows] if is_view else np.full(len(rows), ImageKind.CUT_OUT)
+    return rows, Examples(matrix(X, names)[rows], X["resolution"][rows], kinds)
 
 
 def _gists(X: Blocks) -> tuple[Indices, Examples]:
     """The one kind of evidence that whole views and cut-out leaves share, so that each teaches the other."""
     leaves, wholes = np.flatnonzero(has(X, "leaf_view")), np.flatnonzero(has(X, WHOLE_VIEW))
     values = np.vstack([gist(X["leaf_view"])[leaves], X[WHOLE_VIEW][wholes]])
-    looks = np.concatenate([_leaf_looks(X)[leaves], np.full(len(wholes), Look.WHOLE_VIEW)])
-    return np.concatenate([leaves, wholes]), Examples(values, values[:, :0], looks)
+    kinds = np.concatenate([_leaf_kinds(X)[leaves], np.full(len(wholes), ImageKind.WHOLE_VIEW)])
+    return np.concatenate([leaves, wholes]), Examples(values, values[:, :0], kinds)
 
 
 _ON_PAPER = Variances(genus=0.5, name=0.35, botany=0.4, species=0.5, cell=0.6, image=2)
@@ -56,10 +56,10 @@ _FORM = partial(_of_leaves, names=("coarse_outline",))
 _LEAF = partial(_of_leaves, names=("leaf_view",), is_view=True)
 # The weights come from a logistic regression on sources that were left out.
 _PARTS = {
-    "outline": Part(_OUTLINE, Recipe(0.06, 0.7, (1, 1, 1), _ON_PAPER), (0.33, 0, 0.52)),
-    "form": Part(_FORM, Recipe(0.1, 0.7, (1, 1, 1), _ON_PAPER), (0.07, 0, 0.2)),
-    "leaf": Part(_LEAF, Recipe(0.5, 0.7, (1, 1, 0.3), _ON_PAPER), (0.36, 0, 0.28)),
-    "gist": Part(_gists, Recipe(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.24, 1, 0)),
+    "outline": Part(_OUTLINE, Hyperparameters(0.06, 0.7, (1, 1, 1), _ON_PAPER), (0.33, 0, 0.52)),
+    "form": Part(_FORM, Hyperparameters(0.1, 0.7, (1, 1, 1), _ON_PAPER), (0.07, 0, 0.2)),
+    "leaf": Part(_LEAF, Hyperparameters(0.5, 0.7, (1, 1, 0.3), _ON_PAPER), (0.36, 0, 0.28)),
+    "gist": Part(_gists, Hyperparameters(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.24, 1, 0)),
 }
 _SHAPE_PARTS = ("outline", "form")
 _NAME_WEIGHTS = np.array([1.3, 2.4, 0])
@@ -82,10 +82,12 @@ class FusedClassifier(Classifier):
         self.classes_ = np.unique([one.name for one in all_species()] if self.general else y)
         self.unseen_, self.parts = ~np.isin(self.classes_, y), {}
         for name in _PARTS if self.sees else _SHAPE_PARTS:
-            rows, seen = _PARTS[name].examples(X)
+            rows, examples = _PARTS[name].examples(X)
             # A part that saw only some species would rank the others by their names.
             if len(rows) and (self.general or name == "gist" or np.isin(self.classes_, y[rows]).mean() > 0.5):
-                self.parts[name] = Discriminant.of(seen, y[rows], sources[rows], self.classes_, _PARTS[name].recipe)
+                self.parts[name] = Discriminant.of(
+                    examples, y[rows], sources[rows], self.classes_, _PARTS[name].hyperparameters
+                )
         self._borrow_names(X, y)
         return self
 
@@ -96,32 +98,34 @@ class FusedClassifier(Classifier):
         wider.unseen_ = np.isin(wider.classes_, self.classes_[self.unseen_]) & ~np.isin(wider.classes_, y)
         wider.parts, moved = {}, np.searchsorted(wider.classes_, self.classes_)
         for name, part in self.parts.items():
-            rows, seen = _PARTS[name].examples(X)
-            wider.parts[name] = part.extended(seen, y[rows], sources[rows], wider.classes_, moved, _PARTS[name].recipe)
+            rows, examples = _PARTS[name].examples(X)
+            wider.parts[name] = part.extended(
+                examples, y[rows], sources[rows], wider.classes_, moved, _PARTS[name].hyperparameters
+            )
         wider._borrow_names(X, y)
         return wider
 
     def _borrow_names(self, X: Blocks, y: Indices) -> None:
         if self.sees:
-            rows, _, spoken = _spoken(X)
+            rows, _, embedded = _in_name_space(X)
             vectors = name_vectors(list(map(str, self.classes_)))
             self.nameless_: Mask = np.abs(vectors).sum(axis=1) == 0
-            borrowed = [borrowed_name(spoken[y[rows] == name]) for name in self.classes_[self.nameless_]]
+            borrowed = [borrowed_name(embedded[y[rows] == name]) for name in self.classes_[self.nameless_]]
             self.borrowed_ = np.reshape(borrowed, (-1, vectors.shape[1])).astype(np.float32)
 
     def decision_function(self, X: Blocks) -> Floats:
-        total, weight, leaf_looks = np.zeros((len(X), len(self.classes_))), np.zeros(len(X)), _leaf_looks(X)
+        total, weight, leaf_kinds = np.zeros((len(X), len(self.classes_))), np.zeros(len(X)), _leaf_kinds(X)
         for name, part in self.parts.items():
-            rows, seen = _PARTS[name].examples(X)
-            looks = np.where(seen.looks == Look.WHOLE_VIEW, seen.looks, leaf_looks[rows])
+            rows, examples = _PARTS[name].examples(X)
+            kinds = np.where(examples.kinds == ImageKind.WHOLE_VIEW, examples.kinds, leaf_kinds[rows])
             # No weight is quite 0, in case its part is the only one.
-            own = np.array(_PARTS[name].weights)[looks] + 1e-6
-            penalties = _UNSEEN_PENALTY * np.outer(looks != Look.WHOLE_VIEW, self.unseen_)
-            np.add.at(total, rows, own[:, None] * (np.log(part.dissimilarities(seen)) + penalties))
+            own = np.array(_PARTS[name].weights)[kinds] + 1e-6
+            penalties = _UNSEEN_PENALTY * np.outer(kinds != ImageKind.WHOLE_VIEW, self.unseen_)
+            np.add.at(total, rows, own[:, None] * (np.log(part.dissimilarities(examples)) + penalties))
             np.add.at(weight, rows, own)
         if self.sees:
-            rows, looks, spoken = _spoken(X)
-            np.add.at(total, rows, -_NAME_WEIGHTS[looks, None] * spoken @ self._name_vectors.T)
+            rows, kinds, embedded = _in_name_space(X)
+            np.add.at(total, rows, -_NAME_WEIGHTS[kinds, None] * embedded @ self._name_vectors.T)
         return np.asarray(-np.exp(total / weight[:, None]))
 
     def likeness(self, label: int) -> Floats:
@@ -152,7 +156,7 @@ class FusedClassifier(Classifier):
         return super().restore(state)
 
 
-def _spoken(X: Blocks) -> tuple[Indices, Indices, Floats]:
+def _in_name_space(X: Blocks) -> tuple[Indices, Indices, Floats]:
     """Each view's row and look, and the view in the space of names."""
-    rows, seen = _gists(X)
-    return rows, seen.looks, in_name_space(seen.values, seen.looks == Look.WHOLE_VIEW)
+    rows, examples = _gists(X)
+    return rows, examples.kinds, in_name_space(examples.values, examples.kinds == ImageKind.WHOLE_VIEW)

@@ -7,7 +7,7 @@ from leafkey.arrays import Floats
 from leafkey.estimator import Blocks, Classifier, blocks_of
 from leafkey.naming.descriptors.registry import DESCRIPTORS
 from leafkey.naming.fusion import FUSED_DESCRIPTORS, SHAPE_DESCRIPTORS, FusedClassifier
-from leafkey.naming.names import names_identity
+from leafkey.naming.name_embeddings import names_identity
 from leafkey.papers.cerutti.classifiers import EllipsoidClassifier
 from leafkey.papers.hamid import NearestNeighbour
 from leafkey.terms import MethodName

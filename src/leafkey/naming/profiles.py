@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats, Indices
+from leafkey.naming.descriptors.profile_traits import NUMBERS, SIDE_POINTS, TERMS, TRAIT_COUNT
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
-from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS, TRAIT_COUNT
 
 _MIN_KNOWN = 4
 

@@ -9,7 +9,7 @@ from leafkey.errors import SettingError
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import innermost
 from leafkey.imaging.scale import CM_PER_INCH
-from leafkey.output.claims import claimed
+from leafkey.output.output_files import locked_outputs
 from leafkey.output.writers import TableStream, row_writer, table_in
 from leafkey.reading.corrections import COLUMNS, Correction, cells_of
 from leafkey.reading.reading import Reading
@@ -20,9 +20,9 @@ def save_corrections(readings: Reading | Iterable[Reading], path: str | os.PathL
     given = [readings] if isinstance(readings, Reading) else list(readings)
     if not all(isinstance(one, Reading) and one.page.file for one in given):
         raise SettingError("corrections go by file names, so give readings of images that were read from paths")
-    with claimed(Path(path)) as (claim,):
-        assert claim
-        with table_in(claim) as stream:
+    with locked_outputs(Path(path)) as (output_file,):
+        assert output_file
+        with table_in(output_file) as stream:
             write_corrections(stream, (_correction(one, Path(path).parent) for one in given if one.corrected))
 
 

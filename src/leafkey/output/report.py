@@ -12,7 +12,7 @@ from leafkey.errors import Failure
 from leafkey.geometry.raster import shrink
 from leafkey.imaging.photo import read_photo
 from leafkey.output.charts import Charts
-from leafkey.output.claims import Claim
+from leafkey.output.output_files import OutputFile
 from leafkey.output.overlay import with_legend
 from leafkey.output.pictures import data_url
 from leafkey.output.writers import Result, named_record, printable
@@ -20,14 +20,14 @@ from leafkey.terms import Verdict
 from leafkey.traits.fields import FLAGS
 
 if TYPE_CHECKING:
-    from leafkey.training.outcome import Evaluation
+    from leafkey.training.metrics import Evaluation
 
 TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("leafkey.output"), autoescape=True)
 TEMPLATES.filters |= {"printable": lambda text: printable(str(text)), "percent": lambda share: f"{share:.1%}"}
 _MATRIX_CLASSES = 60
 
 
-def _render(template: str, report: Claim, **context: Any) -> None:
+def _render(template: str, report: OutputFile, **context: Any) -> None:
     with report.whole() as scratch:
         TEMPLATES.get_template(template).stream(**context).dump(str(scratch), "utf-8")
 
@@ -52,7 +52,7 @@ class LeafCards:
 
 
 @contextmanager
-def leaf_report(report: Claim, title: str, charts: Charts | None = None) -> Iterator[LeafCards]:
+def leaf_report(report: OutputFile, title: str, charts: Charts | None = None) -> Iterator[LeafCards]:
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8") as flagged,
         tempfile.TemporaryFile("w+", encoding="utf-8") as clear,
@@ -72,7 +72,7 @@ def leaf_report(report: Claim, title: str, charts: Charts | None = None) -> Iter
         )
 
 
-def evaluation_report(report: Claim, evaluation: "Evaluation") -> None:
+def evaluation_report(report: OutputFile, evaluation: "Evaluation") -> None:
     confusion = evaluation.confusion
     errors = confusion.sum(axis=0) + confusion.sum(axis=1) - 2 * confusion.diagonal()
     present = (confusion.sum(axis=0) + confusion.sum(axis=1)).nonzero()[0]

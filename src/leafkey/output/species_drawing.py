@@ -8,7 +8,7 @@ from leafkey.arrays import Points
 from leafkey.drawn.shapes import LeafForm, ToothForm, construct
 from leafkey.drawn.svg import leaf_svg
 from leafkey.geometry.outline import distances_along, resample_path, smooth_path
-from leafkey.naming.descriptors.remembered import NUMBERS, TERMS
+from leafkey.naming.descriptors.profile_traits import NUMBERS, TERMS
 from leafkey.naming.explanation import usual_range, usual_terms
 from leafkey.naming.model import Model
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, LeafType, Margin

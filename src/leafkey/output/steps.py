@@ -7,7 +7,7 @@ from leafkey.naming.answer import Evidence
 from leafkey.naming.descriptors.appearance import cut_out
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
-from leafkey.naming.sighting import Sighting
+from leafkey.naming.model_input import ModelInput
 from leafkey.output.overlay import close_up
 from leafkey.output.stages import Step, paper_views
 from leafkey.species.table import in_words
@@ -17,11 +17,11 @@ _SIDE_PX = 480
 _PAPERS = {"quartile": "quartiles", "hu": "alignment", "polygon": "parts", "margin": "scale_space"}
 
 
-def steps_to_name(sighting: Sighting, evidence: Evidence, model: Model) -> list[Step]:
-    descriptors, reading, steps = METHODS[model.method].descriptors, sighting.reading, []
-    if sighting.view is not None:
+def steps_to_name(model_input: ModelInput, evidence: Evidence, model: Model) -> list[Step]:
+    descriptors, reading, steps = METHODS[model.method].descriptors, model_input.reading, []
+    if model_input.view is not None:
         text = "A network that has learnt from millions of photos sums up this view: its foliage, colour and texture."
-        steps.append(Step("The view as a whole", text, shrink(sighting.view, _SIDE_PX)))
+        steps.append(Step("The view as a whole", text, shrink(model_input.view, _SIDE_PX)))
     if reading and "leaf_view" in descriptors:
         text = "The leaf is cut out and stood upright, and a network sums up its veins, colour and texture."
         steps.append(Step("The leaf alone", text, cut_out(reading)[0].astype(np.uint8)))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeAlias, cast
 
-from leafkey.output.claims import Claim
+from leafkey.output.output_files import OutputFile
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import Record
 from leafkey.user_tables import is_workbook
@@ -61,15 +61,15 @@ def as_cell(value: Any) -> Any:
 
 
 @contextmanager
-def table_in(claim: Claim) -> Iterator[TableStream]:
+def table_in(output_file: OutputFile) -> Iterator[TableStream]:
     """A workbook or a CSV file, by the output's extension."""
-    if not is_workbook(claim.path):
-        with claim.streamed() as stream:
+    if not is_workbook(output_file.path):
+        with output_file.streamed() as stream:
             yield stream
         return
     from leafkey.workbooks import writing_workbook  # openpyxl is slow to import.
 
-    with claim.whole() as scratch, writing_workbook(scratch) as sheet:
+    with output_file.whole() as scratch, writing_workbook(scratch) as sheet:
         yield sheet
 
 

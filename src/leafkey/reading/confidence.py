@@ -15,25 +15,25 @@ CONFIDENCE_FILE = Path(__file__).parent.parent / "networks/confidence.json"
 
 @dataclass(frozen=True)
 class Confidence:
-    """Fitted by `scripts/teaching/calibrate.py`, on real leaves that the networks did not learn from."""
+    """Fitted by `scripts/networks/calibrate.py`, on real leaves that the networks did not learn from."""
 
     slope: float
     offset: float
     least: float = 0.0
     """A reading with less chance of being right is flagged."""
 
-    def chance(self, belief: Floats | float) -> Floats:
-        return sigmoid(self.slope * log_odds(belief) + self.offset)
+    def chance(self, probability: Floats | float) -> Floats:
+        return sigmoid(self.slope * log_odds(probability) + self.offset)
 
 
-def log_odds(belief: Floats | float) -> Floats:
-    held = np.clip(belief, 1e-3, 1 - 1e-3)
+def log_odds(probability: Floats | float) -> Floats:
+    held = np.clip(probability, 1e-3, 1 - 1e-3)
     return np.asarray(np.log(held / (1 - held)))
 
 
-def is_doubtful(flag: Flag, belief: Floats | float) -> bool:
+def is_doubtful(flag: Flag, probability: Floats | float) -> bool:
     confidence = _fitted()[flag]
-    return bool(confidence.chance(belief) < confidence.least)
+    return bool(confidence.chance(probability) < confidence.least)
 
 
 @cache

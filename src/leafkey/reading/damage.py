@@ -42,8 +42,8 @@ class Bite:
 
 def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
     """`drawn` is the whole blade's outline as a person gave it."""
-    assert leaf.impression
-    seen = leaf.impression
+    assert leaf.prediction
+    seen = leaf.prediction
     whole, sure, least = (seen.whole, seen.surely_whole, _DEEP) if drawn is None else (drawn, drawn, _SHALLOW)
     if not len(sure):
         return []

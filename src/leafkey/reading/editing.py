@@ -23,7 +23,7 @@ from leafkey.geometry.outline import (
 )
 from leafkey.imaging.view import View
 from leafkey.reading.leaf import Leaf, Petiole, cut_off, holes_in
-from leafkey.reading.orienting import ON_OUTLINE, apex_near, foot_of, orient, with_impression
+from leafkey.reading.orientation import ON_OUTLINE, apex_near, foot_of, orient, with_prediction
 from leafkey.reading.segmentation.silhouette import Silhouette
 
 # As shares of the leaf's size. A point this far from the outline is a mistake.
@@ -141,4 +141,4 @@ def with_outline(leaf: Leaf, outline: Points, view: View) -> Leaf:
         leaf = replace(leaf, blade=np.array([leaf.base, found.apex]), apex_index=1)
     blade = np.roll(outline, -nearest(outline, leaf.base), axis=0)
     index = int(np.clip(nearest(blade, leaf.apex), len(blade) // 10, len(blade) * 9 // 10))
-    return with_impression(Leaf(blade, index, petiole, holes, leaf.pixel), view)
+    return with_prediction(Leaf(blade, index, petiole, holes, leaf.pixel), view)

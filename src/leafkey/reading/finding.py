@@ -13,8 +13,8 @@ from leafkey.imaging.dots import square_of_dots
 from leafkey.imaging.view import View
 from leafkey.reading.segmentation.edges import refine
 from leafkey.reading.segmentation.masks import MaskSource, silhouettes_in_mask
-from leafkey.reading.segmentation.natural import Outlined, Surroundings
-from leafkey.reading.segmentation.objects import Found
+from leafkey.reading.segmentation.objects import Component
+from leafkey.reading.segmentation.outdoor import Outlined, Surroundings
 from leafkey.reading.segmentation.plain import Scene, Survey
 from leafkey.reading.segmentation.silhouette import Silhouette
 
@@ -84,7 +84,7 @@ class Findings:
         return self.once((Outlined, point), lambda: surroundings.leaves(None if point is None else np.array(point)))
 
 
-def _traced(view: View, found: Found) -> Silhouette:
+def _traced(view: View, found: Component) -> Silhouette:
     silhouette = refine(view, found.small, found.patch, possible=found.possible)
     return replace(silhouette, flags=(*silhouette.flags, *found.flags))
 

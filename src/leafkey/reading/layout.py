@@ -10,8 +10,8 @@ from leafkey.geometry.outline import centroid, clockwise, from_frame, norm, proj
 from leafkey.geometry.raster import border, cover, trace
 from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
-from leafkey.reading.framing import CELL_PX, SIDE_PX, framing, planes
-from leafkey.reading.leaf import Impression, bows
+from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
+from leafkey.reading.leaf import LayoutPrediction, bows
 from leafkey.reading.segmentation.silhouette import Silhouette
 
 NETWORK = Network("layout")
@@ -27,7 +27,7 @@ _PETIOLE_CELLS = 8
 
 
 @dataclass(frozen=True)
-class Layout:
+class LayoutMaps:
     to_cells: Floats
     """The homography from the leaf's coordinates to the maps."""
     ends: Floats
@@ -38,8 +38,8 @@ class Layout:
     """For each type; then that this is several leaves."""
 
     @classmethod
-    def of(cls, silhouette: Silhouette, view: View, zoom: float = 1) -> "Layout":
-        frame = framing(silhouette.outline, zoom)
+    def of(cls, silhouette: Silhouette, view: View, zoom: float = 1) -> "LayoutMaps":
+        frame = layout_frame(silhouette.outline, zoom)
         outline, *gaps = (project(line, frame) for line in (silhouette.outline, *silhouette.gaps))
         seen = planes(cover([outline], (SIDE_PX,) * 2, gaps), view.warped(frame, SIDE_PX), frame)
         flipped, scores = NETWORK(planes=np.stack([np.flip(seen, axes) for axes in _FLIPS]))
@@ -54,7 +54,7 @@ class Layout:
         return 1 / float(np.linalg.norm(self.to_cells[1, :2]))
 
     @property
-    def several_belief(self) -> Floats:
+    def several_probability(self) -> Floats:
         _, _, stalks, _ = cv2.connectedComponentsWithStats((self.maps[_PETIOLE] > 0).view(np.uint8))
         has_two_petioles = (stalks[1:, cv2.CC_STAT_AREA] >= _PETIOLE_CELLS).sum() > 1
         return sigmoid(self.scores[-1] + _TWO_PETIOLE_ODDS * has_two_petioles)
@@ -84,23 +84,23 @@ class Layout:
         along = to_frame(self._placed(_GRID[self.maps[_WHOLE] > 0]), base, apex)[:, 0]
         return float((along < 0).sum() / max(len(along), 1))
 
-    def impression(self, base: Points, apex: Points) -> Impression:
-        beliefs = [
+    def prediction(self, base: Points, apex: Points) -> LayoutPrediction:
+        probabilities = [
             float(self.ends[end][norm(_GRID - project(point, self.to_cells)) < _SAME_END * _CELLS].sum())
             for end, point in ((_BASE, base), (_APEX, apex))
         ]
         whole, *gaps = self._whole(0)
-        (tips, tip_beliefs), (middles, middle_beliefs) = self._spots(_TIPS), self._spots(_MIDDLES)
-        return Impression(
+        (tips, tip_confidences), (middles, middle_confidences) = self._spots(_TIPS), self._spots(_MIDDLES)
+        return LayoutPrediction(
             types=softmax(self.scores[:-1]),
-            axis_belief=np.array(min(beliefs)),
-            several_belief=self.several_belief,
+            axis_confidence=np.array(min(probabilities)),
+            several_probability=self.several_probability,
             midvein=self._midvein(base, apex),
             whole=whole,
             surely_whole=self._whole(_SURE_ODDS)[0],
             gaps=np.reshape([centroid(gap) for gap in gaps], (-1, 2)),
-            leaflet_axes=_axes(tips, tip_beliefs, middles[middle_beliefs > 0.15], base),
-            leaflet_beliefs=tip_beliefs,
+            leaflet_axes=_axes(tips, tip_confidences, middles[middle_confidences > 0.15], base),
+            leaflet_confidences=tip_confidences,
         )
 
     @property
@@ -120,9 +120,9 @@ class Layout:
     def _placed(self, cells: Points) -> Points:
         return project(cells, np.linalg.inv(self.to_cells))
 
-    def _peak(self, beliefs: Floats) -> Points:
-        rough = _GRID.reshape(-1, 2)[cv2.GaussianBlur(beliefs, (0, 0), 1.5).argmax()]
-        near = (beliefs + 1e-12) * (norm(_GRID - rough) < 3)
+    def _peak(self, probabilities: Floats) -> Points:
+        rough = _GRID.reshape(-1, 2)[cv2.GaussianBlur(probabilities, (0, 0), 1.5).argmax()]
+        near = (probabilities + 1e-12) * (norm(_GRID - rough) < 3)
         return self._placed(np.average(_GRID, axis=(0, 1), weights=near))
 
     def _midvein(self, base: Points, apex: Points) -> Points:
@@ -138,9 +138,9 @@ class Layout:
         return from_frame(np.column_stack([x, bows(x) @ bend]), base, apex)
 
 
-def _axes(tips: Points, beliefs: Floats, middles: Points, base: Points) -> Points:
+def _axes(tips: Points, probabilities: Floats, middles: Points, base: Points) -> Points:
     """The surest tips take the closest middles. One that is left over is taken to point away from the base."""
-    feet, gaps = (tips + base) / 2, norm(tips[:, None] - middles) / (beliefs[:, None] > 0.3).clip(0.2)
+    feet, gaps = (tips + base) / 2, norm(tips[:, None] - middles) / (probabilities[:, None] > 0.3).clip(0.2)
     for _ in range(min(gaps.shape)):
         tip, middle = np.unravel_index(gaps.argmin(), gaps.shape)
         feet[tip] = 2 * middles[middle] - tips[tip]

@@ -31,13 +31,13 @@ _WAVER = 0.004
 
 
 @dataclass(frozen=True, eq=False)
-class Impression:
+class LayoutPrediction:
     """What the layout network made of a leaf. Only arrays, so that it is stored as it stands."""
 
     types: Floats
     """The belief in each `LeafType`."""
-    axis_belief: Floats
-    several_belief: Floats
+    axis_confidence: Floats
+    several_probability: Floats
     """That the outline holds more than one leaf."""
     midvein: Points
     whole: Points
@@ -48,7 +48,7 @@ class Impression:
     """A point in each hole that was there before any damage, as between lobes or leaflets that overlap."""
     leaflet_axes: Points
     """Each leaflet's rough foot and tip."""
-    leaflet_beliefs: Floats
+    leaflet_confidences: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class Leaf:
     flags: tuple[Flag, ...] = ()
     inner_base: Points | None = None
     """The base, where it lies within the outline: behind overlapping lobes, or on a peltate leaf."""
-    impression: Impression | None = None
+    prediction: LayoutPrediction | None = None
     """None for an object that is no leaf."""
 
     @property
@@ -115,9 +115,9 @@ class Leaf:
     @cached_property
     def _bend(self) -> Floats:
         """How much of each of the `bows` the midvein has. It is straight if a person has put the axis elsewhere."""
-        if self.impression is None:
+        if self.prediction is None:
             return np.zeros(2)
-        along, across = to_frame(self.impression.midvein, self.base, self.apex).T
+        along, across = to_frame(self.prediction.midvein, self.base, self.apex).T
         if np.abs(across[[0, -1]]).max() > 0.15:
             return np.zeros(2)
         bend = np.linalg.lstsq(bows(along.clip(0, 1)), across)[0]

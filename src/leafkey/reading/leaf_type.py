@@ -22,12 +22,12 @@ class Division:
 
 def division_of(leaf: Leaf, sides: tuple[Side, Side], chosen: LeafType | None = None) -> Division:
     """The network says what kind of leaf it is; the lobes or leaflets that are then counted settle the type."""
-    assert leaf.impression
-    beliefs = dict(zip(LeafType, leaf.impression.types.tolist(), strict=True))
+    assert leaf.prediction
+    probabilities = dict(zip(LeafType, leaf.prediction.types.tolist(), strict=True))
     kinds = (BLADE_TYPES, COMPOUND_TYPES, (LeafType.NEEDLE,), (LeafType.SCALE,))
-    kind = (chosen,) if chosen else max(kinds, key=lambda kind: sum(map(beliefs.__getitem__, kind)))
-    leaf_type = max(kind, key=beliefs.__getitem__)
-    is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_TYPE, beliefs[leaf_type])
+    kind = (chosen,) if chosen else max(kinds, key=lambda kind: sum(map(probabilities.__getitem__, kind)))
+    leaf_type = max(kind, key=probabilities.__getitem__)
+    is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_TYPE, probabilities[leaf_type])
     if leaf_type in BLADE_TYPES:
         size = leaf.size / leaf.axis_length
         if leaf_type is LeafType.PALMATELY_LOBED and (any(radiating := palmate_lobes(sides, size)) or chosen):
@@ -36,10 +36,10 @@ def division_of(leaf: Leaf, sides: tuple[Side, Side], chosen: LeafType | None = 
         return Division(LeafType.SIMPLE, pinnate_lobes(sides, size), None, is_uncertain)
     if leaf_type not in COMPOUND_TYPES:
         return Division(leaf_type, is_uncertain=is_uncertain)
-    tips = leaf.impression.leaflet_beliefs
-    sure, possible = (int((tips > belief).sum()) for belief in (_TIP, _FAINT_TIP))
+    tips = leaf.prediction.leaflet_confidences
+    sure, possible = (int((tips > probability).sum()) for probability in (_TIP, _FAINT_TIP))
     count = sure if sure > 1 and possible - sure <= 0.25 * sure else None
     if count and not chosen and (count == 3) != (leaf_type is LeafType.TRIFOLIATE):
         others = (LeafType.TRIFOLIATE,) if count == 3 else COMPOUND_TYPES[1:]
-        leaf_type, is_uncertain = max(others, key=beliefs.__getitem__), True
+        leaf_type, is_uncertain = max(others, key=probabilities.__getitem__), True
     return Division(leaf_type, [[], []], 3 if leaf_type is LeafType.TRIFOLIATE else count, is_uncertain)

@@ -11,7 +11,7 @@ from leafkey.geometry.raster import cover, dilate, erode, largest_region, trace
 from leafkey.imaging.view import View
 from leafkey.reading.editing import with_ends
 from leafkey.reading.leaf import Leaf
-from leafkey.reading.orienting import orient, with_impression
+from leafkey.reading.orientation import orient, with_prediction
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
@@ -60,6 +60,6 @@ def _oriented(silhouette: Silhouette, view: View, tip: Points) -> Leaf:
     if norm(leaflet.apex - tip) > 0.25 * leaflet.size:
         whole = leaflet.whole
         apex = whole[norm(whole - tip).argmin()]
-        leaflet = with_impression(with_ends(leaflet, whole[norm(whole - apex).argmax()], apex), view)
-    assert leaflet.impression
-    return replace(leaflet, impression=replace(leaflet.impression, axis_belief=np.array(1.0)))
+        leaflet = with_prediction(with_ends(leaflet, whole[norm(whole - apex).argmax()], apex), view)
+    assert leaflet.prediction
+    return replace(leaflet, prediction=replace(leaflet.prediction, axis_confidence=np.array(1.0)))

@@ -44,13 +44,13 @@ def eaten_holes(leaf: Leaf, is_divided: bool) -> list[Points]:
 
 
 def proposed_gaps(leaf: Leaf) -> list[Points]:
-    points = leaf.impression.gaps if leaf.impression else ()
+    points = leaf.prediction.gaps if leaf.prediction else ()
     return [hole for hole in leaf.holes if any(contains(hole, point) for point in points)]
 
 
 def gap_features(leaf: Leaf, hole: Points) -> Floats:
     """A gap is narrow, has cusps where the two margins cross, and lies in line with a sinus of the outer edge."""
-    assert leaf.impression
+    assert leaf.prediction
     edge, rim, centre = resample(leaf.blade, _EDGE_POINTS), resample(hole, _HOLE_POINTS), centroid(hole)
     distances = norm(edge[:, None] - rim).min(axis=1) / leaf.size + 0.01
     reach = max(2, round(0.02 * leaf.size * _EDGE_POINTS / perimeter(edge)))
@@ -58,9 +58,9 @@ def gap_features(leaf: Leaf, hole: Points) -> Floats:
     aimed_sinus = (-turning(edge, reach)).clip(0, 2) * (inward * to_hole).sum(axis=1).clip(0) ** 2
     long_axis = np.linalg.eigh(np.cov(rim.T))[1][:, 1]
 
-    along, across = np.reshape([to_frame(centre, *axis) for axis in leaf.impression.leaflet_axes], (-1, 2)).T
+    along, across = np.reshape([to_frame(centre, *axis) for axis in leaf.prediction.leaflet_axes], (-1, 2)).T
     off_leaflet = np.hypot(along - along.clip(0.35, 1), across).min(initial=0.4)
-    compound = float(leaf.impression.types[np.isin(list(LeafType), COMPOUND_TYPES)].sum())
+    compound = float(leaf.prediction.types[np.isin(list(LeafType), COMPOUND_TYPES)].sum())
     sizes = [
         2 * area(hole) / perimeter(hole) / leaf.size + 1e-4,
         distances.min(),

@@ -9,7 +9,7 @@ from leafkey.networks.runtime import Network
 from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import Lobe
-from leafkey.reading.ripples import ripples
+from leafkey.reading.margin_input import margin_features
 from leafkey.reading.teeth import MANY_TEETH, Tooth
 from leafkey.terms import Flag, Margin
 
@@ -36,11 +36,11 @@ class MarginReading:
     """Also judged where the teeth are too fine to count. None if the blade is too small to show any."""
 
 
-def margin_beliefs(leaf: Leaf, network: Network) -> dict[Margin, float]:
-    seen = ripples(leaf.blade, leaf.apex, leaf.pixel)
+def margin_probabilities(leaf: Leaf, network: Network) -> dict[Margin, float]:
+    seen = margin_features(leaf.blade, leaf.apex, leaf.pixel)
     # Read backward, the outline is that of the leaf's other face.
-    beliefs = softmax(network(planes=np.stack([seen, seen[:, ::-1]]))[0]).mean(axis=0)
-    return dict(zip(Margin, beliefs.tolist(), strict=True))
+    probabilities = softmax(network(planes=np.stack([seen, seen[:, ::-1]]))[0]).mean(axis=0)
+    return dict(zip(Margin, probabilities.tolist(), strict=True))
 
 
 def read_margin(
@@ -49,8 +49,8 @@ def read_margin(
     """`teeth` are all that is tooth-shaped. On a margin that the network finds smooth they are waves or flaws."""
     if chosen in SMOOTH_TERMS and not teeth_are_given:
         return MarginReading([], [], is_toothed=False)
-    beliefs, cut = margin_beliefs(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
-    is_smooth = sum(beliefs[term] for term in SMOOTH_TERMS) > 0.5
+    probabilities, cut = margin_probabilities(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
+    is_smooth = sum(probabilities[term] for term in SMOOTH_TERMS) > 0.5
     # The network can miss very fine teeth. Waves and flaws never come in such numbers.
     is_overruled = (
         is_smooth and sum(tooth.height > _CLEAR_TOOTH_PX * leaf.pixel for tooth in teeth) >= _TOO_MANY_FOR_FLAWS
@@ -68,7 +68,7 @@ def read_margin(
         # Teeth may be too fine to count, yet roughen the outline enough to be recognised.
         return bool(teeth) or not (is_smooth or teeth_are_given)
 
-    terms = sorted(filter(fits, beliefs), key=lambda term: -beliefs[term])
+    terms = sorted(filter(fits, probabilities), key=lambda term: -probabilities[term])
     height, size_px = float(np.median([tooth.height for tooth in teeth] or [0])), leaf.size / leaf.pixel
     is_coarse = size_px < (MIN_PX_FOR_ENTIRE if height < _MIN_TOOTH_HEIGHT_PX * leaf.pixel else MIN_PX_FOR_TEETH)
     is_toothed = bool(teeth) or not (teeth_are_given or (chosen or terms[0]) in UNTOOTHED_TERMS)
@@ -77,5 +77,5 @@ def read_margin(
         return MarginReading(
             None, terms[:1] if terms[0] in LOBED_TERMS else [], False, is_toothed if is_judged else None
         )
-    is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_MARGIN, beliefs[terms[0]])
+    is_uncertain = not chosen and is_doubtful(Flag.UNCERTAIN_MARGIN, probabilities[terms[0]])
     return MarginReading(None if is_toothed and not teeth else teeth, terms, is_uncertain, is_toothed)

@@ -61,7 +61,7 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class ImageInput:
     """An image, with what a person has said about it."""
 
     image: ImageSource
@@ -71,10 +71,10 @@ class Source:
     """An error stands for a mask that should be there and is not."""
 
     @classmethod
-    def of(cls, image: ImageSource) -> "Source":
+    def of(cls, image: ImageSource) -> "ImageInput":
         return cls(image, os.fspath(image) if isinstance(image, str | os.PathLike) else None)
 
-    def for_page(self, number: int) -> "Source":
+    def for_page(self, number: int) -> "ImageInput":
         """A scale with no page is that of the whole file."""
         rows = [
             row if (row.page or 1) == number else replace(row, point=None, exclude=False, changes=row.scale)
@@ -84,7 +84,7 @@ class Source:
         return replace(self, corrections=rows)
 
 
-def each_page(source: Source, work: Callable[[Photo, Source], Result]) -> Iterator[Result | Failure]:
+def each_page(source: ImageInput, work: Callable[[Photo, ImageInput], Result]) -> Iterator[Result | Failure]:
     """What `work` makes of each page, given the rows for that page; or why it failed. One odd image ends no run."""
     number = 0
     try:

@@ -21,7 +21,7 @@ from leafkey.reading.leaf_type import Division, division_of
 from leafkey.reading.leaflets import leaflets_of
 from leafkey.reading.lobes import Lobe
 from leafkey.reading.margin_term import MarginReading, read_margin
-from leafkey.reading.orienting import with_impression
+from leafkey.reading.orientation import with_prediction
 from leafkey.reading.sides import Side, sides_of
 from leafkey.reading.teeth import Tooth, find_teeth, teeth_at, without_teeth
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
@@ -172,7 +172,7 @@ class Reading:
     @cached_property
     def _seen(self) -> Leaf:
         """An object that a person calls a leaf, or a leaf from an old model file, has not been looked at yet."""
-        return self.leaf if self.leaf.impression else with_impression(self.leaf, self.view)
+        return self.leaf if self.leaf.prediction else with_prediction(self.leaf, self.view)
 
     @cached_property
     def _hollows(self) -> list[Bite]:
@@ -248,10 +248,10 @@ class Reading:
     @cached_property
     def leaflets(self) -> list["Reading"]:
         """Those of a compound leaf, each read as a simple leaf; none if they cannot be told apart."""
-        seen = self._seen.impression
+        seen = self._seen.prediction
         if not (seen and self.leaflet_count) or SPOILING_FLAGS.intersection(self.leaf.flags):
             return []
-        axes = seen.leaflet_axes[np.argsort(-seen.leaflet_beliefs)[: self.leaflet_count]]
+        axes = seen.leaflet_axes[np.argsort(-seen.leaflet_confidences)[: self.leaflet_count]]
         return [
             Reading(one, self.view, self.scale, self.page, self.number, chosen_type=LeafType.SIMPLE, leaflet=number)
             for number, one in enumerate(leaflets_of(self.leaf, self.view, axes) if len(axes) else [], 1)
@@ -288,12 +288,12 @@ class Reading:
 
     @property
     def flags(self) -> tuple[Flag, ...]:
-        seen, is_placed = self.leaf.impression, bool({"base", "apex"} & set(self.corrected))
+        seen, is_placed = self.leaf.prediction, bool({"base", "apex"} & set(self.corrected))
         cautions = {
             Flag.UNCERTAIN_AXIS: self.is_broad
             and not is_placed
             and seen is not None
-            and is_doubtful(Flag.UNCERTAIN_AXIS, seen.axis_belief),
+            and is_doubtful(Flag.UNCERTAIN_AXIS, seen.axis_confidence),
             Flag.UNCERTAIN_TYPE: self._division.is_uncertain,
             Flag.TOO_SMALL_FOR_TEETH: self.has_blade_terms and self.teeth is None,
             Flag.UNCERTAIN_MARGIN: self._margin.is_uncertain,

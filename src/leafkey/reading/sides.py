@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
-from leafkey.geometry.notches import Notch, distinct_notches, nested_hollows
+from leafkey.geometry.notches import Notch, distinct_notches, nested_concavities
 from leafkey.geometry.outline import side_indices
 from leafkey.reading.damage import Bite
 from leafkey.reading.leaf import Leaf
@@ -33,7 +33,7 @@ class Side:
 
     @cached_property
     def _hollows(self) -> list[tuple[Notch, float]]:
-        return nested_hollows(self.path, self.least_depth)
+        return nested_concavities(self.path, self.least_depth)
 
     def to_midvein(self, at: Indices | int) -> Floats:
         return np.asarray(abs(self.path[at, 1] - np.interp(self.path[at, 0], self.midvein[:, 0], self.midvein[:, 1])))

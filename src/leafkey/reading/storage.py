@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -17,8 +17,8 @@ from leafkey.errors import SettingError, TableError
 from leafkey.geometry.outline import project
 from leafkey.imaging.scale import Scale
 from leafkey.imaging.view import View
-from leafkey.reading.leaf import Impression, Leaf, Petiole
-from leafkey.reading.orienting import orient
+from leafkey.reading.leaf import LayoutPrediction, Leaf, Petiole
+from leafkey.reading.orientation import orient
 from leafkey.reading.reading import Page, Reading
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag, LeafType, Margin, ScaleSource
@@ -38,6 +38,18 @@ DAMAGE = (
 """What reading a damaged archive can raise."""
 # Outlines are stored as steps on a grid this much finer than the pixels, which compress well.
 _STEPS_PER_PX = 1024
+# Each field of a `LayoutPrediction`, and its entry in the released file format.
+_PREDICTED = {
+    "types": "seen_types",
+    "axis_confidence": "seen_axis_belief",
+    "several_probability": "seen_several_belief",
+    "midvein": "seen_midvein",
+    "whole": "seen_whole",
+    "surely_whole": "seen_surely_whole",
+    "gaps": "seen_gaps",
+    "leaflet_axes": "seen_leaflet_axes",
+    "leaflet_confidences": "seen_leaflet_beliefs",
+}
 
 
 def anonymous(reading: Reading) -> Reading:
@@ -89,7 +101,7 @@ def to_bytes(reading: Reading) -> bytes:
         "restored": reading.chosen_restored,
         "blade": _pack(leaf.blade),
         "petiole": _pack(leaf.petiole.outline) if leaf.petiole else None,
-        **({f"seen_{name}": one for name, one in vars(leaf.impression).items()} if leaf.impression else {}),
+        **({entry: getattr(leaf.prediction, name) for name, entry in _PREDICTED.items()} if leaf.prediction else {}),
         **{f"hole{number}": _pack(hole) for number, hole in enumerate(leaf.holes)},
         **{f"left_out{number}": _pack(outline) for number, outline in enumerate(reading.page.left_out)},
     }
@@ -114,7 +126,9 @@ def from_bytes(contents: bytes) -> Reading:
         facts["pixel"],
         flags,
         saved.get("inner_base"),
-        Impression(*(saved[f"seen_{one.name}"] for one in fields(Impression))) if "seen_types" in saved else None,
+        LayoutPrediction(**{name: saved[entry] for name, entry in _PREDICTED.items()})
+        if "seen_types" in saved
+        else None,
     )
     if "picture" in saved:
         picture = np.asarray(Image.open(io.BytesIO(saved["picture"].tobytes()), formats=["WEBP"]).convert("RGB"))

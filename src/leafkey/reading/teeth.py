@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
-from leafkey.geometry.notches import Notch, Stretches, rise
+from leafkey.geometry.notches import Notch, PathSegments, rise
 from leafkey.geometry.outline import as_complex, close, cross, nearest, norm, step_lengths, unit
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
@@ -87,7 +87,7 @@ def teeth_at(leaf: Leaf, sides: tuple[Side, Side], tips: Points, found: list[Too
             below, above = max(below, tip - widest), min(above, tip + widest)
             start = below + int(rise(path, below, tip)[:-1].argmin()) if below < tip else tip - 1
             end = above - int(rise(path, tip, above)[:0:-1].argmin()) if tip < above else tip + 1
-            at, foot = np.array([tip]), Stretches(np.array([start]), np.array([end]))
+            at, foot = np.array([tip]), PathSegments(np.array([start]), np.array([end]))
             teeth += _teeth(leaf, side, number, foot, at, _turns(path, at, widest // 2, start, end))
     return _in_order(teeth, leaf.blade)
 
@@ -99,10 +99,10 @@ def _in_order(teeth: list[Tooth], blade: Points) -> list[Tooth]:
 
 def without_teeth(blade: Points, teeth: list[Tooth]) -> Points:
     """The outline with every tooth cut off along the line between its sinuses."""
-    return blade[beneath_teeth(blade, teeth)]
+    return blade[outside_teeth(blade, teeth)]
 
 
-def beneath_teeth(blade: Points, teeth: list[Tooth]) -> Mask:
+def outside_teeth(blade: Points, teeth: list[Tooth]) -> Mask:
     """Which of an outline's points are on no tooth.
 
     A concave margin dips below the line between a tooth's sinuses. Those points stay, or the cut would add area.
@@ -110,7 +110,7 @@ def beneath_teeth(blade: Points, teeth: list[Tooth]) -> Mask:
     keep = np.ones(len(blade) + 1, bool)
     if teeth:
         sinuses = np.sort([[at or len(blade) * one.side for at in (one.lower_sinus, one.upper_sinus)] for one in teeth])
-        feet = Stretches(*sinuses.T)
+        feet = PathSegments(*sinuses.T)
         keep[feet.indices[feet.rise(close(blade)) > 0]] = False
         keep[sinuses] = True
     return keep[:-1]
@@ -129,7 +129,7 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
     ends[-1] = min(ends[-1] - reach, starts[-1] + 2 * (notches[-1].right - starts[-1]))
     kept = ~is_lobe & (ends - starts >= 4)
     starts, ends, needed = starts[kept], ends[kept], np.array([1.5, *[1] * (len(notches) - 1), 2.2])[kept]
-    tips = _tips(path, Stretches(starts, ends), reach)
+    tips = _tips(path, PathSegments(starts, ends), reach)
     turns, bitten = _turns(path, tips, reach, starts, ends), np.append(0, np.cumsum(side.is_bitten))
     is_lip = bitten.take(tips + reach, mode="clip") > bitten.take(tips - reach, mode="clip")
     # A corner keeps its angle as one looks closer, where a smooth shoulder flattens.
@@ -137,12 +137,12 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
     near, far = (_turns(path, tips, own, 0, len(path) - 1) for own in (short, 2 * short))
     kept = ~is_lip & (turns >= _MIN_TURN * needed) & ((needed == 1) | (near > np.maximum(0.66 * far, _MIN_TURN)))
     kept &= norm(path[tips]) >= _CLEAR_OF_BASE * size
-    teeth = _teeth(leaf, side, number, Stretches(starts[kept], ends[kept]), tips[kept], turns[kept])
+    teeth = _teeth(leaf, side, number, PathSegments(starts[kept], ends[kept]), tips[kept], turns[kept])
     highest = np.maximum(_LOBE_SIZED * size, LOBE_CUT * side.to_midvein(tips[kept])) * leaf.axis_length
     return [tooth for tooth, most in zip(teeth, highest.tolist(), strict=True) if tooth.height < most]
 
 
-def _teeth(leaf: Leaf, side: Side, number: int, feet: Stretches, tips: Indices, turns: Floats) -> list[Tooth]:
+def _teeth(leaf: Leaf, side: Side, number: int, feet: PathSegments, tips: Indices, turns: Floats) -> list[Tooth]:
     points, length = as_complex(side.path), leaf.axis_length
     foot = points[feet.ends] - points[feet.starts] + 1e-12
     over = (points[tips] - points[feet.starts]) / foot
@@ -160,7 +160,7 @@ def _turns(path: Points, at: Indices, reach: Indices | int, start: Indices | int
     return np.asarray(np.angle((after - points[at]) * (points[at] - before).conj()))
 
 
-def _tips(path: Points, feet: Stretches, longest_reach: int) -> Indices:
+def _tips(path: Points, feet: PathSegments, longest_reach: int) -> Indices:
     """The point of each projection that is both high and sharp."""
     starts, ends = feet.spread(feet.starts), feet.spread(feet.ends)
     turns = _turns(path, feet.indices, ((ends - starts) // 4).clip(2, longest_reach), starts, ends)

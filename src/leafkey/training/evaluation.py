@@ -10,7 +10,7 @@ import numpy as np
 from leafkey.arrays import Floats, Indices, Mask
 from leafkey.errors import SettingError, TableError
 from leafkey.estimator import Blocks, Classifier, matrix
-from leafkey.naming.answer import Evidence, Question, conclude
+from leafkey.naming.answer import Evidence, NamingOptions, conclude
 from leafkey.naming.methods import DEFAULT_METHOD, METHODS, Method
 from leafkey.naming.model import Model
 from leafkey.papers.cerutti.classifiers import FuzzyMarginClassifier
@@ -19,8 +19,8 @@ from leafkey.terms import Margin, MethodName, Target
 from leafkey.training.corpus import SILENT, Corpus, Reporter
 from leafkey.training.dataset import Example, Examples, examples_in, with_one_spelling
 from leafkey.training.fitting import held_out_scores
+from leafkey.training.metrics import MOST_RANKS, NO_ANSWER, Evaluation, Trial
 from leafkey.training.model_file import ModelSource, model_from
-from leafkey.training.outcome import MOST_RANKS, NO_ANSWER, Evaluation, Trial
 from leafkey.training.repeats import NEW, kept_index
 from leafkey.training.splits import Split, k_folds, source_folds
 from leafkey.user_tables import name_key
@@ -150,7 +150,9 @@ def _scored_on_new_images(
     return replace(scored(model, corpus.select(is_new), reporter=reporter), training_images=known)
 
 
-def scored(model: Model, corpus: Corpus, question: Question | None = None, reporter: Reporter = SILENT) -> Evaluation:
+def scored(
+    model: Model, corpus: Corpus, options: NamingOptions | None = None, reporter: Reporter = SILENT
+) -> Evaluation:
     """A model's answers to a corpus, just as `identify` gives them."""
     spelt = {name_key(accepted_name(name)): name for name in model.species}
     truth = [spelt.get(name_key(accepted_name(name)), name) for name in corpus.species.tolist()]
@@ -158,11 +160,11 @@ def scored(model: Model, corpus: Corpus, question: Question | None = None, repor
         reporter.warn(f"The model does not know these, so their images count as wrong: {'; '.join(strangers)}")
     classes = np.array([*model.species, *strangers])
     column = {name: number for number, name in enumerate(classes.tolist())}
-    rows, question = np.flatnonzero(corpus.usable), replace(question or Question(), top=MOST_RANKS)
+    rows, options = np.flatnonzero(corpus.usable), replace(options or NamingOptions(), top=MOST_RANKS)
     if not len(rows):
         raise TableError("there are too few usable images to evaluate")
     evidence = Evidence.of([corpus.extracted[row].vectors for row in rows.tolist()], model)
-    answers = [conclude([one], model, question)[0] for one in evidence]
+    answers = [conclude([one], model, options)[0] for one in evidence]
     ranking, lead = np.full((len(truth), min(MOST_RANKS, len(model.species))), NO_ANSWER), np.zeros(len(truth))
     for row, answer in zip(rows, answers, strict=True):
         ranking[row, : len(answer.candidates)] = [column[one.species] for one in answer.candidates]

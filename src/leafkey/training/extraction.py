@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from leafkey.arrays import Floats
-from leafkey.batch.workers import Lost, run_locally
+from leafkey.batch.workers import WorkerDied, run_locally
 from leafkey.errors import WeightsError, explain
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, describe, published_networks
-from leafkey.naming.sighting import check_foliage, sight
-from leafkey.reading.sheet import Sheet, reading_identity
+from leafkey.naming.model_input import check_foliage, input_from_page
+from leafkey.reading.page_reader import PageReader, reading_identity
 from leafkey.reading.storage import DAMAGE, anonymous, from_bytes, has_pixels, to_bytes, with_fresh_axis
 from leafkey.training.cache import descriptor_cache
 
@@ -63,7 +63,9 @@ def extract(
     results = run_locally(
         partial(_extract_one, names=names, degrees=degrees), items, jobs if len(items) >= _FEWEST_FOR_WORKERS else 1
     )
-    return [Extracted({}, error=one.reason) if isinstance(one, Lost) else one for one in progress(results, len(items))]
+    return [
+        Extracted({}, error=one.reason) if isinstance(one, WorkerDied) else one for one in progress(results, len(items))
+    ]
 
 
 def _extract_one(item: Path | bytes, names: Sequence[str], degrees: float) -> Extracted:
@@ -119,9 +121,12 @@ def _computed(item: Path | bytes, key: str, names: Sequence[str], degrees: float
         vectors, packed = describe(reading, names), to_bytes(reading) if has_pixels(item) else item
     else:
         photo = read_photo(item)
-        sighting = sight(Sheet(replace(photo, pixels=turned(photo.pixels, degrees), tag=None)), names)
-        vectors, packed = sighting.vectors(names), to_bytes(anonymous(sighting.reading)) if sighting.reading else b""
-        check_foliage(sighting, vectors)
+        model_input = input_from_page(PageReader(replace(photo, pixels=turned(photo.pixels, degrees), tag=None)), names)
+        vectors, packed = (
+            model_input.vectors(names),
+            to_bytes(anonymous(model_input.reading)) if model_input.reading else b"",
+        )
+        check_foliage(model_input, vectors)
     if WHOLE_VIEW in names and WHOLE_VIEW not in vectors:
         descriptor_cache().set(_vector_key(key, WHOLE_VIEW), b"")
     descriptor_cache().set(key, packed)

@@ -8,7 +8,7 @@ from PIL import Image
 from pydantic import BaseModel
 
 from leafkey.imaging.view import View
-from leafkey.naming.descriptors.portrait import SIDE_PX, upright
+from leafkey.naming.descriptors.upright_crop import SIDE_PX, upright
 from leafkey.naming.model import KeptImage
 from leafkey.reading.leaf import Leaf, Petiole
 from leafkey.reading.reading import Reading

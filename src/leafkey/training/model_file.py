@@ -16,12 +16,12 @@ from leafkey.arrays import Floats
 from leafkey.atomic import archive_entries, replacing_same_kind
 from leafkey.errors import ModelError, SettingError
 from leafkey.naming.calibration import Calibration
+from leafkey.naming.descriptors.profile_traits import NUMBERS, SIDE_POINTS, TERMS
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, published_networks
-from leafkey.naming.descriptors.remembered import NUMBERS, SIDE_POINTS, TERMS
 from leafkey.naming.methods import DEFAULT_METHOD, METHODS
 from leafkey.naming.model import KeptImage, Model
 from leafkey.naming.profiles import Profiles
-from leafkey.reading.sheet import reading_identity
+from leafkey.reading.page_reader import reading_identity
 from leafkey.reading.storage import DAMAGE, has_pixels
 from leafkey.species.table import DATA_FOLDER
 from leafkey.terms import MethodName

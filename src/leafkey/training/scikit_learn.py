@@ -13,9 +13,9 @@ from leafkey.errors import TableError
 from leafkey.estimator import Blocks
 from leafkey.imaging.photo import ImageSource, read_photo
 from leafkey.naming.methods import DEFAULT_METHOD, METHODS
-from leafkey.naming.sighting import sight, sight_of
+from leafkey.naming.model_input import input_from_page, input_from_reading
+from leafkey.reading.page_reader import PageReader
 from leafkey.reading.reading import Reading
-from leafkey.reading.sheet import Sheet
 from leafkey.terms import MethodName
 from leafkey.training.fitting import calibrations, hardest_splits
 
@@ -34,10 +34,13 @@ class LeafFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         method = METHODS[self.method_]
         names = method.descriptors
-        sightings = (
-            sight_of(one, names) if isinstance(one, Reading) else sight(Sheet(read_photo(one)), names) for one in X
+        model_inputs = (
+            input_from_reading(one, names)
+            if isinstance(one, Reading)
+            else input_from_page(PageReader(read_photo(one)), names)
+            for one in X
         )
-        return method.features([one.vectors(names) for one in sightings])
+        return method.features([one.vectors(names) for one in model_inputs])
 
 
 class LeafClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

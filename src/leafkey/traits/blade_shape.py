@@ -16,7 +16,7 @@ from leafkey.reading.petiole import stub_behind
 from leafkey.reading.reading import Reading
 from leafkey.reading.teeth import without_teeth
 from leafkey.terms import ApexTerm, BaseTerm, ShapeTerm
-from leafkey.traits.remembering import remembering_last
+from leafkey.traits.memoize import memoize_last
 
 _STATIONS = 101
 # As shares of the blade's length: a notch this deep at the base makes it cordate, and one at the apex emarginate.
@@ -86,7 +86,7 @@ class BladeShape:
         return next((term for term, holds in tests.items() if holds), ApexTerm.OBTUSE)
 
 
-@remembering_last
+@memoize_last
 def shape_of(reading: Reading) -> BladeShape:
     leaf, bites = reading.leaf, reading.bites
     blade = leaf.straightened(without_teeth(with_bites_restored(leaf.blade, bites), reading.projections))

@@ -12,7 +12,7 @@ from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.blade_shape import shape_of
 from leafkey.traits.colour import share_discoloured
-from leafkey.traits.remembering import remembering_last
+from leafkey.traits.memoize import memoize_last
 from leafkey.traits.sentence import sentence
 from leafkey.traits.undamaged import Undamaged, undamaged
 
@@ -92,12 +92,12 @@ def _petiole_area(r: Reading) -> float:
     return area(r.leaf.petiole.outline) if r.leaf.petiole else 0.0
 
 
-@remembering_last
+@memoize_last
 def _spans(r: Reading) -> list[float]:
     return [float(np.ptp(along)) * r.leaf.midvein_length for along in r.leaf.straightened(r.leaf.blade).T]
 
 
-@remembering_last
+@memoize_last
 def _ferets(r: Reading) -> tuple[float, float]:
     return feret_diameters(r.leaf.blade[::2])
 

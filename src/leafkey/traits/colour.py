@@ -8,14 +8,14 @@ from leafkey.geometry.outline import project
 from leafkey.geometry.raster import erode, fill
 from leafkey.reading.reading import Reading
 from leafkey.reading.segmentation.colour import GREEN, LIGHT, LIGHTNESS_WEIGHT, YELLOW, opponent
-from leafkey.traits.remembering import remembering_last
+from leafkey.traits.memoize import memoize_last
 
 _SAMPLES = 200
 # Yellow lies about 50 degrees of hue from leaf green, and brown 80. Below this chroma there is no hue.
 _OTHER_HUE, _GREY = np.radians(30), 0.08
 
 
-@remembering_last
+@memoize_last
 def _samples(reading: Reading) -> tuple[Pixels, Mask]:
     """A grid over the blade, and those of its points that are clear of the edge."""
     leaf = reading.leaf

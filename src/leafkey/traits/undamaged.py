@@ -7,8 +7,8 @@ import numpy as np
 from leafkey.arrays import Indices, Points
 from leafkey.geometry.outline import nearest, resample_path, runs, step_lengths
 from leafkey.reading.reading import Reading
-from leafkey.reading.teeth import beneath_teeth
-from leafkey.traits.remembering import remembering_last
+from leafkey.reading.teeth import outside_teeth
+from leafkey.traits.memoize import memoize_last
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,10 @@ class Undamaged:
     cut_length: float
 
 
-@remembering_last
+@memoize_last
 def undamaged(reading: Reading) -> Undamaged:
     blade, midvein = reading.leaf.blade, resample_path(reading.leaf.midvein, 200)
-    is_kept, is_margin = beneath_teeth(blade, reading.teeth or []), np.ones(len(blade), bool)
+    is_kept, is_margin = outside_teeth(blade, reading.teeth or []), np.ones(len(blade), bool)
     for bite in reading.bites:
         is_margin[bite.edge[1:-1]] = False
     if is_margin.all():

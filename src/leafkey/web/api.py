@@ -11,19 +11,19 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from leafkey.errors import Failure
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import shrink
-from leafkey.identifying import Identification, Seen, answered, examine
+from leafkey.identifying import Identification, PhotoResult, answered, examine
 from leafkey.imaging.photo import Photo, read_photo
 from leafkey.measuring import measured, readings_in
-from leafkey.naming.answer import Question
+from leafkey.naming.answer import NamingOptions
 from leafkey.naming.model import Model
 from leafkey.output.darwin_core import Observation, write_observations
 from leafkey.output.overlay import leaf_mask
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import paper_views
 from leafkey.output.writers import named_record
-from leafkey.reading.pages import Settings, Source, each_page
+from leafkey.reading.page_reader import PageReader
+from leafkey.reading.pages import ImageInput, Settings, each_page
 from leafkey.reading.reading import Page, Reading
-from leafkey.reading.sheet import Sheet
 from leafkey.species.places import position_of
 from leafkey.traits.measurement import Record
 from leafkey.web.replies import csv_reply, traits_reply
@@ -47,16 +47,16 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
     one_at_a_time = threading.Lock()
 
     def identified(
-        files: list[UploadFile], points: str, question: Question, same_tree: bool
+        files: list[UploadFile], points: str, options: NamingOptions, same_tree: bool
     ) -> list[Identification | Failure]:
         with one_at_a_time:
             model, notes = model_at_hand()
-            pages: list[Seen | Failure] = [
+            pages: list[PhotoResult | Failure] = [
                 page
                 for file, point in zip(files, _points(points, len(files)), strict=True)
                 for page in examine(_source(file), model, Settings(point=point), pictures=False)
             ]
-        return list(answered(pages, model, question, same_tree, notes))
+        return list(answered(pages, model, options, same_tree, notes))
 
     @routes.post("/identify")
     def identify(
@@ -68,8 +68,8 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
         anywhere: Switch = False,
         pictures: Switch = False,
     ) -> Response:
-        question = Question(top, near=position_of(near) if near else None, anywhere=anywhere)
-        reply: dict[str, Any] = {"records": list(map(named_record, identified(files, points, question, same_tree)))}
+        options = NamingOptions(top, near=position_of(near) if near else None, anywhere=anywhere)
+        reply: dict[str, Any] = {"records": list(map(named_record, identified(files, points, options, same_tree)))}
         if pictures:
             with one_at_a_time:
                 pages = (page for file in files for page in each_page(_source(file), lambda photo, _: _view(photo)))
@@ -107,7 +107,7 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
     def stages(files: Files, points: Text = "") -> dict[str, str]:
         with one_at_a_time:
             photo = read_photo(files[0].file)
-            reading = Sheet(photo, settings=Settings(point=_points(points, len(files))[0])).main_leaf
+            reading = PageReader(photo, settings=Settings(point=_points(points, len(files))[0])).main_leaf
             pictures = {name: view.picture for name, view in paper_views(reading).items()}
             pictures["mask"] = 255 - shrink(leaf_mask(photo.pixels.shape, [reading]), _MASK_PX)
             return {name: data_url(picture) for name, picture in pictures.items() if picture is not None}
@@ -116,8 +116,8 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
     def observation(
         files: Files, points: Text = "", location: Switch = False, near: Text = "", anywhere: Switch = False
     ) -> Response:
-        question = Question(near=position_of(near) if near else None, anywhere=anywhere)
-        result = identified(files, points, question, same_tree=True)[0]
+        options = NamingOptions(near=position_of(near) if near else None, anywhere=anywhere)
+        result = identified(files, points, options, same_tree=True)[0]
         if isinstance(result, Failure):
             raise HTTPException(422, result.error)
         with one_at_a_time:
@@ -135,8 +135,8 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
     return routes
 
 
-def _source(file: UploadFile) -> Source:
-    return Source(file.file, file.filename or "")
+def _source(file: UploadFile) -> ImageInput:
+    return ImageInput(file.file, file.filename or "")
 
 
 def _points(text: str, count: int) -> list[tuple[float, float] | None]:

@@ -10,15 +10,15 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
 from leafkey.errors import LeafkeyError, NoLeafError
-from leafkey.identifying import Examination
-from leafkey.naming.answer import Evidence, Question, conclude
+from leafkey.identifying import PhotoAnalysis
+from leafkey.naming.answer import Evidence, NamingOptions, conclude
 from leafkey.naming.model import Model
 from leafkey.output.darwin_core import Observation, write_observations
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import Step, paper_views
 from leafkey.output.steps import steps_to_name
+from leafkey.reading.page_reader import PageReader
 from leafkey.reading.pages import Settings
-from leafkey.reading.sheet import Sheet
 from leafkey.web.api import MAX_FILES, ModelAtHand, Pair
 from leafkey.web.replies import csv_reply
 from leafkey.web.shelf import Shelf
@@ -41,10 +41,10 @@ def tree_routes(shelf: Shelf, model_at_hand: ModelAtHand) -> APIRouter:
     routes = APIRouter()
 
     @contextmanager
-    def examined(shown: Shown, model: Model) -> Iterator[Examination]:
+    def examined(shown: Shown, model: Model) -> Iterator[PhotoAnalysis]:
         with shelf.opened(shown.digest) as page:
-            sheet = Sheet(page.photo, None, Settings(point=shown.point), page.findings)
-            yield page.findings.once((model.method, shown.point), lambda: Examination(sheet, model))
+            reader = PageReader(page.photo, None, Settings(point=shown.point), page.findings)
+            yield page.findings.once((model.method, shown.point), lambda: PhotoAnalysis(reader, model))
 
     def evidence_in(shown: Shown, model: Model) -> Evidence | str:
         try:
@@ -60,7 +60,7 @@ def tree_routes(shelf: Shelf, model_at_hand: ModelAtHand) -> APIRouter:
         seen = [evidence_in(shown, model) for shown in tree.photos]
         sound = [one for one in seen if isinstance(one, Evidence)]
         answers = iter(
-            conclude(sound, model, Question(near=tree.near), list(map(in_page_words, notes))) if sound else ()
+            conclude(sound, model, NamingOptions(near=tree.near), list(map(in_page_words, notes))) if sound else ()
         )
         return JSONResponse([{"error": one} if isinstance(one, str) else asdict(next(answers)) for one in seen])
 
@@ -72,7 +72,7 @@ def tree_routes(shelf: Shelf, model_at_hand: ModelAtHand) -> APIRouter:
     @routes.post("/steps")
     def steps(shown: Shown) -> list[dict[str, Any]]:
         with examined(shown, model_at_hand()[0]) as page:
-            return _illustrated(steps_to_name(page.sighting, page.evidence, page.model))
+            return _illustrated(steps_to_name(page.model_input, page.evidence, page.model))
 
     @routes.post("/papers")
     def papers(shown: Shown) -> list[dict[str, Any]]:

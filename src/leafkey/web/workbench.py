@@ -17,9 +17,9 @@ from leafkey.geometry.raster import innermost
 from leafkey.output.corrections_table import write_corrections
 from leafkey.reading.corrections import Correction, cells_of, correction_in, read_corrections
 from leafkey.reading.finding import Findings
-from leafkey.reading.pages import Settings, Source
+from leafkey.reading.page_reader import PageReader
+from leafkey.reading.pages import ImageInput, Settings
 from leafkey.reading.reading import Reading
-from leafkey.reading.sheet import Sheet
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import Measurement, Record
 from leafkey.user_tables import Row, Upload
@@ -131,10 +131,10 @@ def workbench_routes(shelf: Shelf) -> APIRouter:
 
 def _read(page: OpenPage, rows: list[Correction], known: set[str]) -> dict[str, Any]:
     photo = page.photo
-    source = Source(photo, corrections=rows).for_page(photo.page)
+    source = ImageInput(photo, corrections=rows).for_page(photo.page)
     reply: dict[str, Any] = {"size": photo.pixels.shape[1::-1], "leaves": []}
     try:
-        found, readings = Sheet(photo, source, Settings(wants_scale=True), page.findings).leaves()
+        found, readings = PageReader(photo, source, Settings(wants_scale=True), page.findings).leaves()
     except NoLeafError as error:
         return reply | _failed(error, photo.page) | {"left_out": list(map(_rough, error.left_out or ()))}
     for reading in readings:

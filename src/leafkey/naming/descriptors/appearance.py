@@ -5,7 +5,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Mask, Pixels
 from leafkey.geometry.raster import dilate, erode, lightness, local_mean, shrink
-from leafkey.naming.descriptors.portrait import SIDE_PX, coverage, portrait
+from leafkey.naming.descriptors.upright_crop import SIDE_PX, coverage, upright_crop
 from leafkey.networks.dinov2 import DINOV2, PATCH_PX, WIDTH
 from leafkey.reading.reading import Reading
 
@@ -22,7 +22,7 @@ _FRINGE_PX = 1.3
 
 def cut_out(reading: Reading) -> tuple[Floats, Floats]:
     """The upright leaf on white, as the network is shown it; and how much of each pixel is leaf."""
-    inside, picture = coverage(reading.leaf), portrait(reading).astype(np.float32)
+    inside, picture = coverage(reading.leaf), upright_crop(reading).astype(np.float32)
     core = _core(inside)
     if _texture(picture, core) < FLAT:
         picture[:] = _GREEN
@@ -57,7 +57,7 @@ def gist(leaf_views: Floats) -> Floats:
 
 def texture(reading: Reading) -> Floats:
     """How much the lightness varies across the blade; 0 for a silhouette."""
-    return np.array([_texture(portrait(reading), _core(coverage(reading.leaf)))])
+    return np.array([_texture(upright_crop(reading), _core(coverage(reading.leaf)))])
 
 
 def _without_fringe(picture: Floats, inside: Floats, magnification: float) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.geometry.outline import nearest, perimeter, resample, smooth
 from leafkey.geometry.signature import POINTS, SIGNATURE_FEATURES
-from leafkey.naming.descriptors.portrait import SIDE_PX, coverage
+from leafkey.naming.descriptors.upright_crop import SIDE_PX, coverage
 from leafkey.reading.leaf import Leaf
 
 # Every outline is blurred as if the leaf had been this many pixels long.

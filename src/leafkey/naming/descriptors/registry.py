@@ -9,7 +9,7 @@ from leafkey.arrays import Floats
 from leafkey.geometry.signature import SIGNATURE_FEATURES
 from leafkey.naming.descriptors.appearance import VIEW_SIZE, leaf_view, texture
 from leafkey.naming.descriptors.coarse_outline import COARSE_SIZE, coarse_outline
-from leafkey.naming.descriptors.remembered import SIDE_POINTS, TRAIT_COUNT, half_outlines, trait_vector
+from leafkey.naming.descriptors.profile_traits import SIDE_POINTS, TRAIT_COUNT, half_outlines, trait_vector
 from leafkey.naming.descriptors.tooth_statistics import TOOTH_FEATURES, tooth_statistics
 from leafkey.networks.dinov2 import DINOV2, WIDTH
 from leafkey.networks.runtime import Network

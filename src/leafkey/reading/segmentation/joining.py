@@ -11,7 +11,7 @@ from leafkey.geometry.gaps import Gap, gap_between, spanning_trees
 from leafkey.geometry.raster import depth_in, pixel_outline
 from leafkey.reading.confidence import log_odds
 from leafkey.reading.segmentation.edges import Patch
-from leafkey.reading.segmentation.parting import cores_of
+from leafkey.reading.segmentation.watershed import watershed_markers
 
 # Pieces are joined if the log odds of leaf in their gaps, and those that they make one leaf together, add up to this.
 _ENOUGH = 1.0
@@ -26,7 +26,7 @@ _STALK_GAP_PX, _GAP_PX = 32, 3.7
 _MOST_PIECES = 60
 
 
-def joined(pieces: list[Patch], odds: Floats, several_belief: Callable[[Patch], float]) -> list[Patch]:
+def joined(pieces: list[Patch], odds: Floats, several_probability: Callable[[Patch], float]) -> list[Patch]:
     """Each group of neighbours is tried whole, and loses its faintest gap until what remains are single leaves."""
     if not 1 < len(pieces) <= _MOST_PIECES or not (gaps := dict(_gaps(pieces))):
         return pieces
@@ -42,7 +42,7 @@ def joined(pieces: list[Patch], odds: Floats, several_belief: Callable[[Patch], 
         if in_gaps > _HOPELESS:
             whole = _threaded([pieces[number] for number in members], tree, odds.shape)
             has_one_blade = len(members - {gap.pieces[0] for gap in tree if gaps[gap]}) == 1
-            if has_one_blade or in_gaps - log_odds(several_belief(whole)) > _ENOUGH:
+            if has_one_blade or in_gaps - log_odds(several_probability(whole)) > _ENOUGH:
                 leaves.append(whole)
                 loose = {number: piece for number, piece in loose.items() if number not in members}
                 continue
@@ -54,7 +54,7 @@ def _gaps(pieces: list[Patch]) -> Iterator[tuple[Gap, bool]]:
     """And whether the thinner piece is a stalk. Never between two single blades: close leaves pass for leaflets."""
     depths = [depth_in(piece.mask) for piece in pieces]
     thickness = [2 * float(depth.max()) for depth in depths]
-    is_divided = [cores_of(depth)[1].sum() > 1 for depth in depths]
+    is_divided = [watershed_markers(depth)[1].sum() > 1 for depth in depths]
     rims = [pixel_outline(piece.mask) + piece.corner for piece in pieces]
     for thin, thick in combinations(np.argsort(thickness).tolist(), 2):
         is_stalk = _THINNER * thickness[thin] < min(thickness[thick], len(rims[thin]))

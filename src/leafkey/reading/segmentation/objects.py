@@ -15,7 +15,7 @@ from leafkey.geometry.raster import border, dilate, erode, pixel_outline, sample
 from leafkey.reading.segmentation.colour import magnitude, opponent
 from leafkey.reading.segmentation.edges import Patch
 from leafkey.reading.segmentation.joining import joined
-from leafkey.reading.segmentation.parting import parted
+from leafkey.reading.segmentation.watershed import split_clump
 from leafkey.terms import Flag
 
 MOST_OBJECTS = 5000
@@ -34,7 +34,7 @@ _UNLIKE, _ONE_COLOUR = 40, 10
 
 
 @dataclass(frozen=True)
-class Found:
+class Component:
     """One connected object, on a reduced image."""
 
     small: Pixels
@@ -61,7 +61,7 @@ class Found:
         """On the image that it was found on."""
         return round(self.area * self.small[..., 0].size)
 
-    def share_within(self, other: "Found") -> float:
+    def share_within(self, other: "Component") -> float:
         """From a few of its pixels."""
         (left, top), (right, bottom) = self.box
         if not (
@@ -78,7 +78,7 @@ class Found:
         return self.is_leaf, float(np.sqrt(self.area) * np.exp(-6 * self.on_frame - 2.5 * self.off_centre**2))
 
 
-def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], float]) -> list[Found]:
+def components_in(small: Pixels, maps: Floats, several_probability: Callable[[Patch], float]) -> list[Component]:
     """From log odds for each pixel. The object that the picture is most likely of comes first."""
     leaf, other, seam, beneath = maps
     # The network sees nothing beyond the frame, and would end a leaf just short of it.
@@ -94,9 +94,9 @@ def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], fl
     # What is not plainly another thing is judged as a whole.
     is_candidate = (leaf > 0) | (is_thing & (other < leaf + _PLAINLY)) | (is_alike & is_conceivable)
     found, taken = [], np.zeros(leaf.shape, bool)
-    for clump in joined(_leaves_among(_parts(is_candidate, LEAST_LEAF_PX), small, leaf), leaf, several_belief):
+    for clump in joined(_leaves_among(_parts(is_candidate, LEAST_LEAF_PX), small, leaf), leaf, several_probability):
         taken[clump.box] |= clump.mask
-        pieces = parted(clump.mask, seam[clump.box], partial(several_belief, clump))
+        pieces = split_clump(clump.mask, seam[clump.box], partial(several_probability, clump))
         for piece in pieces:
             flags = [Flag.SPLIT_FROM_NEIGHBOUR] if len(pieces) > 1 else []
             flags += [Flag.OVERLAPPED] if flags and sigmoid(beneath[clump.box][piece]).mean() > 0.5 else []
@@ -114,19 +114,21 @@ def objects_in(small: Pixels, maps: Floats, several_belief: Callable[[Patch], fl
 def _leaves_among(clumps: list[Patch], small: Pixels, odds: Floats) -> list[Patch]:
     """Where the network wavers, a thing is a leaf if it has the colour of one that surely is, and else is not."""
     clumps = [clump for clump in clumps if not _is_cut_out(clump.mask)]
-    beliefs = sigmoid(np.array([_usual(odds, clump, 0.65) for clump in clumps]))
-    is_sure = beliefs > _SURE
+    probabilities = sigmoid(np.array([_usual(odds, clump, 0.65) for clump in clumps]))
+    is_sure = probabilities > _SURE
     if is_sure.all():
         return clumps
     sizes = np.array([np.count_nonzero(clump.mask) for clump in clumps])
     if not is_sure.any():
         # People photograph leaves, so the largest thing gets the benefit of the doubt. A blade of grass needs it.
-        is_main = (sizes == sizes.max()) & (sizes > _LEAST_MAIN * odds.size) & (beliefs > _DOUBTFUL)
-        return list(compress(clumps, (beliefs > _LIKELY) | is_main))
+        is_main = (sizes == sizes.max()) & (sizes > _LEAST_MAIN * odds.size) & (probabilities > _DOUBTFUL)
+        return list(compress(clumps, (probabilities > _LIKELY) | is_main))
     tints = opponent(np.array([[np.median(small[one.box][one.mask], axis=0) for one in clumps]], np.uint8))[0]
     is_alike = magnitude(tints[:, None] - tints[is_sure][:_MOST_COMPARED]).min(axis=1) < _SAME_COLOUR
     is_speck = sizes < _SPECK * np.median(sizes[is_sure])
-    return list(compress(clumps, is_sure | (beliefs > np.where(is_speck, _SURE, np.where(is_alike, _POSSIBLE, 0.8)))))
+    return list(
+        compress(clumps, is_sure | (probabilities > np.where(is_speck, _SURE, np.where(is_alike, _POSSIBLE, 0.8))))
+    )
 
 
 def _usual(odds: Floats, patch: Patch, quantile: float) -> float:
@@ -180,9 +182,9 @@ def _is_cut_out(mask: Mask) -> bool:
     return bool(is_disc or area(outline) > 0.95 * sides[0] * sides[1] > 300)
 
 
-def _found(small: Pixels, patch: Patch, odds: Floats, is_leaf: bool, flags: tuple[Flag, ...]) -> Found:
+def _found(small: Pixels, patch: Patch, odds: Floats, is_leaf: bool, flags: tuple[Flag, ...]) -> Component:
     outline, size = pixel_outline(patch.mask) + patch.corner, np.array(odds.shape[::-1])
-    return Found(
+    return Component(
         small,
         patch,
         odds[patch.box] > (_RULED_OUT if is_leaf else -np.inf),

@@ -9,15 +9,15 @@ from leafkey.arrays import Floats, Pixels, sigmoid
 from leafkey.geometry.raster import dilate, fill, halved, lightness, shrink, trace
 from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
-from leafkey.reading.layout import Layout
-from leafkey.reading.segmentation.contrast import centred, with_contrast
+from leafkey.reading.layout import LayoutMaps
 from leafkey.reading.segmentation.edges import Patch
-from leafkey.reading.segmentation.objects import Found, objects_in
+from leafkey.reading.segmentation.network_input import centred, with_contrast
+from leafkey.reading.segmentation.objects import Component, components_in
 from leafkey.reading.segmentation.silhouette import Silhouette
 
-NETWORK = Network("sheet")
+NETWORK = Network("segmentation")
 # Outdoors is told from plain at a glance. Objects are found on a larger copy; only their edges are read in full.
-GLANCE_PX, SEARCH_PX = 256, 512
+CLASSIFY_PX, SEARCH_PX = 256, 512
 _LEAST_SEARCH_PX, _STRIDE_PX = 384, 64
 # Where a leaf has fewer pixels, or there are more leaves, stalks and gaps need a larger copy.
 _ENOUGH_PX, _CROWD = 600, 24
@@ -38,7 +38,7 @@ class Scene:
     """A reduced image and the objects on it, most prominent first."""
 
     small: Pixels
-    objects: list[Found]
+    objects: list[Component]
 
     @property
     def evenly_lit(self) -> bool:
@@ -54,7 +54,7 @@ class Survey:
     def __init__(self, view: View) -> None:
         self._view = view
         self._small = _fitted(view, int(np.clip(max(view.pixels.shape), _LEAST_SEARCH_PX, SEARCH_PX)))
-        self._outdoors = float(sigmoid(_answers(_fitted(View(self._small), GLANCE_PX))[1]).item())
+        self._outdoors = float(sigmoid(_answers(_fitted(View(self._small), CLASSIFY_PX))[1]).item())
 
     @property
     def is_plain(self) -> bool:
@@ -84,7 +84,7 @@ class Survey:
         return Scene(self._small, sorted(_without_dirt(large + rest), key=lambda one: one.prominence, reverse=True))
 
 
-def _without_dirt(objects: list[Found]) -> list[Found]:
+def _without_dirt(objects: list[Component]) -> list[Component]:
     largest = max((found.area for found in objects if found.is_leaf), default=0)
     return [one for one in objects if one.area > _SPECK * largest or one.size_px > _SPECK_PX]
 
@@ -103,15 +103,15 @@ def _answers(small: Pixels) -> list[Floats]:
     return NETWORK(picture=centred(with_contrast(small))[None])
 
 
-def _objects(small: Pixels) -> list[Found]:
-    def several_belief(clump: Patch) -> float:
+def _objects(small: Pixels) -> list[Component]:
+    def several_probability(clump: Patch) -> float:
         outline, *holes = (line + clump.corner for line in trace(clump.mask.astype(np.float32)))
-        return float(Layout.of(Silhouette(outline, tuple(holes)), View(small)).several_belief)
+        return float(LayoutMaps.of(Silhouette(outline, tuple(holes)), View(small)).several_probability)
 
-    return objects_in(small, _answers(small)[0][0], several_belief)
+    return components_in(small, _answers(small)[0][0], several_probability)
 
 
-def _zoom_needed(objects: list[Found]) -> int:
+def _zoom_needed(objects: list[Component]) -> int:
     sizes = [found.size_px for found in objects if found.may_be_leaf]
     if not sizes:
         return 1 if any(found.size_px > _LARGE_PX for found in objects) else 3

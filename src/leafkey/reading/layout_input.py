@@ -16,7 +16,7 @@ _REACH = 3.3
 _FAINT = 0.03
 
 
-def framing(outline: Points, zoom: float = 1) -> Floats:
+def layout_frame(outline: Points, zoom: float = 1) -> Floats:
     """The affine map that stands an outline on end in the picture, and widens it if it is narrow."""
     middle = centroid(outline)
     moments = cv2.moments((outline - middle).astype(np.float32))

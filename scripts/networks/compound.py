@@ -7,9 +7,9 @@ import numpy as np
 
 from leafkey.drawn.shapes import LeafForm
 from leafkey.geometry.outline import extent
-from scripts.teaching.noise import blend, fixed, flat, heading, log_uniform, pick
-from scripts.teaching.reshaping import distorted, with_petiole_cut
-from scripts.teaching.sprite import GREEN, STATIONS, Sprite
+from scripts.networks.deform import distorted, with_petiole_cut
+from scripts.networks.noise import blend, fixed, flat, heading, log_uniform, pick
+from scripts.networks.sprite import GREEN, STATIONS, Sprite
 
 
 @dataclass(frozen=True)

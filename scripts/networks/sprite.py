@@ -10,7 +10,7 @@ from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import extent, from_frame, norm, resample, smooth, solidity, to_frame
 from leafkey.geometry.raster import cover, fine_marks, local_mean
 from leafkey.reading.leaf import bows
-from scripts.teaching.noise import fixed, flat, lit, log_uniform, noise, pick
+from scripts.networks.noise import fixed, flat, lit, log_uniform, noise, pick
 
 STATIONS = np.linspace(0, 1, 33)
 TISSUE, PETIOLE, WHOLE = range(3)
@@ -136,8 +136,8 @@ def _midway(blade, apex):
     near[near.sum(axis=1) == 0] = True
     low, high = np.where(near, framed[:, 1], np.inf).min(axis=1), np.where(near, framed[:, 1], -np.inf).max(axis=1)
     bend = np.linalg.lstsq(bows(x), (low + high) / 2, rcond=None)[0]
-    belief = np.interp((high - low).max(), [0.3, 0.9], [1, 0.25]) * np.array([1, 0.5])
-    return from_frame(np.column_stack([STATIONS, bows(STATIONS) @ (bend * belief)]), blade[0], apex)
+    probability = np.interp((high - low).max(), [0.3, 0.9], [1, 0.25]) * np.array([1, 0.5])
+    return from_frame(np.column_stack([STATIONS, bows(STATIONS) @ (bend * probability)]), blade[0], apex)
 
 
 def drawn(rng, form=None, size_px=260):

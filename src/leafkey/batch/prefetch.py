@@ -9,13 +9,13 @@ from pathlib import Path
 from PIL import Image
 
 from leafkey.imaging.photo import read_photo
-from leafkey.reading.pages import Source
+from leafkey.reading.pages import ImageInput
 
 # A larger image waits its turn, so that two of them are never in memory together.
 _MOST_PIXELS = 16_000_000
 
 
-def decoded_ahead(sources: Sequence[Source]) -> Iterator[Source]:
+def prefetched(sources: Sequence[ImageInput]) -> Iterator[ImageInput]:
     if not sources:
         return
     with ThreadPoolExecutor(1) as pool:
@@ -27,7 +27,7 @@ def decoded_ahead(sources: Sequence[Source]) -> Iterator[Source]:
         yield ready
 
 
-def decoded(source: Source) -> Source:
+def decoded(source: ImageInput) -> ImageInput:
     """Anything but a sound file of one page is left for `each_page`, which says what is wrong with it."""
     with suppress(Exception):
         if isinstance(source.image, Path) and source.image.is_file():

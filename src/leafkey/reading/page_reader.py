@@ -20,8 +20,8 @@ from leafkey.reading.damage import find_bites
 from leafkey.reading.editing import checked_outline
 from leafkey.reading.finding import Findings, Thing, things_in_mask
 from leafkey.reading.leaf import Leaf
-from leafkey.reading.orienting import orient, unoriented
-from leafkey.reading.pages import Settings, Source
+from leafkey.reading.orientation import orient, oriented_by_box
+from leafkey.reading.pages import ImageInput, Settings
 from leafkey.reading.reading import Page, Reading
 from leafkey.reading.scaling import ruler_hint, scale_from_reference
 from leafkey.reading.segmentation import plain
@@ -46,16 +46,16 @@ def reading_identity() -> str:
     return " ".join([str(READING_VERSION), plain.NETWORK.identity, layout.NETWORK.identity])
 
 
-class Sheet:
+class PageReader:
     def __init__(
         self,
         photo: Photo,
-        source: Source | None = None,
+        source: ImageInput | None = None,
         settings: Settings | None = None,
         findings: Findings | None = None,
     ) -> None:
         """`findings` are those of an earlier sheet of the same photo."""
-        self.photo, self.source, self.findings = photo, source or Source(photo), findings or Findings(photo.view)
+        self.photo, self.source, self.findings = photo, source or ImageInput(photo), findings or Findings(photo.view)
         self.rows = [row for row in self.source.corrections if row.point or row.exclude or row.of_leaf]
         own, self.settings = _own_scale(self.source.corrections), settings or Settings()
         self._given_scale = {name: own.pop(name) for name in ("px_per_cm", "dpi") if name in own}
@@ -175,7 +175,7 @@ class Sheet:
         if is_leaf or thing.is_leaf:
             leaf = _flagged(orient(silhouette, view), thing.may_be_several and not self.settings.all_objects)
         else:
-            leaf = unoriented(silhouette)
+            leaf = oriented_by_box(silhouette)
         reading = Reading(leaf, view, scale, corrected=("included",) * is_leaf)
         return reading.correct(**self._given_scale) if self._given_scale else reading
 
@@ -261,8 +261,8 @@ def _own_scale(corrections: Sequence[Correction]) -> dict[str, Any]:
 
 
 def _flagged(leaf: Leaf, may_be_several: bool) -> Leaf:
-    assert leaf.impression
-    if may_be_several and leaf.impression.several_belief > _SEVERAL:
+    assert leaf.prediction
+    if may_be_several and leaf.prediction.several_probability > _SEVERAL:
         return replace(leaf, flags=(*leaf.flags, Flag.TOUCHING_LEAVES))
     outdoors = Flag.NATURAL_BACKGROUND in leaf.flags
     hidden = outdoors and sum(bite.area for bite in find_bites(leaf)) > _HIDDEN * area(leaf.blade)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scripts.teaching.noise import blend, fixed, flat, heading, hsv, lit, log_uniform, noise, pick
+from scripts.networks.noise import blend, fixed, flat, heading, hsv, lit, log_uniform, noise, pick
 
 
 def surface(rng, shape):

@@ -7,9 +7,9 @@ import numpy as np
 
 from leafkey.geometry.outline import norm
 from leafkey.geometry.raster import largest_region
-from scripts.teaching.noise import blend, blob, fixed, flat, heading, hsv, lit, log_uniform, noise, pick
-from scripts.teaching.reshaping import trimmed_to_tissue
-from scripts.teaching.sprite import PETIOLE, WHOLE
+from scripts.networks.deform import trimmed_to_tissue
+from scripts.networks.noise import blend, blob, fixed, flat, heading, hsv, lit, log_uniform, noise, pick
+from scripts.networks.sprite import PETIOLE, WHOLE
 
 # Odds; then the ranges of hue, saturation and value.
 _PALETTE = (

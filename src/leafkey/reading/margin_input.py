@@ -12,7 +12,7 @@ PLANES = 2 * (len(_SIGMAS) - 1) + 3
 _BLURS = np.exp(-0.5 * (_SIGMAS[:, None] * 2 * np.pi * fft.fftfreq(POINTS)) ** 2)
 
 
-def ripples(blade: Points, apex: Points, pixel: float) -> Floats:
+def margin_features(blade: Points, apex: Points, pixel: float) -> Floats:
     """At each scale, outward and toward the apex; then each point's place, the resolution and the raggedness."""
     points, size = resample(blade, POINTS), extent(blade)
     curves = fft.ifft(fft.fft(as_complex(points)) * _BLURS)

@@ -23,8 +23,8 @@ from leafkey.geometry.outline import (
 )
 from leafkey.geometry.raster import block_size
 from leafkey.imaging.view import View
-from leafkey.reading.layout import Layout
-from leafkey.reading.leaf import FEWEST_POINTS, Impression, Leaf, Petiole, cut_off, holes_in
+from leafkey.reading.layout import LayoutMaps
+from leafkey.reading.leaf import FEWEST_POINTS, LayoutPrediction, Leaf, Petiole, cut_off, holes_in
 from leafkey.reading.petiole import is_stalk, petiole_ends, stub_behind
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag, LeafType
@@ -53,7 +53,7 @@ def orient(silhouette: Silhouette, view: View, is_even: bool = False) -> Leaf:
     if not is_even:
         silhouette = replace(silhouette, pixel=max(silhouette.pixel, block_size(silhouette.outline)))
     outline = silhouette.outline if is_even else even_outline(silhouette)
-    layout = Layout.of(replace(silhouette, outline=outline), view)
+    layout = LayoutMaps.of(replace(silhouette, outline=outline), view)
     base = layout.base()
     apex = layout.apex(base)
     ends = petiole_ends(outline, layout.petiole_odds(outline), base, layout.cell, silhouette.pixel)
@@ -78,21 +78,21 @@ def orient(silhouette: Silhouette, view: View, is_even: bool = False) -> Leaf:
     return _with(layout, leaf, view)
 
 
-def with_impression(leaf: Leaf, view: View) -> Leaf:
+def with_prediction(leaf: Leaf, view: View) -> Leaf:
     """What the network makes of a leaf whose outline and ends are settled."""
-    return _with(Layout.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view), leaf, view)
+    return _with(LayoutMaps.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view), leaf, view)
 
 
-def _with(layout: Layout, leaf: Leaf, view: View) -> Leaf:
-    impression = layout.impression(leaf.base, leaf.apex)
+def _with(layout: LayoutMaps, leaf: Leaf, view: View) -> Leaf:
+    prediction = layout.prediction(leaf.base, leaf.apex)
     if layout.overflows:
-        wider = Layout.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view, _STEP_BACK)
-        seen = wider.impression(leaf.base, leaf.apex)
-        impression = replace(impression, whole=seen.whole, surely_whole=seen.surely_whole)
-    return replace(leaf, impression=_with_fingers(impression, leaf))
+        wider = LayoutMaps.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view, _STEP_BACK)
+        seen = wider.prediction(leaf.base, leaf.apex)
+        prediction = replace(prediction, whole=seen.whole, surely_whole=seen.surely_whole)
+    return replace(leaf, prediction=_with_radiating_leaflets(prediction, leaf))
 
 
-def _with_fingers(seen: Impression, leaf: Leaf) -> Impression:
+def _with_radiating_leaflets(seen: LayoutPrediction, leaf: Leaf) -> LayoutPrediction:
     """Leaflets that radiate stand out from the base more plainly than the network sees their tips."""
     if list(LeafType)[seen.types.argmax()] not in (LeafType.TRIFOLIATE, LeafType.PALMATELY_COMPOUND):
         return seen
@@ -100,7 +100,7 @@ def _with_fingers(seen: Impression, leaf: Leaf) -> Impression:
     if len(tips := peaks(np.log(norm(points - leaf.base) / leaf.size + _HUB), _STANDS_OUT)) < 3:
         return seen
     axes = np.stack([np.tile(leaf.base, (len(tips), 1)), points[tips]], axis=1)
-    return replace(seen, leaflet_axes=axes, leaflet_beliefs=np.ones(len(tips)))
+    return replace(seen, leaflet_axes=axes, leaflet_confidences=np.ones(len(tips)))
 
 
 def foot_of(blade: Points, base: Points, apex: Points, is_within: bool) -> int:
@@ -128,7 +128,7 @@ def apex_near(blade: Points, guess: Points) -> int:
     return int(np.clip(close_by[(blade[close_by] @ outward).argmax()], 1, len(blade) - 1))
 
 
-def unoriented(silhouette: Silhouette) -> Leaf:
+def oriented_by_box(silhouette: Silhouette) -> Leaf:
     """An object that is no leaf. It has no petiole, and its axis runs the way it is longest when boxed."""
     outline = even_outline(silhouette)
     _, (width, height), degrees = cv2.minAreaRect(outline.astype(np.float32))

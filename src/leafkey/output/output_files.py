@@ -17,7 +17,7 @@ _FOLDER = ".leafkey"
 _OTHER_SPREADSHEETS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
 
 
-class Claim:
+class OutputFile:
     def __init__(self, path: Path, updates: bool = False) -> None:
         """`updates` says that the output is made from the file that it replaces, so that nothing in that is lost."""
         self.path = path
@@ -103,9 +103,9 @@ def _digest(path: Path) -> str:
 
 
 @contextmanager
-def claimed(
+def locked_outputs(
     *outputs: Path | None, inputs: Iterable[Path | None] = (), updates: bool = False
-) -> Iterator[list[Claim | None]]:
+) -> Iterator[list[OutputFile | None]]:
     """Refuse, before any work, to write over an input, another output, a person's file, or a run under way."""
     named = [path for path in outputs if path]
     if len({path.resolve() for path in named}) < len(named):
@@ -114,39 +114,41 @@ def claimed(
         raise OutputError(f"cannot write '{others[0].name}'; for a spreadsheet, end the name with .xlsx or .csv")
     taken = [path for path in inputs if path and path.exists()] if any(map(Path.is_file, named)) else []
     with ExitStack() as stack:
-        claims = [Claim(path, updates) if path else None for path in outputs]
-        for claim in claims:
-            if claim and claim.is_file:
-                if claim.path.exists() and any(map(claim.path.samefile, taken)):
-                    raise OutputError(f"{claim.path} is an input, and will not be overwritten; choose another name")
-                stack.enter_context(_locked(claim))
-        yield claims
+        output_files = [OutputFile(path, updates) if path else None for path in outputs]
+        for output_file in output_files:
+            if output_file and output_file.is_file:
+                if output_file.path.exists() and any(map(output_file.path.samefile, taken)):
+                    raise OutputError(
+                        f"{output_file.path} is an input, and will not be overwritten; choose another name"
+                    )
+                stack.enter_context(_locked(output_file))
+        yield output_files
 
 
 @contextmanager
 def written_whole(output: Path, inputs: Iterable[Path | None] = (), updates: bool = False) -> Iterator[Path]:
-    with claimed(output, inputs=inputs, updates=updates) as (claim,):
-        assert claim
-        with claim.whole() as scratch:
+    with locked_outputs(output, inputs=inputs, updates=updates) as (output_file,):
+        assert output_file
+        with output_file.whole() as scratch:
             yield scratch
 
 
 @contextmanager
-def _locked(claim: Claim) -> Iterator[None]:
+def _locked(output_file: OutputFile) -> Iterator[None]:
     import filelock
 
-    if not claim.folder.exists():
-        claim.check()
-    lock = filelock.FileLock(claim.folder / "lock", timeout=0)
+    if not output_file.folder.exists():
+        output_file.check()
+    lock = filelock.FileLock(output_file.folder / "lock", timeout=0)
     try:
-        claim.folder.mkdir(parents=True, exist_ok=True)
+        output_file.folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except filelock.Timeout:
-        raise OutputError(f"another run is writing {claim.path}; wait for it, or choose another name") from None
+        raise OutputError(f"another run is writing {output_file.path}; wait for it, or choose another name") from None
     except OSError as error:
-        raise OutputError(f"cannot write beside {claim.path}: {error.strerror}") from error
+        raise OutputError(f"cannot write beside {output_file.path}: {error.strerror}") from error
     try:
-        claim.check()
+        output_file.check()
         yield
     finally:
         lock.release()

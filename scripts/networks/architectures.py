@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from leafkey.reading.ripples import PLANES
+from leafkey.reading.margin_input import PLANES
 from leafkey.reading.segmentation import contrast
 from leafkey.terms import LeafType, Margin
 
@@ -54,7 +54,7 @@ class UNet(nn.Module):
         return x, summary.flatten(1)
 
 
-class SheetNetwork(nn.Module):
+class SegmentationNetwork(nn.Module):
     """For each pixel, the log odds of leaf, other object, a seam between leaves, and a leaf beneath another."""
 
     def __init__(self):

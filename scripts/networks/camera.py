@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scripts.teaching.noise import lit, log_uniform, noise
+from scripts.networks.noise import lit, log_uniform, noise
 
 
 def photographed(picture, rng, is_mild=False):

@@ -1,7 +1,7 @@
 """Write a trained network into the package.
 
-python -m scripts.teaching.export layout|margin CHECKPOINT
-python -m scripts.teaching.export sheet CHECKPOINT SPECIMENS
+python -m scripts.networks.export layout|margin CHECKPOINT
+python -m scripts.networks.export sheet CHECKPOINT SPECIMENS
 
 The margin networks that left species out go to results/, for `benchmarks.margins`.
 """
@@ -15,13 +15,13 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from leafkey.reading.framing import SIDE_PX
-from leafkey.reading.ripples import PLANES, POINTS
+from leafkey.reading.layout_input import SIDE_PX
+from leafkey.reading.margin_input import PLANES, POINTS
 from leafkey.reading.segmentation import contrast
-from scripts.teaching.eight_bits import write_in_eight_bits
-from scripts.teaching.examples import MARGIN_FOLDS
-from scripts.teaching.networks import LayoutNetwork, MarginNetwork, SheetNetwork
-from scripts.teaching.specimen import load_specimens
+from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
+from scripts.networks.examples import MARGIN_FOLDS
+from scripts.networks.quantize import write_in_eight_bits
+from scripts.networks.specimen import load_specimens
 
 TARGET, RESULTS = Path(__file__).parents[2] / "src/leafkey/networks", Path("results")
 
@@ -59,11 +59,11 @@ def shipped_weights(name, keys):
 
 def main(name, checkpoint, specimens=None):
     margins = torch.nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
-    network = {"sheet": SheetNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
+    network = {"segmentation": SegmentationNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
     network.load_state_dict(torch.load(checkpoint, "cpu"))
-    if name == "sheet":
+    if name == "segmentation":
         model = graph(network, "picture", (1, contrast.PLANES, 192, 256), (2, 3))
-        write_in_eight_bits(model, TARGET / "sheet.onnx", load_specimens(Path(specimens)))
+        write_in_eight_bits(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
     elif name == "layout":
         write(graph(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
     else:

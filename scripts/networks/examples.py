@@ -11,12 +11,12 @@ from leafkey.drawn.shapes import construct
 from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import clockwise, extent, nearest, perimeter, resample, smooth, unit
 from leafkey.geometry.raster import cover, largest_region, pixel_outline, trace
-from leafkey.reading.framing import CELL_PX, SIDE_PX, framing, planes
-from leafkey.reading.ripples import ripples
+from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
+from leafkey.reading.margin_input import margin_features
 from leafkey.terms import LeafType, Margin
-from scripts.teaching.noise import blend, fixed, heading, lit, log_uniform, noise, pick
-from scripts.teaching.sprite import PETIOLE, STATIONS, WHOLE
-from scripts.teaching.weathering import bites
+from scripts.networks.augment import bites
+from scripts.networks.noise import blend, fixed, heading, lit, log_uniform, noise, pick
+from scripts.networks.sprite import PETIOLE, STATIONS, WHOLE
 
 CELLS = SIDE_PX // CELL_PX
 MOST_LEAFLETS = 26
@@ -24,13 +24,13 @@ MARGIN_FOLDS = 3
 _LEAST_MARGIN_PX = 170
 
 
-def layout_example(nursery, rng):
-    sprite = nursery.leaf(rng, 190, painted=0.4, eaten=0.42)
+def layout_example(sampler, rng):
+    sprite = sampler.leaf(rng, 190, painted=0.4, eaten=0.42)
     is_several = rng.random() < 0.11
     for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1.5, 1.5, 1])):
-        other = nursery.leaf(rng, 190 * rng.uniform(0.6, 1.1), painted=sprite.is_painted, eaten=0)
+        other = sampler.leaf(rng, 190 * rng.uniform(0.6, 1.1), painted=sprite.is_painted, eaten=0)
         sprite = _joined(sprite, other, rng)
-    frame = np.vstack([framing(pixel_outline(largest_region(sprite.tissue > 40))), [0, 0, 1]])
+    frame = np.vstack([layout_frame(pixel_outline(largest_region(sprite.tissue > 40))), [0, 0, 1]])
     is_eaten = int(sprite.parts[..., WHOLE].sum()) > 1.06 * int(sprite.tissue.sum())
     zoom = rng.uniform(0.62, 1) if is_eaten and rng.random() < 0.3 else rng.uniform(0.93, 1.05)
     jitter = cv2.getRotationMatrix2D((SIDE_PX / 2,) * 2, rng.normal(0, 4), zoom)
@@ -146,7 +146,7 @@ class Margins:
             blade, base, tip = blade * [-1, 1], base * [-1, 1], tip * [-1, 1]
         blade = clockwise(blade)
         return {
-            "planes": ripples(np.roll(blade, -nearest(blade, base), axis=0), tip, 1).astype(np.float16),
+            "planes": margin_features(np.roll(blade, -nearest(blade, base), axis=0), tip, 1).astype(np.float16),
             "terms": np.array([term in terms for term in Margin], np.float32),
             "fold": np.array(fold, np.int8),
         }

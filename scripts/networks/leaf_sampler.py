@@ -6,14 +6,14 @@ from multiprocessing import get_context
 import numpy as np
 
 from leafkey.drawn.shapes import LeafForm
-from scripts.teaching.divided import assembled, comb, compound, spray
-from scripts.teaching.noise import log_uniform, pick
-from scripts.teaching.reshaping import distorted, with_blunt_tip, with_new_petiole, with_petiole_cut
-from scripts.teaching.sprite import PETIOLE, drawn, from_specimen, veined
-from scripts.teaching.weathering import backlit, chewed, marked, recoloured
+from scripts.networks.augment import backlit, chewed, marked, recoloured
+from scripts.networks.compound import assembled, comb, compound, spray
+from scripts.networks.deform import distorted, with_blunt_tip, with_new_petiole, with_petiole_cut
+from scripts.networks.noise import log_uniform, pick
+from scripts.networks.sprite import PETIOLE, drawn, from_specimen, veined
 
 
-class Nursery:
+class LeafSampler:
     def __init__(self, specimens, jobs):
         leaves = [one for one in specimens if one.packed]
         self.outdoors = [one for one in specimens if not one.packed]

@@ -10,7 +10,7 @@ from leafkey.reading.reading import Reading
 Result = TypeVar("Result")
 
 
-def remembering_last(work: Callable[[Reading], Result]) -> Callable[[Reading], Result]:
+def memoize_last(work: Callable[[Reading], Result]) -> Callable[[Reading], Result]:
     # A reading holds its whole scan, which must not be kept alive.
     @lru_cache(maxsize=1)
     def of(weak: ref[Reading]) -> Result:

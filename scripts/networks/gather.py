@@ -1,6 +1,6 @@
 """Cut out the real leaves that the networks learn from, as the networks now in place read them.
 
-    python -m scripts.teaching.gather DATA FILE
+    python -m scripts.networks.gather DATA FILE
 
 Nothing comes from `silva/`, `students/`, `field-test.csv`, `wild-test.csv`, the leaves in `labels/`, every other shot
 in `with-ruler/`, or a folder with reference measurements: those measure the networks.
@@ -19,14 +19,14 @@ from leafkey.errors import LeafkeyError
 from leafkey.geometry.outline import area, close, norm, resample, solidity, to_frame
 from leafkey.geometry.raster import fill, shrink
 from leafkey.imaging.photo import read_photo
-from leafkey.reading.sheet import Sheet
+from leafkey.reading.page_reader import PageReader
 from leafkey.species.table import lookup
 from leafkey.terms import COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType
 from leafkey.threads import all_cores, use_one_thread
 from leafkey.training.dataset import read_dataset
 from leafkey.user_tables import read_table
 from scripts.lists import Listed, capped, listed
-from scripts.teaching.specimen import Specimen, pack, save_specimens
+from scripts.networks.specimen import Specimen, pack, save_specimens
 
 MOST = {"leafsnap-lab": 9, "leafsnap-field": 14, "swedish": 30, "flavia": 10}
 _LEAF_PX, _PHOTO_PX, _OUTDOORS_PX = 330, 520, 224
@@ -51,9 +51,9 @@ def specimen_of(example):
     photo = read_photo(example.path)
     if example.view == "outdoors":
         return Specimen(example.species, example.source, _webp(shrink(photo.pixels, _OUTDOORS_PX), 40))
-    sheet = Sheet(photo)
+    reader = PageReader(photo)
     try:
-        readings = [] if sheet.is_outdoors else sheet.leaves()[1]
+        readings = [] if reader.is_outdoors else reader.leaves()[1]
     except LeafkeyError:
         return None
     if not readings:

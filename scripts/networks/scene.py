@@ -5,16 +5,16 @@ import numpy as np
 
 from leafkey.geometry.outline import hull, project, resample, smooth
 from leafkey.geometry.raster import dilate, erode
-from scripts.teaching import clutter
-from scripts.teaching.noise import blend, blob, fixed, heading, lit, log_uniform, noise, pick
-from scripts.teaching.surfaces import paper, surface
+from scripts.networks import clutter
+from scripts.networks.noise import blend, blob, fixed, heading, lit, log_uniform, noise, pick
+from scripts.networks.surfaces import paper, surface
 
 # The bits of a pixel's truth.
 LEAF, OBJECT, SEAM, BENEATH, THIN, MAYBE_OBJECT, UNKNOWN, EDGE = (1 << bit for bit in range(8))
 _HIDDEN = 0.05
 
 
-def claimed(alpha):
+def locked_outputs(alpha):
     """The pixels that count as a thing's. A stalk thinner than a pixel still joins what hangs on it."""
     solid, faint = alpha > 127, alpha > 28
     return solid | (faint & dilate(faint & ~dilate(erode(solid, 1), 2), 2))
@@ -126,7 +126,7 @@ class Scene:
             colour = colour.copy()
             colour[own] = self._with_pale_stalks(colour[own], solid[own], beneath)
         self.picture[here] = blend(beneath, colour[own], alpha[own] / np.float32(255))
-        mine = claimed(alpha)[own]
+        mine = locked_outputs(alpha)[own]
         self.taken[here] |= mine
         if is_leaf:
             self.owners[here][mine] = len(self.areas)

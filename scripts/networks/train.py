@@ -3,7 +3,7 @@
 It goes on from CHECKPOINT if that exists, and else from the shipped network. The margin networks start afresh, since
 some must never have seen the species that they are tested on.
 
-python -m scripts.teaching.teach sheet|layout|margin SPECIMENS CHECKPOINT SECONDS WORKERS [RATE]
+python -m scripts.networks.train sheet|layout|margin SPECIMENS CHECKPOINT SECONDS WORKERS [RATE]
 """
 
 import sys
@@ -16,11 +16,11 @@ import numpy as np
 import torch
 
 from leafkey.threads import reuse_memory
-from scripts.teaching.export import shipped_weights
-from scripts.teaching.lessons import LESSONS
-from scripts.teaching.muon import Muon
-from scripts.teaching.replay import Replay, start_workers
-from scripts.teaching.specimen import load_specimens
+from scripts.networks.export import shipped_weights
+from scripts.networks.muon import Muon
+from scripts.networks.replay_buffer import Replay, start_workers
+from scripts.networks.specimen import load_specimens
+from scripts.networks.tasks import TASKS
 
 _REPORTS = 20
 # Biases are about this large, and Adam's steps are not in proportion.
@@ -31,16 +31,14 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
     start, seconds, workers, checkpoint = time.monotonic(), float(seconds), int(workers), Path(checkpoint)
     cv2.setNumThreads(0)
     reuse_memory()
-    lesson = LESSONS[name](load_specimens(Path(specimens)), workers)
+    task = TASKS[name](load_specimens(Path(specimens)), workers)
     device = "cuda" if torch.cuda.device_count() else "cpu"
     rng, thrift = np.random.default_rng(0), 1 if device == "cuda" else 8
-    replays = [
-        Replay(make(rng), kept // thrift, workers) for make, kept in zip(lesson.makers, lesson.kept, strict=True)
-    ]
-    start_workers(lesson.makers, replays, workers)
+    replays = [Replay(make(rng), kept // thrift, workers) for make, kept in zip(task.makers, task.kept, strict=True)]
+    start_workers(task.makers, replays, workers)
 
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
-    network = lesson.network.to(device, memory_format=torch.channels_last)
+    network = task.network.to(device, memory_format=torch.channels_last)
     if checkpoint.exists():
         network.load_state_dict(torch.load(checkpoint, device))
     elif name != "margin":
@@ -48,14 +46,14 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
     has_bfloat = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
     matrices = [one for one in network.parameters() if one.ndim > 1 and len(one) >= 16]
     others = [one for one in network.parameters() if one.ndim == 1 or len(one) < 16]
-    optimisers = Muon(matrices, lesson.decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    optimisers = Muon(matrices, task.decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
     step, reports, recent = 0, 0, defaultdict(list)
     while (done := (time.monotonic() - start) / seconds) < 1:
-        kind = lesson.turns[step % len(lesson.turns)]
-        replay, count = replays[kind], lesson.batches[kind]
+        kind = task.turns[step % len(task.turns)]
+        replay, count = replays[kind], task.batches[kind]
         replay.collect(device)
         with torch.autocast(device, torch.bfloat16, has_bfloat):
-            losses = lesson.losses(replay.batch(count // thrift, device))
+            losses = task.losses(replay.batch(count // thrift, device))
         network.zero_grad()
         sum(losses.values()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3)

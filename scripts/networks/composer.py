@@ -7,11 +7,11 @@ import numpy as np
 
 from leafkey.geometry.outline import extent, project
 from leafkey.geometry.raster import border, cover
-from scripts.teaching.camera import photographed
-from scripts.teaching.noise import flat, heading, log_uniform, pick
-from scripts.teaching.reshaping import cut_across, distorted, with_petiole_cut
-from scripts.teaching.scene import MAYBE_OBJECT, UNKNOWN, Scene, claimed
-from scripts.teaching.surfaces import card, paper, surface
+from scripts.networks.camera import photographed
+from scripts.networks.deform import cut_across, distorted, with_petiole_cut
+from scripts.networks.noise import flat, heading, log_uniform, pick
+from scripts.networks.scene import MAYBE_OBJECT, UNKNOWN, Scene, locked_outputs
+from scripts.networks.surfaces import card, paper, surface
 
 _STOCK = 150
 
@@ -19,11 +19,11 @@ _STOCK = 150
 class Composer:
     """Leaves are dear to make, so each serves in several scenes."""
 
-    def __init__(self, nursery):
-        self.nursery, self.stock = nursery, []
+    def __init__(self, sampler):
+        self.sampler, self.stock = sampler, []
 
     def _grown(self, rng):
-        sprite = self.nursery.leaf(rng, pick(rng, [200, 330]))
+        sprite = self.sampler.leaf(rng, pick(rng, [200, 330]))
         if sprite.types != ("simple",) or rng.random() > 0.24:
             return sprite
         is_grass = rng.random() < 0.3
@@ -51,7 +51,7 @@ class Composer:
 
     def _foliage(self, rng, shape, tiles=1):
         def tile():
-            photo = pick(rng, self.nursery.outdoors).pixels
+            photo = pick(rng, self.sampler.outdoors).pixels
             photo = np.rot90(photo) if (len(photo) > photo.shape[1]) != (shape[0] > shape[1]) else photo
             top, left = (rng.random(2) * 0.15 * photo.shape[:2]).astype(int)
             size = (shape[1] // tiles + 1, shape[0] // tiles + 1)
@@ -70,7 +70,7 @@ class Composer:
         return photographed(scene.picture, rng, is_mild=True)
 
     def _real(self, rng, shape):
-        specimen = pick(rng, self.nursery.photos)
+        specimen = pick(rng, self.sampler.photos)
         photo, (blade, petiole, *holes) = specimen.pixels, specimen.outlines
         middle, size = np.array(photo.shape[1::-1]) / 2, np.array(shape[::-1])
         zoom = min(max(shape) / max(photo.shape) * rng.uniform(0.75, 1.15), 3.5)
@@ -80,7 +80,7 @@ class Composer:
         ground = np.median(border(photo), axis=0).tolist()
         scene = Scene(rng, cv2.warpAffine(photo, placing, tuple(size), flags=cv2.INTER_CUBIC, borderValue=ground))
         lines = [project((line + 0.5) * specimen.zoom - 0.5, placing) for line in (blade, petiole, *holes)]
-        scene.taken = claimed(255 * cover(lines[:2], shape, lines[2:], 3))
+        scene.taken = locked_outputs(255 * cover(lines[:2], shape, lines[2:], 3))
         scene.owners[scene.taken], scene.truth[:] = 1, MAYBE_OBJECT
         scene.areas.append(np.count_nonzero(scene.taken))
         scene.lay_clutter(pick(rng, [0, 0, 0, 2]))

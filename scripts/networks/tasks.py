@@ -7,11 +7,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from leafkey.reading.segmentation.contrast import centred, with_contrast
-from scripts.teaching.composer import Composer
-from scripts.teaching.examples import CELLS, MARGIN_FOLDS, Margins, layout_example
-from scripts.teaching.networks import LayoutNetwork, MarginNetwork, SheetNetwork
-from scripts.teaching.nursery import Nursery
+from leafkey.reading.segmentation.network_input import centred, with_contrast
+from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
+from scripts.networks.composer import Composer
+from scripts.networks.examples import CELLS, MARGIN_FOLDS, Margins, layout_example
+from scripts.networks.leaf_sampler import LeafSampler
 
 bce = partial(functional.binary_cross_entropy_with_logits, reduction="none")
 
@@ -22,27 +22,27 @@ def _weighted(losses, weights):
 
 def _allowed_loss(scores, allowed):
     """Minus the log of the belief in any allowed term, with a little held back for labels that are wrong."""
-    beliefs = scores.float().log_softmax(1)
-    return -0.97 * beliefs.masked_fill(allowed == 0, -1e4).logsumexp(1) - 0.03 * beliefs.mean(1)
+    probabilities = scores.float().log_softmax(1)
+    return -0.97 * probabilities.masked_fill(allowed == 0, -1e4).logsumexp(1) - 0.03 * probabilities.mean(1)
 
 
 def _coin():
     return np.random.default_rng().random() < 0.5
 
 
-class SheetLesson:
+class SegmentationTask:
     # The smallest is the size at which outdoors is told from plain.
     SHAPES = ((192, 256), (256, 384), (384, 512))
     turns, batches, kept, decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
 
     def __init__(self, specimens, jobs):
-        composer = Composer(Nursery(specimens, jobs))
+        composer = Composer(LeafSampler(specimens, jobs))
 
         def make(shape, rng):
             picture, truth, outdoors = composer(rng, shape, 0.17 * (shape == self.SHAPES[0]))
             return {"picture": with_contrast(picture), "truth": truth, "outdoors": np.array(outdoors, np.float32)}
 
-        self.makers, self.network = [partial(make, shape) for shape in self.SHAPES], SheetNetwork()
+        self.makers, self.network = [partial(make, shape) for shape in self.SHAPES], SegmentationNetwork()
 
     def losses(self, batch):
         picture, truth = batch["picture"], batch["truth"]
@@ -73,11 +73,11 @@ class SheetLesson:
         }
 
 
-class LayoutLesson:
+class LayoutTask:
     turns, batches, kept, decay = (0,), (256,), (320000,), 0.02
 
     def __init__(self, specimens, jobs):
-        self.makers, self.network = [partial(layout_example, Nursery(specimens, jobs))], LayoutNetwork()
+        self.makers, self.network = [partial(layout_example, LeafSampler(specimens, jobs))], LayoutNetwork()
 
     def losses(self, batch):
         planes, truth, points = batch["planes"].float() / 127, batch["maps"].float() / 255, batch["points"]
@@ -92,10 +92,10 @@ class LayoutLesson:
         steps = torch.arange(CELLS, device=planes.device)
         across, down = (torch.exp(-((steps - points[..., axis, None]) ** 2) / (2 * 0.8**2)) for axis in (0, 1))
         ends = (down[:, :2, :, None] * across[:, :2, None]).flatten(2)
-        beliefs = maps[:, :2].flatten(2).log_softmax(2)
+        probabilities = maps[:, :2].flatten(2).log_softmax(2)
         # Some labels are upside down, and none may pull harder than if one in fifty were.
-        beliefs = torch.logaddexp(beliefs, beliefs.new_full((), np.log(0.002 / CELLS**2)))
-        misses = -(ends / ends.sum(2, keepdim=True) * beliefs).sum(2)
+        probabilities = torch.logaddexp(probabilities, probabilities.new_full((), np.log(0.002 / CELLS**2)))
+        misses = -(ends / ends.sum(2, keepdim=True) * probabilities).sum(2)
         spots = torch.stack([(down[:, n::2].transpose(1, 2) @ across[:, n::2]) for n in (0, 1)], 1)
         spots = (spots - (down[:, :2, :, None] * across[:, :2, None])).clamp(0, 1)
         vein, petiole = (bce(maps[:, 2 + n], truth[:, n]).mean((1, 2)) for n in range(2))
@@ -115,7 +115,7 @@ class LayoutLesson:
         }
 
 
-class MarginLesson:
+class MarginTask:
     """One network learns from all species. Each of the others leaves some out, and is there to be tested on them."""
 
     turns, batches, kept, decay = (0,), (512,), (160000,), 0.05
@@ -136,4 +136,4 @@ class MarginLesson:
         return losses
 
 
-LESSONS = {"sheet": SheetLesson, "layout": LayoutLesson, "margin": MarginLesson}
+TASKS = {"segmentation": SegmentationTask, "layout": LayoutTask, "margin": MarginTask}

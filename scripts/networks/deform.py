@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from leafkey.geometry.outline import extent, norm, unit
-from scripts.teaching.noise import blend, fixed, heading, lit, log_uniform, pick
-from scripts.teaching.sprite import PETIOLE, STATIONS, TISSUE, WHOLE
+from scripts.networks.noise import blend, fixed, heading, lit, log_uniform, pick
+from scripts.networks.sprite import PETIOLE, STATIONS, TISSUE, WHOLE
 
 _ALONG = np.concatenate([[-9], np.linspace(0, 1, 21), [10]])
 

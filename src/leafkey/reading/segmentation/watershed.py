@@ -18,18 +18,18 @@ _THINNEST, _NECK = 0.18, 0.65
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def parted(clump: Mask, seam_odds: Floats, several_belief: Callable[[], float]) -> list[Mask]:
+def split_clump(clump: Mask, seam_odds: Floats, several_probability: Callable[[], float]) -> list[Mask]:
     seams = sigmoid(seam_odds)
     depth = depth_in(clump & ~dilate(seams > _FAINT_SEAM, 1))
-    labels, is_core = cores_of(depth)
+    labels, is_core = watershed_markers(depth)
     if is_core.sum() < 2:
         return [clump]
-    owners = _flooded((np.cumsum(is_core) * is_core)[labels], depth, clump)
+    owners = _watershed((np.cumsum(is_core) * is_core)[labels], depth, clump)
     highest = cv2.dilate(owners.astype(np.float32), _NEIGHBOURS).astype(int)
     meeting = (owners > 0) & (highest > owners)
     pairs, which = np.unique([owners[meeting], highest[meeting]], axis=1, return_inverse=True)
-    beliefs = np.bincount(which, cv2.dilate(seams, np.ones((5, 5), np.uint8))[meeting]) / np.bincount(which)
-    odds = log_odds(beliefs.clip(_BARE_NECK, _PLAINEST_SEAM)) + _CLUMP_WEIGHT * log_odds(several_belief())
+    probabilities = np.bincount(which, cv2.dilate(seams, np.ones((5, 5), np.uint8))[meeting]) / np.bincount(which)
+    odds = log_odds(probabilities.clip(_BARE_NECK, _PLAINEST_SEAM)) + _CLUMP_WEIGHT * log_odds(several_probability())
     groups = np.arange(is_core.sum() + 1)
     for one, other in pairs.T[odds < _ENOUGH]:
         groups[groups == groups[one]] = groups[other]
@@ -38,7 +38,7 @@ def parted(clump: Mask, seam_odds: Floats, several_belief: Callable[[], float]) 
     return pieces if all((piece & dilate(~clump, 1)).any() for piece in pieces) else [clump]
 
 
-def cores_of(depth: Floats) -> tuple[Indices, Mask]:
+def watershed_markers(depth: Floats) -> tuple[Indices, Mask]:
     """The deep parts, by number, and which of them are thick enough to be leaves or leaflets."""
     return max((_cores(depth, share) for share in (0, 0.3, 0.5)), key=lambda cores: cores[1].sum())
 
@@ -49,7 +49,7 @@ def _cores(depth: Floats, share: float) -> tuple[Indices, Mask]:
     return labels, np.bincount(labels[depth >= max(max(share / _NECK, _THINNEST) * deepest, 2)], minlength=count) > 0
 
 
-def _flooded(cores: Indices, depth: Floats, clump: Mask) -> Indices:
+def _watershed(cores: Indices, depth: Floats, clump: Mask) -> Indices:
     """Each core spreads over the deeper parts first, so that two meet where the clump is narrowest."""
     owners = cores.astype(np.float32)
     for level in (*np.linspace(depth.max() / 2, 0, 12), -1):

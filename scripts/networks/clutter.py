@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from leafkey.geometry.outline import smooth
-from scripts.teaching.noise import fixed, flat, heading, hsv, lit, log_uniform, noise, pick
-from scripts.teaching.surfaces import any_colour, ink, pale, words
-from scripts.teaching.weathering import leaf_colour
+from scripts.networks.augment import leaf_colour
+from scripts.networks.noise import fixed, flat, heading, hsv, lit, log_uniform, noise, pick
+from scripts.networks.surfaces import any_colour, ink, pale, words
 
 
 def _block(width, height, colour):

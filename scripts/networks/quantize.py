@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-from leafkey.reading.segmentation.contrast import centred, with_contrast
-from scripts.teaching.composer import Composer
-from scripts.teaching.nursery import Nursery
+from leafkey.reading.segmentation.network_input import centred, with_contrast
+from scripts.networks.composer import Composer
+from scripts.networks.leaf_sampler import LeafSampler
 
 _SCENES, _SHAPE = 120, (256, 384)
 # These work on one cell, so they cost nothing, and one threshold hangs on their answer.
@@ -18,7 +18,7 @@ _LEFT_WHOLE = ("summarise", "recall", "outdoors", "Reduce", "Div", "Concat", "Fl
 
 class _Scenes(quantization.CalibrationDataReader):
     def __init__(self, specimens):
-        composer, rng = Composer(Nursery(specimens[::10], 1)), np.random.default_rng(0)
+        composer, rng = Composer(LeafSampler(specimens[::10], 1)), np.random.default_rng(0)
         self._pictures = (composer(rng, _SHAPE, 0.1)[0] for _ in range(_SCENES))
 
     def get_next(self):

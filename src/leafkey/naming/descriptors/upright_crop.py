@@ -27,6 +27,6 @@ def coverage(leaf: Leaf) -> Floats:
     return cover([project(leaf.blade, placing)], (SIDE_PX, SIDE_PX), [project(hole, placing) for hole in holes])
 
 
-def portrait(reading: Reading) -> Pixels:
+def upright_crop(reading: Reading) -> Pixels:
     """The leaf on white, with as much of its petiole as fits."""
     return reading.cutout.warped(upright(reading.leaf), SIDE_PX)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from leafkey.geometry.outline import norm
-from scripts.teaching.divided import compound
-from scripts.teaching.noise import flat
-from scripts.teaching.reshaping import distorted
-from scripts.teaching.scene import BENEATH, LEAF, SEAM, Scene
-from scripts.teaching.sprite import WHOLE, drawn
-from scripts.teaching.weathering import chewed
+from scripts.networks.augment import chewed
+from scripts.networks.compound import compound
+from scripts.networks.deform import distorted
+from scripts.networks.noise import flat
+from scripts.networks.scene import BENEATH, LEAF, SEAM, Scene
+from scripts.networks.sprite import WHOLE, drawn
 from tests.leaves import LeafForm
 
 BLADE = LeafForm(petiole=0)

@@ -1,6 +1,6 @@
 """Fit the confidence behind the three `uncertain_` flags. Run it after `export`.
 
-    python -m scripts.teaching.calibrate DATA
+    python -m scripts.networks.calibrate DATA
 
 The leaves are from the tuning lists, less those that the networks learnt from.
 """
@@ -19,14 +19,14 @@ from benchmarks.unfamiliar import main_leaf, network_without
 from leafkey.geometry.outline import norm
 from leafkey.imaging.view import View
 from leafkey.reading.confidence import CONFIDENCE_FILE, Confidence, log_odds
-from leafkey.reading.margin_term import MIN_PX_FOR_ENTIRE, margin_beliefs
-from leafkey.reading.orienting import orient
+from leafkey.reading.margin_term import MIN_PX_FOR_ENTIRE, margin_probabilities
+from leafkey.reading.orientation import orient
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, Flag, LeafType
 from scripts.lists import listed
-from scripts.teaching.examples import margin_fold
-from scripts.teaching.gather import allowed_types, chosen, has_clear_petiole
+from scripts.networks.examples import margin_fold
+from scripts.networks.gather import allowed_types, chosen, has_clear_petiole
 
 LEAVES = 600
 # A reading is flagged below this chance of being right, as long as no more than this share of leaves is.
@@ -46,45 +46,51 @@ def unlearnt(data):
 
 def trials(example):
     """Each flag's belief, and whether the reading was right."""
-    if (reading := main_leaf(example.path)) is None or (leaf := reading.leaf).impression is None:
+    if (reading := main_leaf(example.path)) is None or (leaf := reading.leaf).prediction is None:
         return []
     found, known = [], lookup(example.species)
     if allowed := allowed_types(example, leaf):
         found.append(
             (
                 Flag.UNCERTAIN_TYPE,
-                leaf.impression.types.max(),
-                list(LeafType)[leaf.impression.types.argmax()] in allowed,
+                leaf.prediction.types.max(),
+                list(LeafType)[leaf.prediction.types.argmax()] in allowed,
             )
         )
     if known.margins and known.leaf_type in BLADE_TYPES and leaf.size / leaf.pixel > MIN_PX_FOR_ENTIRE:
-        beliefs = margin_beliefs(leaf, network_without(margin_fold(known.name)))
-        found.append((Flag.UNCERTAIN_MARGIN, max(beliefs.values()), max(beliefs, key=beliefs.get) in known.margins))
+        probabilities = margin_probabilities(leaf, network_without(margin_fold(known.name)))
+        found.append(
+            (
+                Flag.UNCERTAIN_MARGIN,
+                max(probabilities.values()),
+                max(probabilities, key=probabilities.get) in known.margins,
+            )
+        )
     if has_clear_petiole(leaf):
         # The petiole tells the truth, and is then hidden from the network.
         for view in (reading.view, _NO_VEINS):
             bare = orient(Silhouette(leaf.blade, leaf.holes, leaf.pixel), view, is_even=True)
             miss = max(norm(bare.base - leaf.base), norm(bare.apex - leaf.apex)) / leaf.axis_length
-            found.append((Flag.UNCERTAIN_AXIS, float(bare.impression.axis_belief), miss < 0.15))
+            found.append((Flag.UNCERTAIN_AXIS, float(bare.prediction.axis_confidence), miss < 0.15))
     return found
 
 
-def fitted(beliefs, are_right):
-    curve = LogisticRegression(C=100).fit(log_odds(beliefs)[:, None], are_right)
+def fitted(probabilities, are_right):
+    curve = LogisticRegression(C=100).fit(log_odds(probabilities)[:, None], are_right)
     confidence = Confidence(round(float(curve.coef_[0, 0]), 3), round(float(curve.intercept_[0]), 3))
     return replace(
-        confidence, least=round(min(_WANTED, float(np.quantile(confidence.chance(beliefs), _MOST_FLAGGED))), 3)
+        confidence, least=round(min(_WANTED, float(np.quantile(confidence.chance(probabilities), _MOST_FLAGGED))), 3)
     )
 
 
 def main(data):
     results, table = [one for own in computed(trials, unlearnt(Path(data).resolve())) for one in own], {}
     for flag in (Flag.UNCERTAIN_AXIS, Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN):
-        beliefs, are_right = np.array([one[1:] for one in results if one[0] is flag], float).T
-        table[flag] = asdict(confidence := fitted(beliefs, are_right))
-        flagged = confidence.chance(beliefs) < confidence.least
+        probabilities, are_right = np.array([one[1:] for one in results if one[0] is flag], float).T
+        table[flag] = asdict(confidence := fitted(probabilities, are_right))
+        flagged = confidence.chance(probabilities) < confidence.least
         print(
-            f"{flag}: {len(beliefs)} readings, {are_right.mean():.0%} right, {flagged.mean():.0%} flagged; {confidence}"
+            f"{flag}: {len(probabilities)} readings, {are_right.mean():.0%} right, {flagged.mean():.0%} flagged; {confidence}"
         )
     CONFIDENCE_FILE.write_text(json.dumps(table, indent=1) + "\n")
 
