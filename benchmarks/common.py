@@ -7,10 +7,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from leafkey.batch.inputs import find_images
-from leafkey.batch.workers import run_locally
-from leafkey.threads import all_cores
-
-RESULTS = Path("results")
+from scripts.common import RESULTS
+from scripts.common import computed as computed
 
 
 def data_folder():
@@ -22,10 +20,6 @@ def data_folder():
 
 def images(folder):
     return find_images([folder])
-
-
-def computed(work, items):
-    return list(run_locally(work, items, all_cores()))
 
 
 def print_table(title, header, rows):

@@ -1,7 +1,6 @@
 """Other people's leaves, of which no network has learnt: is each read rightly, and flagged when it is not?"""
 
 import zlib
-from functools import cache
 from unittest.mock import patch
 
 import numpy as np
@@ -11,22 +10,16 @@ from benchmarks.common import RESULTS, computed, data_folder, images, print_tabl
 from leafkey.geometry.outline import angle_between, distance_to, norm, solidity
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
-from leafkey.networks.runtime import Network
 from leafkey.reading import margin_term
-from leafkey.reading.page_reader import PageReader
 from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType
 from leafkey.threads import use_one_thread
 from leafkey.user_tables import read_table
+from scripts.common import main_leaf
 from scripts.lists import listed
-from scripts.networks.examples import margin_fold
+from scripts.networks.margin_folds import margin_fold, network_without
 
 TRACED_CM2 = {"graph-paper-1.jpg": 58.1, "graph-paper-2.jpg": 55.7}
-
-
-def main_leaf(image):
-    reader = PageReader(read_photo(image))
-    return None if reader.is_outdoors else reader.main_leaf_if_any
 
 
 def is_flagged(reading, flag):
@@ -124,18 +117,6 @@ def typed(data):
 def has_no_teeth(path):
     reading = main_leaf(path)
     return reading is not None and reading.teeth == [], is_flagged(reading, Flag.UNCERTAIN_MARGIN)
-
-
-class WithoutFold(Network):
-    """A margin network that left some species out, from `scripts.networks.export`."""
-
-    def _file(self, suffix):
-        return (RESULTS / f"margin-without-{self.name}{suffix}").read_bytes()
-
-
-@cache
-def network_without(fold):
-    return WithoutFold(str(fold))
 
 
 def margin_is_right(task):

@@ -14,8 +14,6 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.common import computed
-from benchmarks.unfamiliar import main_leaf, network_without
 from leafkey.geometry.outline import norm
 from leafkey.imaging.view import View
 from leafkey.reading.confidence import CONFIDENCE_FILE, Confidence, log_odds
@@ -24,9 +22,10 @@ from leafkey.reading.orientation import orient
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, Flag, LeafType
+from scripts.common import computed, main_leaf
 from scripts.lists import listed
-from scripts.networks.examples import margin_fold
 from scripts.networks.gather import allowed_types, chosen, has_clear_petiole
+from scripts.networks.margin_folds import margin_fold, network_without
 
 LEAVES = 600
 # A reading is flagged below this chance of being right, as long as no more than this share of leaves is.

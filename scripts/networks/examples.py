@@ -1,6 +1,5 @@
 """Single examples for the layout network and for the margin network."""
 
-import zlib
 from collections import Counter
 from dataclasses import replace
 
@@ -15,12 +14,12 @@ from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
 from leafkey.reading.margin_input import margin_features
 from leafkey.terms import LeafType, Margin
 from scripts.networks.augment import bites
+from scripts.networks.margin_folds import margin_fold
 from scripts.networks.noise import blend, fixed, heading, lit, log_uniform, noise, pick
 from scripts.networks.sprite import PETIOLE, STATIONS, WHOLE
 
 CELLS = SIDE_PX // CELL_PX
 MOST_LEAFLETS = 26
-MARGIN_FOLDS = 3
 _LEAST_MARGIN_PX = 170
 
 
@@ -100,10 +99,6 @@ def _joined(one, other, rng):
     other = other.placed(np.column_stack([np.eye(2), step * distance]), shape)
     colour = blend(one.colour, other.colour, other.tissue / np.float32(255))
     return replace(one, colour=colour, parts=np.maximum(one.parts, other.parts))
-
-
-def margin_fold(species):
-    return zlib.crc32(species.encode()) % MARGIN_FOLDS
 
 
 class Margins:

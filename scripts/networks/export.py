@@ -18,12 +18,13 @@ from onnx import TensorProto, helper, numpy_helper
 from leafkey.reading.layout_input import SIDE_PX
 from leafkey.reading.margin_input import PLANES, POINTS
 from leafkey.reading.segmentation import contrast
+from scripts.common import RESULTS
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
-from scripts.networks.examples import MARGIN_FOLDS
+from scripts.networks.margin_folds import MARGIN_FOLDS
 from scripts.networks.quantize import write_in_eight_bits
 from scripts.networks.specimen import load_specimens
 
-TARGET, RESULTS = Path(__file__).parents[2] / "src/leafkey/networks", Path("results")
+TARGET = Path(__file__).parents[2] / "src/leafkey/networks"
 
 
 def graph(network, name, shape, free):

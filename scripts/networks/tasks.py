@@ -10,8 +10,9 @@ from torch.nn import functional
 from leafkey.reading.segmentation.network_input import centred, with_contrast
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.composer import Composer
-from scripts.networks.examples import CELLS, MARGIN_FOLDS, Margins, layout_example
+from scripts.networks.examples import CELLS, Margins, layout_example
 from scripts.networks.leaf_sampler import LeafSampler
+from scripts.networks.margin_folds import MARGIN_FOLDS
 
 bce = partial(functional.binary_cross_entropy_with_logits, reduction="none")
 

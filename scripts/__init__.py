@@ -1,0 +1,1 @@
+"""Tools that write the package's generated files. Run each as `python -m scripts.NAME`."""
