@@ -17,7 +17,8 @@ from leafkey.threads import all_cores
 from leafkey.training.evaluation import scored
 from leafkey.training.fitting import fit
 from leafkey.training.model_file import built_in_model
-from scripts.build_models import TUNING_LISTS, corpus_of, general_model, learnable
+from scripts.build_models import TUNING_LISTS, corpus_of, general_model
+from scripts.build_models import training_examples as learnable
 from scripts.lists import listed
 
 HEADER = ("Test", "Images", "Top 1", "Top 5", "Genus", "ECE", "Verdicts", "right", "Species verdicts", "right")

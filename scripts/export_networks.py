@@ -21,7 +21,7 @@ SAM = "facebook/sam2.1-hiera-tiny"
 WIDTH, HEADS, DEPTH = 768, 12, 12
 OUTPUT_DEPTHS = (8, 12)
 # A few inputs of these layers are so large that 8 bits would leave nothing of the rest.
-KEPT_IN_FLOATS = ("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2")
+UNQUANTIZED_LAYERS = ("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2")
 
 
 def placeholder(name, shape, kind=TensorProto.FLOAT):
@@ -43,27 +43,27 @@ def dinov2_blocks():
         return name
 
     def linear(x, name, inputs, outputs):
-        if name not in KEPT_IN_FLOATS:
+        if name not in UNQUANTIZED_LAYERS:
             integers = weight(f"{name}.integers", inputs, outputs, kind=TensorProto.INT8)
             operands = [x, integers, weight(f"{name}.steps", outputs), "", weight(f"{name}.bias", outputs)]
             return node("DynamicQuantizeMatMul", operands, name, domain="com.microsoft")
         matrix = node("Transpose", [weight(f"{name}.weight", outputs, inputs)], f"{name}.matrix")
         return node("Add", [node("MatMul", [x, matrix], f"{name}.product"), weight(f"{name}.bias", outputs)], name)
 
-    def normalised(x, name):
+    def layer_norm(x, name):
         parameters = [weight(f"{name}.{part}", WIDTH) for part in ("weight", "bias")]
         return node("LayerNormalization", [x, *parameters], name, epsilon=1e-6)
 
     x = "tokens"
     for depth in range(DEPTH):
         block = f"encoder.layer.{depth}"
-        h = normalised(x, f"{block}.norm1")
+        h = layer_norm(x, f"{block}.norm1")
         heads = [linear(h, f"{block}.attention.attention.{part}", WIDTH, WIDTH) for part in ("query", "key", "value")]
         h = node("MultiHeadAttention", heads, f"{block}.attended", domain="com.microsoft", num_heads=HEADS)
         h = linear(h, f"{block}.attention.output.dense", WIDTH, WIDTH)
         h = node("Mul", [h, weight(f"{block}.layer_scale1.lambda1", WIDTH)], f"{block}.scaled1")
         x = node("Add", [x, h], f"{block}.mixed")
-        h = linear(normalised(x, f"{block}.norm2"), f"{block}.mlp.fc1", WIDTH, 4 * WIDTH)
+        h = linear(layer_norm(x, f"{block}.norm2"), f"{block}.mlp.fc1", WIDTH, 4 * WIDTH)
         h = node("Gelu", [h], f"{block}.gelu", domain="com.microsoft")
         h = linear(h, f"{block}.mlp.fc2", 4 * WIDTH, WIDTH)
         h = node("Mul", [h, weight(f"{block}.layer_scale2.lambda1", WIDTH)], f"{block}.scaled2")

@@ -39,9 +39,9 @@ _GAP_WEIGHT = 2.0
 
 
 def is_divided(species: str) -> bool:
-    known = lookup(species)
-    is_lobed = bool({Margin.LOBATE, Margin.PINNATIFID} & set(known.margins))
-    return is_lobed or known.leaf_type in (*COMPOUND_TYPES, LeafType.PALMATELY_LOBED)
+    entry = lookup(species)
+    is_lobed = bool({Margin.LOBATE, Margin.PINNATIFID} & set(entry.margins))
+    return is_lobed or entry.leaf_type in (*COMPOUND_TYPES, LeafType.PALMATELY_LOBED)
 
 
 def random_hole(leaf: Leaf, rng: np.random.Generator) -> Points | None:
@@ -55,10 +55,8 @@ def random_hole(leaf: Leaf, rng: np.random.Generator) -> Points | None:
         angles = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(4, 10)))
         corners = np.column_stack([np.cos(angles) * rng.uniform(1, 3), np.sin(angles)])
         corners *= rng.uniform(0.75, 1, (len(angles), 1))
-        heading = rng.uniform(0, np.pi)
-        eaten = fill(
-            [from_frame(corners, centre, centre + radius * np.array([np.cos(heading), np.sin(heading)]))], shape
-        )
+        angle = rng.uniform(0, np.pi)
+        eaten = fill([from_frame(corners, centre, centre + radius * np.array([np.cos(angle), np.sin(angle)]))], shape)
     else:
         eaten = np.zeros(shape, bool)
         for at in centre + np.cumsum(rng.normal(0, 0.5 * radius, (rng.integers(1, 6), 2)), axis=0):
@@ -85,14 +83,16 @@ def samples(example: Listed) -> list[tuple[Floats, bool, float]]:
 
 
 def main(data: str) -> None:
-    every = [one for name in ("without-field", "field-dev", "wild") for one in listed(Path(data), name)]
+    candidates = [one for name in ("without-field", "field-dev", "wild") for one in listed(Path(data), name)]
     # Flavia's grey copies show sheen and veins as holes, and Leafsnap's lab images are too small.
-    every = [one for one in every if one.view != "outdoors" and one.source not in ("flavia", "leafsnap-lab", "silva")]
-    examples = capped([one for one in every if is_divided(one.species)], 60)
-    examples += capped([one for one in every if not is_divided(one.species)], 2)
-    found = run_locally(samples, examples, all_cores())
+    candidates = [
+        one for one in candidates if one.view != "outdoors" and one.source not in ("flavia", "leafsnap-lab", "silva")
+    ]
+    examples = capped([one for one in candidates if is_divided(one.species)], 60)
+    examples += capped([one for one in candidates if not is_divided(one.species)], 2)
+    results = run_locally(samples, examples, all_cores())
     rows = [
-        (one.species, *row) for one, own in zip(examples, found, strict=True) if isinstance(own, list) for row in own
+        (one.species, *row) for one, own in zip(examples, results, strict=True) if isinstance(own, list) for row in own
     ]
     species, features, is_gap, shares = map(np.array, zip(*rows, strict=True))
     weights = np.sqrt(shares) * np.where(
@@ -104,8 +104,8 @@ def main(data: str) -> None:
         regression, features, is_gap, groups=species, cv=GroupKFold(5), params={"sample_weight": weights}
     )
     for name, own in (("gaps", is_gap), ("eaten holes", ~is_gap)):
-        right = np.average(held_out[own] == is_gap[own], weights=shares[own])
-        print(f"{own.sum()} {name}: {right:.1%} of their area is judged rightly, with species left out")
+        accuracy = np.average(held_out[own] == is_gap[own], weights=shares[own])
+        print(f"{own.sum()} {name}: {accuracy:.1%} of their area is judged rightly, with species left out")
     WEIGHTS_FILE.write_text(json.dumps(regression.fit(features, is_gap, weights).coef_[0].round(3).tolist()) + "\n")
 
 

@@ -11,9 +11,9 @@ from leafkey.species.table import accepted_name
 from leafkey.training.dataset import Example
 from leafkey.user_tables import read_table
 
-MOST_IN_A_CELL = 16
+MAX_PER_GROUP = 16
 # A genus holds several species.
-_MORE_FOR_A_GENUS = 4
+_GENUS_FACTOR = 4
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ def listed(data, name):
     ]
 
 
-def capped(examples, most=MOST_IN_A_CELL):
+def capped(examples, limit=MAX_PER_GROUP):
     """Evenly spaced images of each species, source and view: more of the same teach little."""
-    cells = defaultdict(list)
+    groups = defaultdict(list)
     for one in examples:
-        cells[one.species, one.source, one.view, one.part].append(one)
+        groups[one.species, one.source, one.view, one.part].append(one)
     kept = []
-    for (species, *_), own in cells.items():
-        count = min(len(own), most if " " in species else most * _MORE_FOR_A_GENUS)
-        kept += [own[index] for index in np.linspace(0, len(own) - 1, count).round().astype(int)]
+    for (species, *_), group in groups.items():
+        count = min(len(group), limit if " " in species else limit * _GENUS_FACTOR)
+        kept += [group[index] for index in np.linspace(0, len(group) - 1, count).round().astype(int)]
     return kept

@@ -32,44 +32,46 @@ def drawn_leaf(rng):
 def drawn_other(rng, kind):
     """A blank, a gradient, noise, writing, a disc, a card or a grid."""
     paper = rng.uniform(0, 255, 3) if kind < 2 else np.full(3, rng.uniform(190, 255))
-    picture, ink = np.full((300, 400, 3), paper, np.float32), rng.uniform(0, 180, 3).tolist()
+    image, ink = np.full((300, 400, 3), paper, np.float32), rng.uniform(0, 180, 3).tolist()
     if kind == 1:
-        picture += np.linspace(-60, 60, 400)[:, None] * rng.uniform(-1, 1)
+        image += np.linspace(-60, 60, 400)[:, None] * rng.uniform(-1, 1)
     elif kind == 2:
-        picture = cv2.GaussianBlur(rng.uniform(0, 255, picture.shape), (0, 0), rng.uniform(0.2, 2))
-    picture = picture.clip(0, 255).astype(np.uint8)
+        image = cv2.GaussianBlur(rng.uniform(0, 255, image.shape), (0, 0), rng.uniform(0.2, 2))
+    image = image.clip(0, 255).astype(np.uint8)
     if kind == 3:
         for line in range(rng.integers(1, 10)):
             words = "".join(rng.choice(list("aeioustrnldmhc   "), 30))
-            cv2.putText(picture, words, (15, 35 + 28 * line), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (20, 20, 20), 2)
+            cv2.putText(image, words, (15, 35 + 28 * line), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (20, 20, 20), 2)
     elif kind == 4:
-        cv2.circle(picture, rng.integers(120, 180, 2).tolist(), int(rng.integers(30, 110)), ink, -1, cv2.LINE_AA)
+        cv2.circle(image, rng.integers(120, 180, 2).tolist(), int(rng.integers(30, 110)), ink, -1, cv2.LINE_AA)
     elif kind == 5:
-        cv2.rectangle(picture, rng.integers(20, 120, 2).tolist(), rng.integers(180, 280, 2).tolist(), ink, -1)
+        cv2.rectangle(image, rng.integers(20, 120, 2).tolist(), rng.integers(180, 280, 2).tolist(), ink, -1)
     elif kind == 6:
         step = rng.integers(10, 50)
-        picture[::step] = picture[:, ::step] = ink
-    return picture
+        image[::step] = image[:, ::step] = ink
+    return image
 
 
-def anchors(tokens, count):
+def cluster_centres(tokens, count):
     return normalize(KMeans(count, n_init=1, random_state=0).fit(normalize(tokens)).cluster_centers_)
 
 
 def main(data):
     rng = np.random.default_rng(0)
     paths = [one.path for one in capped(listed(Path(data), "wild") + listed(Path(data), "without-field"), 12)]
-    seen = [one.vectors for one in extract(paths, ("leaf_view", WHOLE_VIEW), jobs=all_cores())]
-    on_paper = [path for path, one in zip(paths, seen, strict=True) if "leaf_view" in one]
-    pictures = [read_photo(path).pixels for path in rng.choice(on_paper, ON_PAPER, replace=False)]
-    pictures += [drawn_leaf(rng) for _ in range(DRAWN_LEAVES)]
-    outdoors = anchors([one[WHOLE_VIEW] for one in seen if WHOLE_VIEW in one], 256)
+    descriptors = [one.vectors for one in extract(paths, ("leaf_view", WHOLE_VIEW), jobs=all_cores())]
+    on_paper = [path for path, one in zip(paths, descriptors, strict=True) if "leaf_view" in one]
+    images = [read_photo(path).pixels for path in rng.choice(on_paper, ON_PAPER, replace=False)]
+    images += [drawn_leaf(rng) for _ in range(DRAWN_LEAVES)]
+    outdoors = cluster_centres([one[WHOLE_VIEW] for one in descriptors if WHOLE_VIEW in one], 256)
     arrays = {
-        "foliage": np.vstack([outdoors, anchors(list(map(whole_view, pictures)), 96)]),
-        "other": anchors([whole_view(drawn_other(rng, number % 7)) for number in range(DRAWN_OTHERS)], 30),
-        "cut_out": anchors(gist(np.array([one["leaf_view"] for one in seen if "leaf_view" in one])), 192),
+        "foliage": np.vstack([outdoors, cluster_centres(list(map(whole_view, images)), 96)]),
+        "other": cluster_centres([whole_view(drawn_other(rng, number % 7)) for number in range(DRAWN_OTHERS)], 30),
+        "cut_out": cluster_centres(
+            gist(np.array([one["leaf_view"] for one in descriptors if "leaf_view" in one])), 192
+        ),
     }
-    np.savez_compressed(FOLIAGE_FILE, **{kind: own.astype(np.float16) for kind, own in arrays.items()})
+    np.savez_compressed(FOLIAGE_FILE, **{kind: array.astype(np.float16) for kind, array in arrays.items()})
 
 
 if __name__ == "__main__":

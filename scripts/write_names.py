@@ -22,7 +22,7 @@ from leafkey.training.extraction import extract
 from scripts.lists import capped, listed
 
 MODEL = "google/siglip2-base-patch16-224"
-RIDGE, AXES, BATCH = 0.5, 256, 32
+RIDGE, COMPONENTS, BATCH = 0.5, 256, 32
 
 
 def prompts(one):
@@ -34,7 +34,7 @@ def prompts(one):
     ]
 
 
-def embedded(texts, paths):
+def embed_with_siglip(texts, paths):
     import torch
     from transformers import AutoModel, AutoTokenizer
 
@@ -63,31 +63,31 @@ def write(species, texts, images, descriptors):
     """`texts` has each species' prompts; `images` and `descriptors` are of the same pictures."""
     names = unit(unit(texts).mean(axis=1))
     names -= names.mean(axis=0)
-    axes = np.linalg.svd(names, full_matrices=False)[2][:AXES].T
+    axes = np.linalg.svd(names, full_matrices=False)[2][:COMPONENTS].T
     leaves = [n for n, one in enumerate(descriptors) if "leaf_view" in one and one["texture"][0] >= FLAT]
-    wholes = [n for n, one in enumerate(descriptors) if WHOLE_VIEW in one]
-    gists = [
+    whole_views = [n for n, one in enumerate(descriptors) if WHOLE_VIEW in one]
+    features = [
         gist(np.array([descriptors[n]["leaf_view"] for n in leaves])),
-        np.array([descriptors[n][WHOLE_VIEW] for n in wholes]),
+        np.array([descriptors[n][WHOLE_VIEW] for n in whole_views]),
     ]
-    seen = np.vstack([own - own.mean(axis=0) for own in gists])
-    wanted = np.vstack([unit(images[rows]) - unit(images[rows]).mean(axis=0) for rows in (leaves, wholes)]) @ axes
-    spread = seen.std(axis=0)
-    seen /= spread
-    mapping = np.linalg.solve(seen.T @ seen + RIDGE * len(seen) * np.eye(len(spread)), seen.T @ wanted)
+    inputs = np.vstack([array - array.mean(axis=0) for array in features])
+    targets = np.vstack([unit(images[rows]) - unit(images[rows]).mean(axis=0) for rows in (leaves, whole_views)]) @ axes
+    std = inputs.std(axis=0)
+    inputs /= std
+    mapping = np.linalg.solve(inputs.T @ inputs + RIDGE * len(inputs) * np.eye(len(std)), inputs.T @ targets)
     arrays = {
         "vectors": unit(names @ axes),
-        "centres": np.array([own.mean(axis=0) for own in gists]),
-        "map": mapping / spread[:, None],
+        "centres": np.array([array.mean(axis=0) for array in features]),
+        "map": mapping / std[:, None],
     }
-    np.savez_compressed(NAMES_FILE, species=species, **{key: own.astype(np.float16) for key, own in arrays.items()})
+    np.savez_compressed(NAMES_FILE, species=species, **{key: array.astype(np.float16) for key, array in arrays.items()})
 
 
 def main(data):
     wild = [one for one in capped(listed(Path(data), "wild"), 12) if one.view in ("outdoors", "plain")]
     paths, table = [one.path for one in wild + capped(listed(Path(data), "without-field"), 1)], all_species()
     descriptors = [one.vectors for one in extract(paths, ("leaf_view", WHOLE_VIEW, "texture"), jobs=all_cores())]
-    texts, images = embedded([text for one in table for text in prompts(one)], paths)
+    texts, images = embed_with_siglip([text for one in table for text in prompts(one)], paths)
     write([one.name for one in table], texts.reshape(len(table), 3, -1), images, descriptors)
 
 

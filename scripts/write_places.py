@@ -18,7 +18,7 @@ CITIES = {"karlsruhe": (49.0, 8.4), "vancouver": (49.25, -123.1)}
 COMMON_SHARE = 0.01
 
 
-def species_meant(name):
+def accepted_species(name):
     """Without its cultivar, and wherever the list puts a hybrid sign."""
     return lookup(" ".join([word for word in re.findall(r"[\w-]+", name) if word != "x"][:2])).name
 
@@ -34,7 +34,7 @@ def main(data):
     for city in CITIES:
         counts = Counter()
         for row in read_table(Path(data, f"places/{city}.csv"), ["name", "trees"]):
-            counts[species_meant(row["name"])] += int(row["trees"])
+            counts[accepted_species(row["name"])] += int(row["trees"])
         city_odds.append([min((counts[name] / counts.total() / COMMON_SHARE) ** 0.4, 1) for name in rows])
     table = np.array(sorted(cells), np.int16)
     np.savez_compressed(

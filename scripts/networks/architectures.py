@@ -11,7 +11,7 @@ from leafkey.reading.segmentation import contrast
 from leafkey.terms import LeafType, Margin
 
 
-def layer(inputs, outputs, kernel=3, stride=1):
+def conv_relu(inputs, outputs, kernel=3, stride=1):
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2), nn.ReLU(inplace=True))
 
 
@@ -31,8 +31,8 @@ class UNet(nn.Module):
         super().__init__()
         self.down = nn.ModuleList(
             nn.Sequential(
-                layer(before, width, 4 if before == planes else 2, 2),
-                *(Residual(layer(width, width)) for _ in range(depth)),
+                conv_relu(before, width, 4 if before == planes else 2, 2),
+                *(Residual(conv_relu(width, width)) for _ in range(depth)),
             )
             for before, width, depth in zip((planes, *widths), widths, depths, strict=False)
         )
@@ -40,8 +40,8 @@ class UNet(nn.Module):
             nn.Conv2d(2 * widths[-1], summary, 1), nn.ReLU(), nn.Conv2d(summary, summary, 1), nn.ReLU()
         )
         self.recall = nn.Conv2d(summary, widths[-1], 1)
-        self.narrow = nn.ModuleList(layer(wide, width, 1) for width, wide in pairwise(widths))
-        self.up = nn.ModuleList(Residual(layer(width, width)) for width in widths[:-1])
+        self.narrow = nn.ModuleList(conv_relu(wide, width, 1) for width, wide in pairwise(widths))
+        self.up = nn.ModuleList(Residual(conv_relu(width, width)) for width in widths[:-1])
 
     def forward(self, x):
         levels = []
@@ -63,8 +63,8 @@ class SegmentationNetwork(nn.Module):
         self.pixels = nn.Sequential(nn.Conv2d(16, 16, 1), nn.PixelShuffle(2))
         self.outdoors = nn.Linear(96, 1)
 
-    def forward(self, picture):
-        features, summary = self.body(picture)
+    def forward(self, image):
+        features, summary = self.body(image)
         return self.pixels(features), self.outdoors(summary)
 
 
@@ -74,7 +74,7 @@ class LayoutNetwork(nn.Module):
     def __init__(self):
         super().__init__()
         self.body = UNet(3, (16, 32, 64, 96, 128), (1, 2, 2, 3, 3), 192)
-        self.maps = nn.Sequential(layer(16, 24, 1), nn.Conv2d(24, 7, 1))
+        self.maps = nn.Sequential(conv_relu(16, 24, 1), nn.Conv2d(24, 7, 1))
         self.whole = nn.Sequential(nn.Dropout(0.2), nn.Linear(192, len(LeafType) + 1))
 
     def forward(self, planes):
@@ -86,13 +86,15 @@ class MarginNetwork(nn.Module):
     def __init__(self):
         super().__init__()
 
-        def step(inputs, outputs, kernel, stride=1):
+        def conv_bn_relu(inputs, outputs, kernel, stride=1):
             convolution = nn.Conv1d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
             return nn.Sequential(convolution, nn.BatchNorm1d(outputs), nn.ReLU())
 
         widths = (PLANES, 32, 48, 64)
         self.stages = nn.ModuleList(
-            nn.Sequential(step(before, width, 8, 4 if before > PLANES else 2), Residual(step(width, width, 5)))
+            nn.Sequential(
+                conv_bn_relu(before, width, 8, 4 if before > PLANES else 2), Residual(conv_bn_relu(width, width, 5))
+            )
             for before, width in pairwise(widths)
         )
         self.head = nn.Sequential(

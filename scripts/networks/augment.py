@@ -7,8 +7,19 @@ import numpy as np
 
 from leafkey.geometry.outline import norm
 from leafkey.geometry.raster import largest_region
-from scripts.networks.deform import trimmed_to_tissue
-from scripts.networks.noise import blend, blob, fixed, flat, heading, hsv, lit, log_uniform, noise, pick
+from scripts.networks.deform import trim_midvein
+from scripts.networks.noise import (
+    apply_gain,
+    blend,
+    blob,
+    direction,
+    fixed_point,
+    hsv,
+    log_uniform,
+    noise,
+    pick,
+    solid_image,
+)
 from scripts.networks.sprite import PETIOLE, WHOLE
 
 # Odds; then the ranges of hue, saturation and value.
@@ -28,25 +39,25 @@ _LESIONS = ((90, 55, 30), (40, 28, 25), (165, 150, 125), (205, 175, 50), (190, 1
 
 def leaf_colour(rng):
     _, *ranges = pick(rng, _PALETTE, [row[0] for row in _PALETTE])
-    return hsv(*(rng.uniform(*own) for own in ranges))
+    return hsv(*(rng.uniform(*bounds) for bounds in ranges))
 
 
-def recoloured(sprite, rng):
-    usual = np.array(cv2.mean(sprite.colour, (sprite.tissue > 127).view(np.uint8))[:3]) + 1
+def recolour(sprite, rng):
+    mean_colour = np.array(cv2.mean(sprite.colour, (sprite.tissue > 127).view(np.uint8))[:3]) + 1
     shape = sprite.tissue.shape
-    if rng.random() < 0.4 and np.ptp(usual) > 12:
+    if rng.random() < 0.4 and np.ptp(mean_colour) > 12:
         return sprite
-    colour = flat(shape, leaf_colour(rng))
+    colour = solid_image(shape, leaf_colour(rng))
     if rng.random() < 0.25:
         patches = 0.3 + rng.uniform(0.2, 0.9) * noise(rng, shape, log_uniform(rng, 12, 120))
         colour = blend(colour, leaf_colour(rng), patches.clip(0, 1))
     if rng.random() < 0.4:
         colour = blend(colour, leaf_colour(rng), (sprite.parts[..., PETIOLE] > 0) * rng.random())
-    light = (cv2.cvtColor(sprite.colour, cv2.COLOR_RGB2GRAY) + np.float32(25)) / (usual @ [0.3, 0.59, 0.11] + 25)
-    return replace(sprite, colour=lit(colour, 1 + (light - 1) * np.float32(rng.uniform(0.3, 1.4))))
+    gain = (cv2.cvtColor(sprite.colour, cv2.COLOR_RGB2GRAY) + np.float32(25)) / (mean_colour @ [0.3, 0.59, 0.11] + 25)
+    return replace(sprite, colour=apply_gain(colour, 1 + (gain - 1) * np.float32(rng.uniform(0.3, 1.4))))
 
 
-def marked(sprite, rng):
+def add_blemishes(sprite, rng):
     """With lesions, gloss or folds."""
     colour, shape, size = sprite.colour, sprite.tissue.shape, sprite.length
     if rng.random() < 0.27:
@@ -54,7 +65,7 @@ def marked(sprite, rng):
         largest = log_uniform(rng, 0.012, 0.16) * size
         for _ in range(int(log_uniform(rng, 1, 2 + 0.5 * size / largest))):
             centre = pick(rng, edge) if rng.random() < 0.4 else rng.random(2) * shape[::-1]
-            cv2.fillPoly(spots, [fixed(blob(rng, centre, largest * rng.uniform(0.4, 1)))], 255, cv2.LINE_AA, 4)
+            cv2.fillPoly(spots, [fixed_point(blob(rng, centre, largest * rng.uniform(0.4, 1)))], 255, cv2.LINE_AA, 4)
         if rng.random() < 0.5:
             halo = cv2.blur(spots, (7, 7)) * np.float32(2 / 255)
             colour = blend(colour, np.array(pick(rng, _LESIONS)), halo.clip(0, 1))
@@ -63,22 +74,24 @@ def marked(sprite, rng):
         gloss = noise(rng, shape, size * rng.uniform(0.1, 0.4)) + rng.uniform(0, 0.5) * noise(rng, shape, 4, 2) - 0.5
         colour = blend(colour, np.array([215, 225, 235]), gloss.clip(0, 1) * rng.uniform(0.2, 0.7))
     if rng.random() < 0.3:
-        colour = lit(colour, np.exp(rng.uniform(0.05, 0.3) * noise(rng, shape, size * log_uniform(rng, 0.06, 0.5))))
+        colour = apply_gain(
+            colour, np.exp(rng.uniform(0.05, 0.3) * noise(rng, shape, size * log_uniform(rng, 0.06, 0.5)))
+        )
     return replace(sprite, colour=colour)
 
 
-def backlit(sprite, rng):
+def add_backlighting(sprite, rng):
     """Lit from behind, a leaf is darker where its lobes overlap."""
-    doubled = np.zeros_like(sprite.tissue)
+    overlap = np.zeros_like(sprite.tissue)
     for bearing in (np.pi, *rng.uniform(0.3, 1.7, 3) * [1, -1, pick(rng, [1, -1])]):
         if rng.random() < 0.6:
-            centre = heading(bearing) * (rng.uniform(0.15, 0.4) if bearing == np.pi else rng.uniform(0.4, 0.7))
+            centre = direction(bearing) * (rng.uniform(0.15, 0.4) if bearing == np.pi else rng.uniform(0.4, 0.7))
             outline = blob(rng, centre, log_uniform(rng, 0.015, 0.1), 0.3, rng.uniform(1.3, 4), bearing)
-            cv2.fillPoly(doubled, [fixed(sprite.unframed(outline))], 255, cv2.LINE_AA, 4)
-    return replace(sprite, colour=lit(sprite.colour, 1 - doubled * np.float32(rng.uniform(0.4, 0.8) / 255)))
+            cv2.fillPoly(overlap, [fixed_point(sprite.from_leaf_frame(outline))], 255, cv2.LINE_AA, 4)
+    return replace(sprite, colour=apply_gain(sprite.colour, 1 - overlap * np.float32(rng.uniform(0.4, 0.8) / 255)))
 
 
-def bites(rng, edge, midvein, size):
+def random_bites(rng, edge, midvein, size):
     """Outlines of what is eaten or torn from a margin."""
     kind, raggedness = (
         pick(rng, ["round", "long", "end", "side"], [4, 1.5, 3, 2]),
@@ -93,38 +106,38 @@ def bites(rng, edge, midvein, size):
             inner, depth = midvein[norm(midvein - tip).argmin()], rng.uniform(0.05, 0.5) * breadth
         outward = np.arctan2(*(tip - inner)[::-1]) + rng.normal(0, 0.3)
         radius = max(radius, 0.8 * depth)
-        return [blob(rng, tip + heading(outward) * (radius - depth), radius, raggedness * 0.1 * size / radius)]
-    lost = []
+        return [blob(rng, tip + direction(outward) * (radius - depth), radius, raggedness * 0.1 * size / radius)]
+    outlines = []
     for _ in range(int(log_uniform(rng, 1, 7 if kind == "round" else 3))):
         at = rng.integers(len(edge))
         along = edge[(at + len(edge) // 25) % len(edge)] - edge[at - len(edge) // 25]
         radius = log_uniform(rng, 0.04, 0.42) * min(breadth, 0.7 * size)
         stretch = rng.uniform(2, 5) if kind == "long" else log_uniform(rng, 0.3, 1.7)
         centre = edge[at] + rng.normal(0, 0.3 * radius, 2)
-        lost.append(
+        outlines.append(
             blob(rng, centre, radius * (0.7 if kind == "long" else 1), raggedness, stretch, np.arctan2(*along[::-1]))
         )
-    return lost
+    return outlines
 
 
-def chewed(sprite, rng):
+def add_damage(sprite, rng):
     shape, size = sprite.tissue.shape, sprite.length
     blade = replace(sprite, parts=sprite.parts[..., ::-1]).edge
-    lost = bites(rng, blade, sprite.midvein, size) if rng.random() < 0.8 else []
-    if not lost or rng.random() < 0.4:
+    outlines = random_bites(rng, blade, sprite.midvein, size) if rng.random() < 0.8 else []
+    if not outlines or rng.random() < 0.4:
         largest = log_uniform(rng, 0.006, 0.08) * size
         for _ in range(int(log_uniform(rng, 1, 3 + 1.3 * size / largest))):
             centre = rng.random(2) * shape[::-1]
-            lost.append(blob(rng, centre, largest * rng.uniform(0.3, 1), 0.3 * rng.random(), rng.uniform(1, 1.8)))
-    eaten = np.zeros(shape, np.uint8)
-    for outline in lost:
-        cv2.fillPoly(eaten, [fixed(outline)], 255, cv2.LINE_AA, 4)
-    left = cv2.subtract(sprite.tissue.copy(), eaten)
-    left *= cv2.dilate(largest_region(left > 60).view(np.uint8), np.ones((3, 3)))
-    if int(left.sum()) < 0.45 * int(sprite.tissue.sum()):
+            outlines.append(blob(rng, centre, largest * rng.uniform(0.3, 1), 0.3 * rng.random(), rng.uniform(1, 1.8)))
+    damage = np.zeros(shape, np.uint8)
+    for outline in outlines:
+        cv2.fillPoly(damage, [fixed_point(outline)], 255, cv2.LINE_AA, 4)
+    remaining = cv2.subtract(sprite.tissue.copy(), damage)
+    remaining *= cv2.dilate(largest_region(remaining > 60).view(np.uint8), np.ones((3, 3)))
+    if int(remaining.sum()) < 0.45 * int(sprite.tissue.sum()):
         return sprite
-    parts = np.dstack([left, np.minimum(sprite.parts[..., PETIOLE], left), sprite.parts[..., WHOLE]])
+    parts = np.dstack([remaining, np.minimum(sprite.parts[..., PETIOLE], remaining), sprite.parts[..., WHOLE]])
     colour = sprite.colour
-    if sprite.is_painted and rng.random() < 0.3:
-        colour = blend(colour, np.array(pick(rng, _LESIONS)), (cv2.blur(eaten, (5, 5)) / np.float32(120)).clip(0, 1))
-    return trimmed_to_tissue(replace(sprite, colour=colour, parts=parts, leaflets=None))
+    if sprite.has_texture and rng.random() < 0.3:
+        colour = blend(colour, np.array(pick(rng, _LESIONS)), (cv2.blur(damage, (5, 5)) / np.float32(120)).clip(0, 1))
+    return trim_midvein(replace(sprite, colour=colour, parts=parts, leaflets=None))

@@ -24,72 +24,76 @@ from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, Flag, LeafType
 from scripts.common import computed, main_leaf
 from scripts.lists import listed
-from scripts.networks.gather import allowed_types, chosen, has_clear_petiole
+from scripts.networks.gather import allowed_types, has_clear_petiole, training_images
 from scripts.networks.margin_folds import margin_fold, network_without
 
-LEAVES = 600
+LEAF_COUNT = 600
 # A reading is flagged below this chance of being right, as long as no more than this share of leaves is.
-_WANTED, _MOST_FLAGGED = 0.85, 0.14
+_MIN_CONFIDENCE, _MAX_FLAGGED_SHARE = 0.85, 0.14
 _NO_VEINS = View(np.zeros((8, 8, 3), np.uint8))
 
 
-def unlearnt(data):
+def held_out_images(data):
     """Equally many from each source that has any, since users' pictures are of every kind."""
-    learnt, by_source = {one.path for one in chosen(data)}, defaultdict(list)
+    trained_on, by_source = {one.path for one in training_images(data)}, defaultdict(list)
     for one in (one for name in ("without-field", "field-dev", "wild") for one in listed(data, name)):
-        if one.path not in learnt and one.source != "silva" and one.view != "outdoors" and " " in one.species:
+        if one.path not in trained_on and one.source != "silva" and one.view != "outdoors" and " " in one.species:
             by_source[one.source].append(one)
-    each = LEAVES // sum(len(own) > 100 for own in by_source.values())
-    return [one for own in by_source.values() for one in own[:: max(1, len(own) // each)]]
+    per_source = LEAF_COUNT // sum(len(group) > 100 for group in by_source.values())
+    return [one for group in by_source.values() for one in group[:: max(1, len(group) // per_source)]]
 
 
-def trials(example):
+def predictions(example):
     """Each flag's belief, and whether the reading was right."""
     if (reading := main_leaf(example.path)) is None or (leaf := reading.leaf).prediction is None:
         return []
-    found, known = [], lookup(example.species)
+    results, species = [], lookup(example.species)
     if allowed := allowed_types(example, leaf):
-        found.append(
+        results.append(
             (
                 Flag.UNCERTAIN_TYPE,
                 leaf.prediction.types.max(),
                 list(LeafType)[leaf.prediction.types.argmax()] in allowed,
             )
         )
-    if known.margins and known.leaf_type in BLADE_TYPES and leaf.size / leaf.pixel > MIN_PX_FOR_ENTIRE:
-        probabilities = margin_probabilities(leaf, network_without(margin_fold(known.name)))
-        found.append(
+    if species.margins and species.leaf_type in BLADE_TYPES and leaf.size / leaf.pixel > MIN_PX_FOR_ENTIRE:
+        probabilities = margin_probabilities(leaf, network_without(margin_fold(species.name)))
+        results.append(
             (
                 Flag.UNCERTAIN_MARGIN,
                 max(probabilities.values()),
-                max(probabilities, key=probabilities.get) in known.margins,
+                max(probabilities, key=probabilities.get) in species.margins,
             )
         )
     if has_clear_petiole(leaf):
         # The petiole tells the truth, and is then hidden from the network.
         for view in (reading.view, _NO_VEINS):
             bare = orient(Silhouette(leaf.blade, leaf.holes, leaf.pixel), view, is_even=True)
-            miss = max(norm(bare.base - leaf.base), norm(bare.apex - leaf.apex)) / leaf.axis_length
-            found.append((Flag.UNCERTAIN_AXIS, float(bare.prediction.axis_confidence), miss < 0.15))
-    return found
+            error = max(norm(bare.base - leaf.base), norm(bare.apex - leaf.apex)) / leaf.axis_length
+            results.append((Flag.UNCERTAIN_AXIS, float(bare.prediction.axis_confidence), error < 0.15))
+    return results
 
 
-def fitted(probabilities, are_right):
-    curve = LogisticRegression(C=100).fit(log_odds(probabilities)[:, None], are_right)
-    confidence = Confidence(round(float(curve.coef_[0, 0]), 3), round(float(curve.intercept_[0]), 3))
+def fit_confidence(probabilities, is_correct):
+    regression = LogisticRegression(C=100).fit(log_odds(probabilities)[:, None], is_correct)
+    confidence = Confidence(round(float(regression.coef_[0, 0]), 3), round(float(regression.intercept_[0]), 3))
     return replace(
-        confidence, least=round(min(_WANTED, float(np.quantile(confidence.chance(probabilities), _MOST_FLAGGED))), 3)
+        confidence,
+        least=round(min(_MIN_CONFIDENCE, float(np.quantile(confidence.chance(probabilities), _MAX_FLAGGED_SHARE))), 3),
     )
 
 
 def main(data):
-    results, table = [one for own in computed(trials, unlearnt(Path(data).resolve())) for one in own], {}
+    results, table = (
+        [one for group in computed(predictions, held_out_images(Path(data).resolve())) for one in group],
+        {},
+    )
     for flag in (Flag.UNCERTAIN_AXIS, Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN):
-        probabilities, are_right = np.array([one[1:] for one in results if one[0] is flag], float).T
-        table[flag] = asdict(confidence := fitted(probabilities, are_right))
+        probabilities, is_correct = np.array([one[1:] for one in results if one[0] is flag], float).T
+        table[flag] = asdict(confidence := fit_confidence(probabilities, is_correct))
         flagged = confidence.chance(probabilities) < confidence.least
         print(
-            f"{flag}: {len(probabilities)} readings, {are_right.mean():.0%} right, {flagged.mean():.0%} flagged; {confidence}"
+            f"{flag}: {len(probabilities)} readings, {is_correct.mean():.0%} right, {flagged.mean():.0%} flagged; {confidence}"
         )
     CONFIDENCE_FILE.write_text(json.dumps(table, indent=1) + "\n")
 

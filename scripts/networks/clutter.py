@@ -8,18 +8,20 @@ import numpy as np
 
 from leafkey.geometry.outline import smooth
 from scripts.networks.augment import leaf_colour
-from scripts.networks.noise import fixed, flat, heading, hsv, lit, log_uniform, noise, pick
-from scripts.networks.surfaces import any_colour, ink, pale, words
+from scripts.networks.noise import apply_gain, direction, fixed_point, hsv, log_uniform, noise, pick, solid_image
+from scripts.networks.surfaces import ink_colour, pale_colour, random_colour, random_text
 
 
-def _block(width, height, colour):
+def _rectangle(width, height, colour):
     shape = (max(int(height), 3), max(int(width), 3))
-    return flat(shape, colour), np.full(shape, 255, np.uint8)
+    return solid_image(shape, colour), np.full(shape, 255, np.uint8)
 
 
 def writing(rng, side):
     height, count = log_uniform(rng, 0.018, 0.11) * side + 4, int(log_uniform(rng, 1, 14))
-    picture, alpha = _block(height * (count + 1), 2.2 * height, pick(rng, [ink, ink, any_colour, pale])(rng))
+    image, alpha = _rectangle(
+        height * (count + 1), 2.2 * height, pick(rng, [ink_colour, ink_colour, random_colour, pale_colour])(rng)
+    )
     alpha[:] = 0
     thickness = max(1, int(height * log_uniform(rng, 0.04, 0.25)))
     if rng.random() < 0.5:
@@ -29,117 +31,135 @@ def writing(rng, side):
             for n in range(count)
         ]
         strokes = [np.vstack(strokes)] if rng.random() < 0.3 else strokes
-        cv2.polylines(alpha, [fixed(stroke * height) for stroke in strokes], False, 255, thickness, cv2.LINE_AA, 4)
+        cv2.polylines(
+            alpha, [fixed_point(stroke * height) for stroke in strokes], False, 255, thickness, cv2.LINE_AA, 4
+        )
     else:
         origin, font = (int(height / 3), int(1.5 * height)), int(rng.integers(8)) | pick(rng, [0, cv2.FONT_ITALIC])
-        cv2.putText(alpha, words(rng, count), origin, font, height / 22, 255, min(thickness, 2), cv2.LINE_AA)
+        cv2.putText(alpha, random_text(rng, count), origin, font, height / 22, 255, min(thickness, 2), cv2.LINE_AA)
         alpha = cv2.dilate(alpha, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (max(thickness - 1, 1),) * 2))
     grid = np.stack(np.meshgrid(*map(np.arange, alpha.shape[::-1])), axis=-1).astype(np.float32)
     grid += np.dstack([noise(rng, alpha.shape, height / 2) for _ in "xy"]) * height * rng.uniform(0, 0.08)
     alpha = cv2.remap(alpha, grid, None, cv2.INTER_LINEAR)
-    return picture, cv2.GaussianBlur(alpha, (0, 0), height / 14) if rng.random() < 0.12 else alpha
+    return image, cv2.GaussianBlur(alpha, (0, 0), height / 14) if rng.random() < 0.12 else alpha
 
 
 def ruler(rng, side):
-    colour = pick(rng, [pale(rng), pale(rng), hsv(38, 0.45, 0.8), any_colour(rng), np.full(3, 20)])
-    picture, alpha = _block(rng.uniform(0.25, 1.3) * side, rng.uniform(0.03, 0.13) * side, colour)
+    colour = pick(rng, [pale_colour(rng), pale_colour(rng), hsv(38, 0.45, 0.8), random_colour(rng), np.full(3, 20)])
+    image, alpha = _rectangle(rng.uniform(0.25, 1.3) * side, rng.uniform(0.03, 0.13) * side, colour)
     height, pitch, tone = len(alpha), log_uniform(rng, 1.8, 9), (20,) * 3 if colour.mean() > 90 else (235,) * 3
     ticks = [
         (x, (0.4 if n % 10 == 0 else 0.3 if n % 5 == 0 else 0.2) * height)
         for n, x in enumerate(np.arange(3, alpha.shape[1], pitch))
     ]
-    cv2.polylines(picture, [fixed([(x, 0), (x, depth)]) for x, depth in ticks], False, tone, 1, cv2.LINE_AA, 4)
+    cv2.polylines(image, [fixed_point([(x, 0), (x, depth)]) for x, depth in ticks], False, tone, 1, cv2.LINE_AA, 4)
     for number, (x, _) in enumerate(ticks[::10]):
-        cv2.putText(picture, str(number), (int(x) - 3, int(0.8 * height)), 0, height / 90, tone, 1, cv2.LINE_AA)
+        cv2.putText(image, str(number), (int(x) - 3, int(0.8 * height)), 0, height / 90, tone, 1, cv2.LINE_AA)
     if rng.random() < 0.25:
-        alpha = np.where(np.abs(picture - colour).max(axis=2) > 30, 255, rng.integers(40, 140)).astype(np.uint8)
-    return picture, alpha
+        alpha = np.where(np.abs(image - colour).max(axis=2) > 30, 255, rng.integers(40, 140)).astype(np.uint8)
+    return image, alpha
 
 
 def colour_card(rng, side):
     rows, columns = pick(rng, [(4, 6), (1, 9), (2, 9), (1, 16), (1, 6), (2, 2)])
     cell = rng.uniform(0.2, 1.0 if rows < 4 else 0.6) * side / max(columns, 5)
     tall, gap = cell * (rng.uniform(0.5, 2) if rows == 1 else 1), pick(rng, [0, 0.05, 0.1])
-    picture, alpha = _block(cell * (columns + 2 * gap), tall * (rows + 2 * gap), pick(rng, [np.full(3, 20), pale(rng)]))
-    first, last = pick(rng, [(np.zeros(3), np.full(3, 255)), (leaf_colour(rng), pale(rng)), (None, None), (None, None)])
+    image, alpha = _rectangle(
+        cell * (columns + 2 * gap), tall * (rows + 2 * gap), pick(rng, [np.full(3, 20), pale_colour(rng)])
+    )
+    first, last = pick(
+        rng, [(np.zeros(3), np.full(3, 255)), (leaf_colour(rng), pale_colour(rng)), (None, None), (None, None)]
+    )
     for row, column in np.ndindex(rows, columns):
-        colour = any_colour(rng) if first is None else first + (last - first) * column / columns
+        colour = random_colour(rng) if first is None else first + (last - first) * column / columns
         top, left = int(tall * (row + 2 * gap)), int(cell * (column + 2 * gap))
-        picture[top : int(tall * (row + 1)), left : int(cell * (column + 1))] = colour
-    return picture, alpha
+        image[top : int(tall * (row + 1)), left : int(cell * (column + 1))] = colour
+    return image, alpha
 
 
 def label(rng, side):
-    picture, alpha = _block(
-        rng.uniform(0.1, 0.4) * side, rng.uniform(0.04, 0.2) * side, pick(rng, [pale, pale, any_colour])(rng)
+    image, alpha = _rectangle(
+        rng.uniform(0.1, 0.4) * side,
+        rng.uniform(0.04, 0.2) * side,
+        pick(rng, [pale_colour, pale_colour, random_colour])(rng),
     )
-    height, scale, tone = len(alpha), log_uniform(rng, 0.2, 0.8), ink(rng).tolist()
+    height, scale, tone = len(alpha), log_uniform(rng, 0.2, 0.8), ink_colour(rng).tolist()
     for y in np.arange(26 * scale, height, 36 * scale):
         cv2.putText(
-            picture, words(rng, rng.integers(3, 20)), (3, int(y)), int(rng.integers(8)), scale, tone, 1, cv2.LINE_AA
+            image, random_text(rng, rng.integers(3, 20)), (3, int(y)), int(rng.integers(8)), scale, tone, 1, cv2.LINE_AA
         )
     if rng.random() < 0.3:
         size = min(alpha.shape)
-        picture[:size, :size] = (
+        image[:size, :size] = (
             255 * cv2.resize(rng.integers(0, 2, (17, 17), np.uint8), (size, size), interpolation=0)[..., None]
         )
-    return picture, alpha
+    return image, alpha
 
 
-def token(rng, side):
+def plain_shape(rng, side):
     """A disc, a coin, a dot, or a square or triangle of card or of leaf."""
     size = log_uniform(rng, 0.012, 0.55) * side + 3
-    colour = pick(rng, [any_colour(rng), leaf_colour(rng), hsv(0, 0.85, 0.8), np.full(3, 40 * rng.random())])
+    colour = pick(rng, [random_colour(rng), leaf_colour(rng), hsv(0, 0.85, 0.8), np.full(3, 40 * rng.random())])
     kind = pick(rng, ["disc", "square", "oblong", "triangle"], [5, 3, 2, 1])
-    picture, alpha = _block(size, size * (rng.uniform(0.15, 0.8) if kind == "oblong" else 1), colour)
+    image, alpha = _rectangle(size, size * (rng.uniform(0.15, 0.8) if kind == "oblong" else 1), colour)
     if kind in ("disc", "triangle"):
         alpha[:] = 0
-        corners = heading(np.linspace(0, 2 * np.pi, 60 if kind == "disc" else 3, endpoint=False)).T
-        cv2.fillPoly(alpha, [fixed((corners + 1) * (len(alpha) - 1) / 2)], 255, cv2.LINE_AA, 4)
-    return lit(picture, 1 + 0.2 * rng.random() ** 3 * noise(rng, alpha.shape, log_uniform(rng, 2, 20))), alpha
+        corners = direction(np.linspace(0, 2 * np.pi, 60 if kind == "disc" else 3, endpoint=False)).T
+        cv2.fillPoly(alpha, [fixed_point((corners + 1) * (len(alpha) - 1) / 2)], 255, cv2.LINE_AA, 4)
+    return apply_gain(image, 1 + 0.2 * rng.random() ** 3 * noise(rng, alpha.shape, log_uniform(rng, 2, 20))), alpha
 
 
 def pen(rng, side):
     """Or a scale bar, or a ruled line."""
-    picture, alpha = _block(
-        rng.uniform(0.1, 0.8) * side, log_uniform(rng, 0.004, 0.035) * side, pick(rng, [ink, any_colour])(rng)
+    image, alpha = _rectangle(
+        rng.uniform(0.1, 0.8) * side, log_uniform(rng, 0.004, 0.035) * side, pick(rng, [ink_colour, random_colour])(rng)
     )
     if rng.random() < 0.6:
-        picture[:, : int(rng.uniform(0.1, 0.5) * alpha.shape[1])] = pick(rng, [pale, any_colour])(rng)
+        image[:, : int(rng.uniform(0.1, 0.5) * alpha.shape[1])] = pick(rng, [pale_colour, random_colour])(rng)
     alpha[: pick(rng, [0, 2])] = 0
-    return picture, alpha
+    return image, alpha
 
 
 def tape(rng, side):
-    colour = pick(rng, [hsv(42, rng.uniform(0.15, 0.5), 0.85), pale(rng), any_colour(rng)], [3, 2, 1])
-    picture, alpha = _block(log_uniform(rng, 0.06, 0.9) * side, rng.uniform(0.025, 0.08) * side, colour)
+    colour = pick(rng, [hsv(42, rng.uniform(0.15, 0.5), 0.85), pale_colour(rng), random_colour(rng)], [3, 2, 1])
+    image, alpha = _rectangle(log_uniform(rng, 0.06, 0.9) * side, rng.uniform(0.025, 0.08) * side, colour)
     torn = noise(rng, (len(alpha), 2), 4)[:, :1] * 2 + 3
     alpha = (np.arange(alpha.shape[1]) > torn) * rng.integers(110, 256)
-    return lit(picture, 1 + 0.04 * noise(rng, alpha.shape, 8)), alpha.astype(np.uint8)
+    return apply_gain(image, 1 + 0.04 * noise(rng, alpha.shape, 8)), alpha.astype(np.uint8)
 
 
 def fingers(rng, side):
     width, count = rng.uniform(0.04, 0.13) * side, int(rng.integers(1, 5))
-    picture, alpha = _block(
+    image, alpha = _rectangle(
         7 * width, (1.25 * count + 1) * width, hsv(rng.uniform(8, 28), rng.uniform(0.25, 0.6), rng.uniform(0.3, 0.95))
     )
     alpha[:] = 0
     for finger in range(count):
         ends = np.array([(0, 0.9 * finger + 1), (rng.uniform(4.5, 6.3), 1.25 * finger + 1)]) * width
-        cv2.polylines(alpha, [fixed(ends)], False, 255, int(width), cv2.LINE_AA, 4)
+        cv2.polylines(alpha, [fixed_point(ends)], False, 255, int(width), cv2.LINE_AA, 4)
     rounded = cv2.blur(alpha, (int(width / 2) + 1,) * 2) / np.float32(255)
-    return lit(picture, 0.35 + 0.65 * rounded + 0.05 * noise(rng, alpha.shape, width / 2)), alpha
+    return apply_gain(image, 0.35 + 0.65 * rounded + 0.05 * noise(rng, alpha.shape, width / 2)), alpha
 
 
 def dish(rng, side):
     radius = rng.uniform(0.1, 0.3) * side
-    picture, alpha = _block(2 * radius + 8, 2 * radius + 8, np.full(3, pick(rng, [70, 240])))
+    image, alpha = _rectangle(2 * radius + 8, 2 * radius + 8, np.full(3, pick(rng, [70, 240])))
     alpha[:] = 0
     for ring in (1, rng.uniform(0.88, 0.97)):
         cv2.circle(
             alpha, (int(radius) + 4,) * 2, int(radius * ring), int(rng.integers(30, 110)), int(rng.integers(1, 4)), 16
         )
-    return picture, alpha
+    return image, alpha
 
 
-KINDS = {writing: 9, ruler: 3, colour_card: 2.5, label: 2.5, token: 5, pen: 1.5, tape: 2, fingers: 1.3, dish: 0.7}
+KIND_WEIGHTS = {
+    writing: 9,
+    ruler: 3,
+    colour_card: 2.5,
+    label: 2.5,
+    plain_shape: 5,
+    pen: 1.5,
+    tape: 2,
+    fingers: 1.3,
+    dish: 0.7,
+}

@@ -7,47 +7,45 @@ import numpy as np
 
 from leafkey.geometry.outline import extent, project
 from leafkey.geometry.raster import border, cover
-from scripts.networks.camera import photographed
-from scripts.networks.deform import cut_across, distorted, with_petiole_cut
-from scripts.networks.noise import flat, heading, log_uniform, pick
-from scripts.networks.scene import MAYBE_OBJECT, UNKNOWN, Scene, locked_outputs
-from scripts.networks.surfaces import card, paper, surface
+from scripts.networks.camera import simulate_camera
+from scripts.networks.deform import cut_across, distort, with_petiole_cut
+from scripts.networks.noise import direction, log_uniform, pick, solid_image
+from scripts.networks.scene import MAYBE_OBJECT, UNKNOWN, Scene, foreground_mask
+from scripts.networks.surfaces import card, paper, random_surface
 
-_STOCK = 150
+_POOL_SIZE = 150
 
 
-class Composer:
+class SceneComposer:
     """Leaves are dear to make, so each serves in several scenes."""
 
     def __init__(self, sampler):
-        self.sampler, self.stock = sampler, []
+        self.sampler, self.pool = sampler, []
 
-    def _grown(self, rng):
+    def _new_leaf(self, rng):
         sprite = self.sampler.leaf(rng, pick(rng, [200, 330]))
         if sprite.types != ("simple",) or rng.random() > 0.24:
             return sprite
         is_grass = rng.random() < 0.3
-        return cut_across(
-            distorted(sprite, rng, 440, 0.3, widening=rng.uniform(0.06, 0.2)) if is_grass else sprite, rng
-        )
+        return cut_across(distort(sprite, rng, 440, 0.3, widening=rng.uniform(0.06, 0.2)) if is_grass else sprite, rng)
 
-    def _leaf(self, rng):
-        return pick(rng, self.stock)
+    def _pooled_leaf(self, rng):
+        return pick(rng, self.pool)
 
-    def __call__(self, rng, shape, outdoors_share=0.0):
+    def __call__(self, rng, shape, outdoors_probability=0.0):
         """A picture, its truth, and whether it was taken outdoors."""
-        self.stock = [*self.stock[-_STOCK:], self._grown(rng)]
-        if rng.random() < outdoors_share:
+        self.pool = [*self.pool[-_POOL_SIZE:], self._new_leaf(rng)]
+        if rng.random() < outdoors_probability:
             return self._outdoors(rng, shape), np.full(shape, UNKNOWN, np.uint8), True
         kind = pick(rng, ["composed", "real", "silhouette", "cropped"], [57, 18, 8, 17])
         scene = getattr(self, f"_{kind}")(rng, shape)
         if kind != "silhouette" and rng.random() < 0.15:
-            scene.crease()
-        scene.picture = photographed(scene.picture, rng, is_mild=kind != "composed")
+            scene.add_crease()
+        scene.image = simulate_camera(scene.image, rng, is_mild=kind != "composed")
         # Only around real paper: a green patch on white is more often a leaf.
         if kind == "real" and rng.random() < 0.3:
-            scene.blank_surroundings()
-        return scene.picture, scene.finished_truth(), False
+            scene.erase_surroundings()
+        return scene.image, scene.label_map(), False
 
     def _foliage(self, rng, shape, tiles=1):
         def tile():
@@ -66,8 +64,8 @@ class Composer:
     def _outdoors(self, rng, shape):
         scene = Scene(rng, self._foliage(rng, shape))
         if rng.random() < 0.3:
-            self._lay_one(scene, self._leaf(rng))
-        return photographed(scene.picture, rng, is_mild=True)
+            self._place_one(scene, self._pooled_leaf(rng))
+        return simulate_camera(scene.image, rng, is_mild=True)
 
     def _real(self, rng, shape):
         specimen = pick(rng, self.sampler.photos)
@@ -75,130 +73,135 @@ class Composer:
         middle, size = np.array(photo.shape[1::-1]) / 2, np.array(shape[::-1])
         zoom = min(max(shape) / max(photo.shape) * rng.uniform(0.75, 1.15), 3.5)
         degrees = 90 * (len(photo) > photo.shape[1]) + (rng.normal(0, 8) if rng.random() < 0.3 else 0)
-        placing = cv2.getRotationMatrix2D(tuple(middle), degrees, zoom)
-        placing[:, 2] += size / 2 - middle
-        ground = np.median(border(photo), axis=0).tolist()
-        scene = Scene(rng, cv2.warpAffine(photo, placing, tuple(size), flags=cv2.INTER_CUBIC, borderValue=ground))
-        lines = [project((line + 0.5) * specimen.zoom - 0.5, placing) for line in (blade, petiole, *holes)]
-        scene.taken = locked_outputs(255 * cover(lines[:2], shape, lines[2:], 3))
-        scene.owners[scene.taken], scene.truth[:] = 1, MAYBE_OBJECT
-        scene.areas.append(np.count_nonzero(scene.taken))
-        scene.lay_clutter(pick(rng, [0, 0, 0, 2]))
+        transform = cv2.getRotationMatrix2D(tuple(middle), degrees, zoom)
+        transform[:, 2] += size / 2 - middle
+        background = np.median(border(photo), axis=0).tolist()
+        scene = Scene(rng, cv2.warpAffine(photo, transform, tuple(size), flags=cv2.INTER_CUBIC, borderValue=background))
+        lines = [project((line + 0.5) * specimen.zoom - 0.5, transform) for line in (blade, petiole, *holes)]
+        scene.occupied = foreground_mask(255 * cover(lines[:2], shape, lines[2:], 3))
+        scene.instances[scene.occupied], scene.labels[:] = 1, MAYBE_OBJECT
+        scene.areas.append(np.count_nonzero(scene.occupied))
+        scene.add_clutter(pick(rng, [0, 0, 0, 2]))
         return scene
 
     def _silhouette(self, rng, shape):
-        ground = pick(rng, [0, 255])
-        scene = Scene(rng, flat(shape, [ground] * 3))
-        scene.shade, scene.has_pale_stalks, is_crisp = 0, False, rng.random() < 0.6
+        background = pick(rng, [0, 255])
+        scene = Scene(rng, solid_image(shape, [background] * 3))
+        scene.shadow_strength, scene.has_pale_stalks, is_binary = 0, False, rng.random() < 0.6
 
-        def inked():
-            sprite = self._leaf(rng)
-            return replace(sprite, colour=flat(sprite.colour.shape, [255 - ground] * 3))
+        def silhouette_leaf():
+            sprite = self._pooled_leaf(rng)
+            return replace(sprite, colour=solid_image(sprite.colour.shape, [255 - background] * 3))
 
         if rng.random() < 0.8:
-            self._lay_one(scene, inked(), tight=rng.random() < 0.5)
+            self._place_one(scene, silhouette_leaf(), tight=rng.random() < 0.5)
         else:
-            self._lay_several(scene, inked, may_touch=False)
-        if is_crisp:
-            scene.picture = cv2.threshold(scene.picture, 190 if ground else 65, 255, cv2.THRESH_BINARY)[1]
+            self._place_several(scene, silhouette_leaf, may_touch=False)
+        if is_binary:
+            scene.image = cv2.threshold(scene.image, 190 if background else 65, 255, cv2.THRESH_BINARY)[1]
         return scene
 
     def _cropped(self, rng, shape):
         """One leaf that fills the frame, so that little of the background shows."""
-        scene = Scene(rng, pick(rng, [paper, surface], [3, 2])(rng, shape), sunny_share=0.45)
-        sprite = with_petiole_cut(self._leaf(rng), 0)
-        x, y = heading(np.pi / 2 * rng.integers(4) + rng.normal(0, 0.4))
-        turn = np.array([[x, -y], [y, x]])
-        room = scene.size * rng.uniform(pick(rng, [0.7, 0.9]), 1.02, 2)
-        sprite = sprite.turned(turn * (room / (np.ptp(sprite.edge @ turn.T, axis=0) + 1)).clip(max=5)[:, None])
-        scene.lay(sprite.colour, sprite.tissue, (scene.size - sprite.tissue.shape[::-1]) / 2, is_leaf=True)
+        scene = Scene(rng, pick(rng, [paper, random_surface], [3, 2])(rng, shape), hard_shadow_probability=0.45)
+        sprite = with_petiole_cut(self._pooled_leaf(rng), 0)
+        x, y = direction(np.pi / 2 * rng.integers(4) + rng.normal(0, 0.4))
+        rotation = np.array([[x, -y], [y, x]])
+        space = scene.size * rng.uniform(pick(rng, [0.7, 0.9]), 1.02, 2)
+        sprite = sprite.warp_and_crop(
+            rotation * (space / (np.ptp(sprite.edge @ rotation.T, axis=0) + 1)).clip(max=5)[:, None]
+        )
+        scene.paste(sprite.colour, sprite.tissue, (scene.size - sprite.tissue.shape[::-1]) / 2, is_leaf=True)
         return scene
 
     def _composed(self, rng, shape):
-        has_sheet = rng.random() < 0.42
-        ground = pick(rng, [surface, card, self._foliage], [5, 2, 2.5]) if has_sheet else surface
+        has_paper = rng.random() < 0.42
+        background = pick(rng, [random_surface, card, self._foliage], [5, 2, 2.5]) if has_paper else random_surface
         scene = Scene(
-            rng, ground(rng, shape, int(rng.integers(1, 4))) if ground == self._foliage else ground(rng, shape)
+            rng,
+            background(rng, shape, int(rng.integers(1, 4))) if background == self._foliage else background(rng, shape),
         )
-        for _ in range(has_sheet * pick(rng, [1, 1, 1, 2])):
-            scene.lay_sheet()
+        for _ in range(has_paper * pick(rng, [1, 1, 1, 2])):
+            scene.add_paper()
         if rng.random() < 0.35:
-            scene.sprinkle_dust()
-        ground_colour = cv2.mean(scene.picture[shape[0] // 3 : -shape[0] // 3, shape[1] // 3 : -shape[1] // 3])[:3]
+            scene.add_dust()
+        background_colour = cv2.mean(scene.image[shape[0] // 3 : -shape[0] // 3, shape[1] // 3 : -shape[1] // 3])[:3]
 
-        def visible():
-            options = [self._leaf(rng) for _ in range(6)]
-            gaps = (np.abs(np.subtract(cv2.mean(one.colour, one.tissue)[:3], ground_colour)).max() for one in options)
-            return next((one for one, gap in zip(options, gaps, strict=True) if gap > 28), options[0])
+        def contrasting_leaf():
+            options = [self._pooled_leaf(rng) for _ in range(6)]
+            contrasts = (
+                np.abs(np.subtract(cv2.mean(one.colour, one.tissue)[:3], background_colour)).max() for one in options
+            )
+            return next((one for one, contrast in zip(options, contrasts, strict=True) if contrast > 28), options[0])
 
         kind = pick(rng, ["one", "several", "rows", "none"], [38, 46, 13, 3])
         if kind == "one":
-            self._lay_one(scene, visible(), tight=rng.random() < 0.15)
+            self._place_one(scene, contrasting_leaf(), tight=rng.random() < 0.15)
         elif kind == "several":
-            self._lay_several(scene, visible, may_touch=rng.random() < 0.75)
+            self._place_several(scene, contrasting_leaf, may_touch=rng.random() < 0.75)
         elif kind == "rows":
-            self._lay_rows(scene, visible)
+            self._place_rows(scene, contrasting_leaf)
         if kind == "none" or rng.random() < 0.6:
-            scene.lay_clutter(int(log_uniform(rng, 1, 9)))
+            scene.add_clutter(int(log_uniform(rng, 1, 9)))
         return scene
 
     @staticmethod
-    def _sized(sprite, rng, size_px, radians=None):
-        x, y = heading(rng.uniform(0, 7) if radians is None else radians) * size_px / extent(sprite.edge)
-        return sprite.turned(np.array([[x, -y], [y, x]]) * [1, pick(rng, [1, -1])])
+    def _scale_and_rotate(sprite, rng, size_px, radians=None):
+        x, y = direction(rng.uniform(0, 7) if radians is None else radians) * size_px / extent(sprite.edge)
+        return sprite.warp_and_crop(np.array([[x, -y], [y, x]]) * [1, pick(rng, [1, -1])])
 
-    def _lay_one(self, scene, sprite, tight=False):
-        rng, room = scene.rng, scene.room[1] - scene.room[0]
+    def _place_one(self, scene, sprite, tight=False):
+        rng, space = scene.rng, scene.bounds[1] - scene.bounds[0]
         radians = pick(rng, [rng.uniform(0, 7), np.pi / 2 * rng.integers(4) + rng.normal(0, 0.1)])
-        x, y = heading(radians)
+        x, y = direction(radians)
         linear = np.array([[x, -y], [y, x]]) * [1, pick(rng, [1, -1])]
         share = (
             rng.uniform(0.97, 1.03)
             if tight
             else pick(rng, [rng.uniform(0.45, 0.98), log_uniform(rng, 0.08, 0.5)], [3, 1])
         )
-        zoom = share * (room / (np.ptp(sprite.edge @ linear.T, axis=0) + 1)).min()
-        sprite = sprite.turned(linear * min(zoom, 4))
-        slack = room - sprite.tissue.shape[::-1]
+        zoom = share * (space / (np.ptp(sprite.edge @ linear.T, axis=0) + 1)).min()
+        sprite = sprite.warp_and_crop(linear * min(zoom, 4))
+        slack = space - sprite.tissue.shape[::-1]
         shift = rng.normal(0, 0.15, 2) * scene.size * (rng.random() < 0.07)
-        scene.lay(sprite.colour, sprite.tissue, scene.room[0] + slack * rng.beta(2, 2, 2) + shift, is_leaf=True)
+        scene.paste(sprite.colour, sprite.tissue, scene.bounds[0] + slack * rng.beta(2, 2, 2) + shift, is_leaf=True)
 
-    def _lay_several(self, scene, source, may_touch):
+    def _place_several(self, scene, source, may_touch):
         rng, count = scene.rng, int(log_uniform(scene.rng, 2, scene.side / 36))
-        usual = np.sqrt(np.prod(scene.room[1] - scene.room[0]) / count) * rng.uniform(0.65, 1.3)
+        mean_size = np.sqrt(np.prod(scene.bounds[1] - scene.bounds[0]) / count) * rng.uniform(0.65, 1.3)
         first, are_alike, spread = source(), rng.random() < 0.5, pick(rng, [0.1, 0.25, 0.7])
-        deepest = pick(rng, [0.01, 0.04, 0.35])
-        for size in sorted(usual * np.exp(rng.normal(-spread / 2, spread, count)), reverse=True):
-            sprite = self._sized(first if are_alike else source(), rng, np.clip(size, 14, 0.8 * scene.side))
-            if may_touch and scene.owners[::4, ::4].any() and rng.random() < 0.8:
-                corner = scene.place_against(sprite.tissue, deepest * rng.random() ** 2)
+        max_overlap = pick(rng, [0.01, 0.04, 0.35])
+        for size in sorted(mean_size * np.exp(rng.normal(-spread / 2, spread, count)), reverse=True):
+            sprite = self._scale_and_rotate(first if are_alike else source(), rng, np.clip(size, 14, 0.8 * scene.side))
+            if may_touch and scene.instances[::4, ::4].any() and rng.random() < 0.8:
+                corner = scene.touching_position(sprite.tissue, max_overlap * rng.random() ** 2)
             else:
-                corner = scene.free_place(sprite.tissue, scene.room)
-            scene.lay(
+                corner = scene.free_position(sprite.tissue, scene.bounds)
+            scene.paste(
                 cv2.convertScaleAbs(sprite.colour, alpha=rng.uniform(0.9, 1.1)), sprite.tissue, corner, is_leaf=True
             )
 
-    def _lay_rows(self, scene, source):
-        rng, room = scene.rng, scene.room[1] - scene.room[0]
-        cell = np.sqrt(room.prod() / log_uniform(rng, 6, scene.side / 7))
+    def _place_rows(self, scene, source):
+        rng, space = scene.rng, scene.bounds[1] - scene.bounds[0]
+        cell = np.sqrt(space.prod() / log_uniform(rng, 6, scene.side / 7))
         size, radians = (
             max(cell * pick(rng, [rng.uniform(0.7, 1.1), rng.uniform(0.1, 0.6)]), 9),
             np.pi / 2 * rng.integers(4),
         )
         kinds = [source() for _ in range(pick(rng, [1, 2, 8]))]
         sprites = [
-            self._sized(pick(rng, kinds), rng, size * rng.uniform(0.8, 1), radians + rng.normal(0, 0.15))
+            self._scale_and_rotate(pick(rng, kinds), rng, size * rng.uniform(0.8, 1), radians + rng.normal(0, 0.15))
             for _ in range(8)
         ]
         pitch = (
             np.max([one.tissue.shape[::-1] for one in sprites], axis=0) * max(cell / size, 1) * rng.uniform(0.85, 1.1)
         )
         pitch = np.maximum(pitch, 0.45 * cell)
-        for place in list(np.ndindex(*(room // pitch).astype(int)))[:200]:
+        for place in list(np.ndindex(*(space // pitch).astype(int)))[:200]:
             sprite = pick(rng, sprites)
             corner = (
-                scene.room[0]
+                scene.bounds[0]
                 + (np.add(place, 0.5) + rng.normal(0, 0.03, 2)) * pitch
                 - np.array(sprite.tissue.shape[::-1]) / 2
             )
-            scene.lay(sprite.colour, sprite.tissue, corner, is_leaf=True)
+            scene.paste(sprite.colour, sprite.tissue, corner, is_leaf=True)

@@ -7,142 +7,155 @@ import numpy as np
 
 from leafkey.drawn.shapes import LeafForm
 from leafkey.geometry.outline import extent
-from scripts.networks.deform import distorted, with_petiole_cut
-from scripts.networks.noise import blend, fixed, flat, heading, log_uniform, pick
-from scripts.networks.sprite import GREEN, STATIONS, Sprite
+from scripts.networks.deform import distort, with_petiole_cut
+from scripts.networks.noise import blend, direction, fixed_point, log_uniform, pick, solid_image
+from scripts.networks.sprite import GREEN, MIDVEIN_STEPS, Sprite
 
 
 @dataclass(frozen=True)
-class Plan:
+class Arrangement:
     """Lengths are shares of the longest leaflet's."""
 
     leaf_type: str
-    places: list
+    placements: list
     """Each leaflet's foot, bearing and length."""
     breadth: float
     rachis: float
     stalklet: float = 0.0
     wing: float = 0.0
     """The width of the blade that runs along the rachis."""
-    is_counted: bool = True
+    has_leaflet_labels: bool = True
 
 
-def compound(leaflet, rng, size_px):
+def compound_leaf(leaflet, rng, size_px):
     """A trifoliate, palmate, pinnate or twice pinnate leaf."""
     make = pick(rng, [_trifoliate, _palmate, _pinnate, None], [2.5, 6, 4, 0.6])
     if make is None:
-        leaflet = assembled(leaflet, _pinnate(rng), rng, 0.6 * size_px)
-        plan = replace(_pinnate(rng, 6, rng.uniform(0.3, 0.55)), is_counted=False)
+        leaflet = assemble(leaflet, _pinnate(rng), rng, 0.6 * size_px)
+        arrangement = replace(_pinnate(rng, 6, rng.uniform(0.3, 0.55)), has_leaflet_labels=False)
     else:
-        plan = make(rng)
-    return assembled(leaflet, replace(plan, stalklet=rng.uniform(0, 0.13) * (rng.random() < 0.5)), rng, size_px)
+        arrangement = make(rng)
+    return assemble(leaflet, replace(arrangement, stalklet=rng.uniform(0, 0.13) * (rng.random() < 0.5)), rng, size_px)
 
 
-def comb(rng):
+def pinnatisect_leaf(rng):
     """A simple leaf that is cut nearly to its midvein: the form of its lobes, and its plan."""
-    plan, taper = _pinnate(rng, 16, rng.uniform(0.15, 0.33), 4), rng.uniform(0.3, 0.75)
-    places = [
-        (foot, bearing, length * (1 - taper * (foot[0] / plan.rachis) ** 2)) for foot, bearing, length in plan.places
+    arrangement, taper = _pinnate(rng, 16, rng.uniform(0.15, 0.33), 4), rng.uniform(0.3, 0.75)
+    placements = [
+        (origin, angle, length * (1 - taper * (origin[0] / arrangement.rachis) ** 2))
+        for origin, angle, length in arrangement.placements
     ]
     form = LeafForm(width=0.25, widest_at=0.12, base_angle=175, apex_angle=rng.uniform(25, 140), petiole=0)
-    return form, Plan("simple", places, plan.breadth, plan.rachis, wing=rng.uniform(0.1, 0.3), is_counted=False)
+    return form, Arrangement(
+        "simple",
+        placements,
+        arrangement.breadth,
+        arrangement.rachis,
+        wing=rng.uniform(0.1, 0.3),
+        has_leaflet_labels=False,
+    )
 
 
-def spray(rng):
+def needle_shoot(rng):
     """A conifer's twig, with its needles in two ranks."""
-    plan = _pinnate(rng, 30, log_uniform(rng, 0.06, 0.14), 10)
+    arrangement = _pinnate(rng, 30, log_uniform(rng, 0.06, 0.14), 10)
     form = LeafForm(width=0.12, widest_at=0.4, base_angle=90, apex_angle=rng.uniform(40, 120), petiole=0)
-    return form, replace(plan, leaf_type="needle", is_counted=False)
+    return form, replace(arrangement, leaf_type="needle", has_leaflet_labels=False)
 
 
-def assembled(leaflet, plan, rng, size_px):
-    places = plan.places
-    tips = np.array([foot + length * heading(bearing) for foot, bearing, length in places])
+def assemble(leaflet, arrangement, rng, size_px):
+    placements = arrangement.placements
+    tips = np.array([origin + length * direction(angle) for origin, angle, length in placements])
     reached = np.vstack([tips, [[0, 0]]])
     zoom = size_px / extent(reached)
-    longest = max(length for *_, length in places) * zoom
-    margin = 0.6 * plan.breadth * longest + 6
+    longest = max(length for *_, length in placements) * zoom
+    margin = 0.6 * arrangement.breadth * longest + 6
     low = reached.min(axis=0) * zoom - margin
     shape = tuple((reached.max(axis=0) * zoom - low + margin).astype(int)[::-1])
-    own_breadth = np.ptp(leaflet.framed(leaflet.edge)[:, 1]) + 1e-3
-    leaflet = distorted(with_petiole_cut(leaflet, 0), rng, max(longest, 30), widening=plan.breadth / own_breadth)
-    shade = 1 if plan.wing else rng.uniform(0.8, 1.5)
-    colour = flat(
-        shape, np.array(cv2.mean(leaflet.colour, leaflet.tissue)[:3]) * shade if leaflet.is_painted else GREEN
+    leaflet_breadth = np.ptp(leaflet.to_leaf_frame(leaflet.edge)[:, 1]) + 1e-3
+    leaflet = distort(
+        with_petiole_cut(leaflet, 0), rng, max(longest, 30), widening=arrangement.breadth / leaflet_breadth
+    )
+    brightness = 1 if arrangement.wing else rng.uniform(0.8, 1.5)
+    colour = solid_image(
+        shape, np.array(cv2.mean(leaflet.colour, leaflet.tissue)[:3]) * brightness if leaflet.has_texture else GREEN
     )
     tissue, thickness = np.zeros(shape, np.uint8), int(rng.integers(1, 3))
-    share = plan.stalklet + (0.15 if leaflet.leaflets is None else 0.8)
-    stalks = [([foot, foot + share * length * heading(bearing)], thickness) for foot, bearing, length in places]
-    for line, width in (*stalks, ([[0, 0], [plan.rachis, 0]], thickness + round(plan.wing * zoom))):
-        cv2.polylines(tissue, [fixed(np.array(line) * zoom - low)], False, 255, width, cv2.LINE_AA, 4)
-    is_reversed, leaflets = plan.rachis < 0.4 and rng.random() < 0.15, []
-    for number in rng.permutation(len(places)):
-        foot, bearing, length = places[number]
-        ends = (foot + np.outer([plan.stalklet, 1], length * heading(bearing))) * zoom - low
+    share = arrangement.stalklet + (0.15 if leaflet.leaflets is None else 0.8)
+    stalks = [([origin, origin + share * length * direction(angle)], thickness) for origin, angle, length in placements]
+    for line, width in (*stalks, ([[0, 0], [arrangement.rachis, 0]], thickness + round(arrangement.wing * zoom))):
+        cv2.polylines(tissue, [fixed_point(np.array(line) * zoom - low)], False, 255, width, cv2.LINE_AA, 4)
+    is_reversed, leaflets = arrangement.rachis < 0.4 and rng.random() < 0.15, []
+    for number in rng.permutation(len(placements)):
+        origin, angle, length = placements[number]
+        ends = (origin + np.outer([arrangement.stalklet, 1], length * direction(angle))) * zoom - low
         start, axis = (ends[1], ends[0] - ends[1]) if is_reversed else (ends[0], ends[1] - ends[0])
         across = axis[::-1] * [-1, 1] * pick(rng, [1, -1]) * rng.uniform(0.85, 1.15)
         linear = np.column_stack([axis, across]) / leaflet.length
-        reach = 0.75 * plan.breadth * length * zoom + 3
+        reach = 0.75 * arrangement.breadth * length * zoom + 3
         left, top = (ends.min(axis=0) - reach).clip(0).astype(int)
         box = np.s_[top : int(ends[:, 1].max() + reach), left : int(ends[:, 0].max() + reach)]
         offset = start - linear @ leaflet.midvein[0] - [left, top]
-        one = leaflet.placed(np.column_stack([linear, offset]), tissue[box].shape)
-        is_apart = leaflet.is_painted and not plan.wing
+        one = leaflet.warp(np.column_stack([linear, offset]), tissue[box].shape)
+        is_apart = leaflet.has_texture and not arrangement.wing
         shaded = cv2.convertScaleAbs(one.colour, alpha=rng.uniform(0.88, 1.12) if is_apart else 1)
         colour[box] = blend(colour[box], shaded, one.tissue / np.float32(255))
         tissue[box] = np.maximum(tissue[box], one.tissue)
         leaflets.append([ends.mean(axis=0), ends[1]])
-    has_terminal = abs(places[0][1]) < 0.3
+    has_terminal = abs(placements[0][1]) < 0.3
     return Sprite(
         colour,
         np.dstack([tissue, 0 * tissue, tissue]),
-        np.outer(STATIONS, tips[0] if has_terminal else [tips[:, 0].max(), 0]) * zoom - low,
-        ("trifoliate" if len(places) == 3 else plan.leaf_type,),
+        np.outer(MIDVEIN_STEPS, tips[0] if has_terminal else [tips[:, 0].max(), 0]) * zoom - low,
+        ("trifoliate" if len(placements) == 3 else arrangement.leaf_type,),
         (1.0, 1.0 if has_terminal else 0.3),
-        np.array(leaflets) if plan.is_counted else None,
-        leaflet.is_painted,
+        np.array(leaflets) if arrangement.has_leaflet_labels else None,
+        leaflet.has_texture,
     )
 
 
-def _fan(rng, pairs, spacing, least, rachis):
-    fall, places = rng.uniform(1, 2), [(np.array([rachis, 0]), rng.normal(0, 0.05), 1.0)]
+def _fan(rng, pairs, spacing, min_length, rachis):
+    fall, placements = rng.uniform(1, 2), [(np.array([rachis, 0]), rng.normal(0, 0.05), 1.0)]
     crowding = rng.uniform(1, 1.35)
     for rank in range(1, pairs + 1):
         for side in (1, -1):
-            length = (1 - (1 - least) * (rank / pairs) ** fall) * rng.uniform(0.88, 1.08)
+            length = (1 - (1 - min_length) * (rank / pairs) ** fall) * rng.uniform(0.88, 1.08)
             # The large leaflets often crowd forward, and leave the small ones pointing back.
-            places.append(
+            placements.append(
                 (np.zeros(2), side * spacing * (pairs * (rank / pairs) ** crowding + rng.normal(0, 0.1)), length)
             )
-    return places
+    return placements
 
 
 def _trifoliate(rng):
     spacing, rachis = rng.uniform(0.6, 1.6), rng.uniform(0, 0.35) * (rng.random() < 0.5)
-    places = _fan(rng, 1, spacing, rng.uniform(0.5, 0.95), rachis)
-    return Plan("trifoliate", places, min(spacing * rng.uniform(0.2, 0.8), 0.85), rachis)
+    placements = _fan(rng, 1, spacing, rng.uniform(0.5, 0.95), rachis)
+    return Arrangement("trifoliate", placements, min(spacing * rng.uniform(0.2, 0.8), 0.85), rachis)
 
 
 def _palmate(rng):
     pairs = pick(rng, [2, 3, 4, 5], [3, 4, 4, 1])
     spacing = min(rng.uniform(0.55, 1.15), rng.uniform(1.7, 3.0) / pairs)
-    places = _fan(rng, pairs, spacing, log_uniform(rng, 0.13, 0.65), 0)
-    return Plan(
-        "palmately_compound", places if rng.random() < 0.88 else places[:-1], spacing * rng.uniform(0.14, 0.55), 0
+    placements = _fan(rng, pairs, spacing, log_uniform(rng, 0.13, 0.65), 0)
+    return Arrangement(
+        "palmately_compound",
+        placements if rng.random() < 0.88 else placements[:-1],
+        spacing * rng.uniform(0.14, 0.55),
+        0,
     )
 
 
-def _pinnate(rng, most_pairs=13, breadth=None, least_pairs=2):
-    pairs, bearing = int(log_uniform(rng, least_pairs, most_pairs)), rng.uniform(0.7, 1.5)
+def _pinnate(rng, max_pairs=13, breadth=None, min_pairs=2):
+    pairs, angle = int(log_uniform(rng, min_pairs, max_pairs)), rng.uniform(0.7, 1.5)
     breadth = breadth or log_uniform(rng, 0.18, 0.6)
-    pitch, least = breadth / np.sin(bearing) * rng.uniform(0.8, 2), rng.uniform(0.45, 1)
+    pitch, min_length = breadth / np.sin(angle) * rng.uniform(0.8, 2), rng.uniform(0.45, 1)
     stagger = pitch * pick(rng, [0, 0, 0.5 * rng.random()])
     rachis = (pairs - 1) * pitch + stagger
-    places = [
+    placements = [
         (
             np.array([rank * pitch + stagger * (side > 0), 0]),
-            side * (bearing * (1.1 - 0.3 * rank / pairs) + rng.normal(0, 0.09)),
-            min(1, least + rank / pairs) * rng.uniform(0.9, 1.08),
+            side * (angle * (1.1 - 0.3 * rank / pairs) + rng.normal(0, 0.09)),
+            min(1, min_length + rank / pairs) * rng.uniform(0.9, 1.08),
         )
         for rank in range(pairs)
         for side in (1, -1)
@@ -150,5 +163,5 @@ def _pinnate(rng, most_pairs=13, breadth=None, least_pairs=2):
     ]
     if rng.random() < 0.8:
         rachis += rng.uniform(0, 0.6) * pitch
-        places.insert(0, (np.array([rachis, 0]), rng.normal(0, 0.08), rng.uniform(0.9, 1.25)))
-    return Plan("pinnately_compound", places, breadth, rachis)
+        placements.insert(0, (np.array([rachis, 0]), rng.normal(0, 0.08), rng.uniform(0.9, 1.25)))
+    return Arrangement("pinnately_compound", placements, breadth, rachis)

@@ -6,44 +6,44 @@ import cv2
 import numpy as np
 
 from leafkey.geometry.outline import extent, norm, unit
-from scripts.networks.noise import blend, fixed, heading, lit, log_uniform, pick
-from scripts.networks.sprite import PETIOLE, STATIONS, TISSUE, WHOLE
+from scripts.networks.noise import apply_gain, blend, direction, fixed_point, log_uniform, pick
+from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, TISSUE, WHOLE
 
 _ALONG = np.concatenate([[-9], np.linspace(0, 1, 21), [10]])
 
 
-def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge=0.0, sweep=0.0):
+def distort(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge=0.0, sweep=0.0):
     """Upright along x. `closing` above 1 swings both sides back about the base, until basal lobes overlap.
 
     `wedge`, from 0 to 1, narrows the blade toward its base. `sweep` carries the margin forward, and hooks its teeth.
     """
-    edge = sprite.framed(sprite.edge[::3])
+    edge = sprite.to_leaf_frame(sprite.edge[::3])
     x = _ALONG.clip(0, 1)
     slide, taper, bend, swerve, skew, bias, stretch = strength * rng.normal(0, [0.2, 0.2, 0.02, 0.02, 0.05, 0.05, 0.13])
     if rng.random() < 0.25:
         bend *= np.clip(1.3 / (np.ptp(edge[:, 1]) + 1e-3), 1, 5)
-    moved = _ALONG + np.clip(slide, -0.7, 0.7) * x * (1 - x)
+    shifted = _ALONG + np.clip(slide, -0.7, 0.7) * x * (1 - x)
     widths, sag = widening * np.exp(stretch + taper * (x - 0.5)), 4 * x * (1 - x) * (bend + swerve * (2 * x - 1))
 
     widths *= 1 - wedge * (1 - x) ** 2.5
 
-    def fanned(points, factor):
+    def scale_angles(points, factor):
         if factor == 1:
             return points
-        bearing = (np.arctan2(points[..., 1], points[..., 0]) * factor).clip(-np.pi, np.pi)
-        return np.stack([np.cos(bearing), np.sin(bearing)], axis=-1) * norm(points)[..., None]
+        angle = (np.arctan2(points[..., 1], points[..., 0]) * factor).clip(-np.pi, np.pi)
+        return np.stack([np.cos(angle), np.sin(angle)], axis=-1) * norm(points)[..., None]
 
     def forward(points):
         along, across = points.T
         across = across * np.interp(along, _ALONG, widths) * np.exp(bias * np.sign(across))
-        along = np.interp(along, _ALONG, moved) + skew * across + sweep * abs(across)
-        along, across = fanned(np.column_stack([along, across]), closing).T
+        along = np.interp(along, _ALONG, shifted) + skew * across + sweep * abs(across)
+        along, across = scale_angles(np.column_stack([along, across]), closing).T
         return np.column_stack([along, across + np.interp(along, _ALONG, sag)])
 
     def backward(points):
         points[:, 1] -= np.interp(points[:, 0], _ALONG, sag)
-        along, across = fanned(points, 1 / closing).T
-        along = np.interp(along - skew * across - sweep * abs(across), moved, _ALONG)
+        along, across = scale_angles(points, 1 / closing).T
+        along = np.interp(along - skew * across - sweep * abs(across), shifted, _ALONG)
         return np.column_stack([along, across / np.interp(along, _ALONG, widths) / np.exp(bias * np.sign(across))])
 
     reached = np.vstack([forward(edge), [[0, 0], [1, 0]]])
@@ -55,63 +55,63 @@ def distorted(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wed
     step = 2 if closing > 1 else 4
     columns, rows = width // step + 1, height // step + 1
     grid = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1).reshape(-1, 2) + 0.5) * step - 0.5
-    coarse = sprite.unframed(backward((grid + low) / zoom)).reshape(rows, columns, 2).astype(np.float32)
+    coarse = sprite.from_leaf_frame(backward((grid + low) / zoom)).reshape(rows, columns, 2).astype(np.float32)
     source = cv2.resize(coarse, (step * columns, step * rows))
     if closing > 1:
         jumps = cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2) > 8 * sprite.length / zoom
         blocky = cv2.resize(coarse, source.shape[1::-1], interpolation=cv2.INTER_NEAREST)
         source = np.where(jumps.repeat(step, 0).repeat(step, 1)[..., None], blocky, source)
-    return sprite.moved(
-        lambda points: forward(sprite.framed(points)) * zoom - low,
+    return sprite.map_points(
+        lambda points: forward(sprite.to_leaf_frame(points)) * zoom - low,
         colour=cv2.remap(sprite.colour, source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
         parts=cv2.remap(sprite.parts, source, None, cv2.INTER_LINEAR),
     )
 
 
-def _around(sprite, centre, radius):
+def _disc(sprite, centre, radius):
     disc = np.zeros_like(sprite.tissue)
-    return cv2.circle(disc, fixed(centre).tolist(), int(16 * radius), 255, -1, cv2.LINE_AA, 4) if radius else disc
+    return cv2.circle(disc, fixed_point(centre).tolist(), int(16 * radius), 255, -1, cv2.LINE_AA, 4) if radius else disc
 
 
 def with_petiole_cut(sprite, length):
-    kept = np.minimum(sprite.parts[..., PETIOLE], _around(sprite, sprite.midvein[0], length * sprite.length))
+    kept = np.minimum(sprite.parts[..., PETIOLE], _disc(sprite, sprite.midvein[0], length * sprite.length))
     tissue = sprite.tissue - (sprite.parts[..., PETIOLE] - kept).clip(0, sprite.tissue)
     return replace(sprite, parts=np.dstack([tissue, kept, sprite.parts[..., WHOLE]]))
 
 
-def with_new_petiole(sprite, rng, wander=0.2):
+def with_new_petiole(sprite, rng, angle_spread=0.2):
     """It may lie across the blade, or beneath it."""
     sprite = with_petiole_cut(sprite, 0)
     length, width = log_uniform(rng, 0.03, 0.9) * sprite.length, log_uniform(rng, 0.008, 0.032) * sprite.length
     t = np.linspace(0, 1, 24)
     back = sprite.midvein[0] - sprite.midvein[4]
-    bearings = np.arctan2(back[1], back[0]) + rng.normal(0, wander) + rng.normal(0, 0.45) * t
-    path = sprite.midvein[0] - 3 * unit(back) + np.cumsum(heading(bearings).T * (length + 3) / 23 * (t > 0)[:, None], 0)
+    angles = np.arctan2(back[1], back[0]) + rng.normal(0, angle_spread) + rng.normal(0, 0.45) * t
+    path = sprite.midvein[0] - 3 * unit(back) + np.cumsum(direction(angles).T * (length + 3) / 23 * (t > 0)[:, None], 0)
     swelling = 1 + rng.uniform(0, 0.5) * np.exp(-t * length / width) + 1.2 * rng.random() ** 2 * t**8
-    side = heading(bearings + np.pi / 2).T * (width / 2 * swelling)[:, None]
+    side = direction(angles + np.pi / 2).T * (width / 2 * swelling)[:, None]
     stalk = np.vstack([path + side, (path - side)[::-1]])
     left, top = np.maximum(3 - stalk.min(axis=0), 0).astype(int)
     right, bottom = np.maximum(stalk.max(axis=0) + 4 - sprite.tissue.shape[::-1], 0).astype(int)
     colour = cv2.copyMakeBorder(sprite.colour, top, bottom, left, right, cv2.BORDER_REPLICATE)
     parts = cv2.copyMakeBorder(sprite.parts, top, bottom, left, right, cv2.BORDER_CONSTANT)
-    drawn = np.zeros(parts.shape[:2], np.uint8)
-    cv2.fillPoly(drawn, [fixed(np.add(stalk, [left, top]))], 255, cv2.LINE_AA, 4)
+    stalk_mask = np.zeros(parts.shape[:2], np.uint8)
+    cv2.fillPoly(stalk_mask, [fixed_point(np.add(stalk, [left, top]))], 255, cv2.LINE_AA, 4)
     tint = pick(rng, [(1, 1, 1), (1.5, 1.3, 1), (1.7, 0.7, 0.9), (2, 1.6, 1.6), (1.1, 0.6, 0.6)])
-    own = np.array(cv2.mean(sprite.colour, (sprite.tissue > 200).view(np.uint8))[:3]) * tint
-    painted = cv2.dilate(drawn, np.ones((3, 3))) / np.float32(255)
-    colour = blend(colour, own, painted if rng.random() < 0.5 else painted * (parts[..., TISSUE] < 128))
-    parts[..., PETIOLE] = cv2.subtract(drawn, parts[..., TISSUE].copy())
+    values = np.array(cv2.mean(sprite.colour, (sprite.tissue > 200).view(np.uint8))[:3]) * tint
+    alpha = cv2.dilate(stalk_mask, np.ones((3, 3))) / np.float32(255)
+    colour = blend(colour, values, alpha if rng.random() < 0.5 else alpha * (parts[..., TISSUE] < 128))
+    parts[..., PETIOLE] = cv2.subtract(stalk_mask, parts[..., TISSUE].copy())
     parts[..., TISSUE] += parts[..., PETIOLE]
-    return sprite.moved(lambda points: np.add(points, [left, top]), colour=colour, parts=parts)
+    return sprite.map_points(lambda points: np.add(points, [left, top]), colour=colour, parts=parts)
 
 
 def cut_across(sprite, rng):
     """As a leaf too large for the scanner is cut, or a blade of grass from its sheath."""
     axis = sprite.midvein[-1] - sprite.midvein[0]
     x, y = sprite.midvein[0] + rng.uniform(0.25, 0.65) * axis
-    across, down = heading(np.arctan2(axis[1], axis[0]) + rng.normal(0, 0.12)) * pick(rng, [1, -1])
+    across, down = direction(np.arctan2(axis[1], axis[0]) + rng.normal(0, 0.12)) * pick(rng, [1, -1])
     rows, columns = np.ogrid[: len(sprite.tissue), : sprite.tissue.shape[1]]
-    kept = lit(sprite.parts, ((columns - x) * across + (rows - y) * down).clip(0, 1))
+    kept = apply_gain(sprite.parts, ((columns - x) * across + (rows - y) * down).clip(0, 1))
     return replace(sprite, parts=kept) if kept[..., TISSUE].sum() > 0.2 * sprite.tissue.sum() else sprite
 
 
@@ -123,14 +123,14 @@ def with_blunt_tip(sprite, rng):
     x, y = sprite.midvein[-1]
     nearness = (1 - np.hypot(columns - x, rows - y) / (2.5 * radius)).clip(0)
     keep = ((soft - 1.2 * nearness) * radius / 2 + 1).clip(0, 1)
-    return trimmed_to_tissue(replace(sprite, parts=lit(sprite.parts, keep)))
+    return trim_midvein(replace(sprite, parts=apply_gain(sprite.parts, keep)))
 
 
-def trimmed_to_tissue(sprite):
+def trim_midvein(sprite):
     """With a midvein that ends where the leaf now does."""
-    dense = np.column_stack([np.interp(np.linspace(0, 1, 200), STATIONS, own) for own in sprite.midvein.T])
+    dense = np.column_stack([np.interp(np.linspace(0, 1, 200), MIDVEIN_STEPS, values) for values in sprite.midvein.T])
     x, y = np.round(dense).astype(int).clip(0, np.array(sprite.tissue.shape[::-1]) - 1).T
     inside = np.flatnonzero(cv2.dilate(sprite.tissue, np.ones((3, 3)))[y, x] > 60)
     if len(inside) < 60:
-        return replace(sprite, trust=(0.0, 0.0))
-    return replace(sprite, midvein=dense[np.linspace(inside[0], inside[-1], len(STATIONS)).astype(int)])
+        return replace(sprite, label_weights=(0.0, 0.0))
+    return replace(sprite, midvein=dense[np.linspace(inside[0], inside[-1], len(MIDVEIN_STEPS)).astype(int)])

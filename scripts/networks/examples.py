@@ -13,59 +13,61 @@ from leafkey.geometry.raster import cover, largest_region, pixel_outline, trace
 from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
 from leafkey.reading.margin_input import margin_features
 from leafkey.terms import LeafType, Margin
-from scripts.networks.augment import bites
+from scripts.networks.augment import random_bites
 from scripts.networks.margin_folds import margin_fold
-from scripts.networks.noise import blend, fixed, heading, lit, log_uniform, noise, pick
-from scripts.networks.sprite import PETIOLE, STATIONS, WHOLE
+from scripts.networks.noise import apply_gain, blend, direction, fixed_point, log_uniform, noise, pick
+from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, WHOLE
 
 CELLS = SIDE_PX // CELL_PX
-MOST_LEAFLETS = 26
-_LEAST_MARGIN_PX = 170
+MAX_LEAFLETS = 26
+_MIN_MARGIN_PX = 170
 
 
 def layout_example(sampler, rng):
-    sprite = sampler.leaf(rng, 190, painted=0.4, eaten=0.42)
+    sprite = sampler.leaf(rng, 190, texture_probability=0.4, damage_probability=0.42)
     is_several = rng.random() < 0.11
     for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1.5, 1.5, 1])):
-        other = sampler.leaf(rng, 190 * rng.uniform(0.6, 1.1), painted=sprite.is_painted, eaten=0)
-        sprite = _joined(sprite, other, rng)
+        other = sampler.leaf(
+            rng, 190 * rng.uniform(0.6, 1.1), texture_probability=sprite.has_texture, damage_probability=0
+        )
+        sprite = _overlap_pair(sprite, other, rng)
     frame = np.vstack([layout_frame(pixel_outline(largest_region(sprite.tissue > 40))), [0, 0, 1]])
     is_eaten = int(sprite.parts[..., WHOLE].sum()) > 1.06 * int(sprite.tissue.sum())
     zoom = rng.uniform(0.62, 1) if is_eaten and rng.random() < 0.3 else rng.uniform(0.93, 1.05)
     jitter = cv2.getRotationMatrix2D((SIDE_PX / 2,) * 2, rng.normal(0, 4), zoom)
     jitter[:, 2] += rng.normal(0, 1.5, 2)
-    if sprite.is_painted and rng.random() < 0.75:
+    if sprite.has_texture and rng.random() < 0.75:
         sprite = replace(sprite, colour=cv2.GaussianBlur(sprite.colour, (0, 0), pick(rng, [0.4, 0.6, 0.9, 1.6])))
     else:
-        sprite = replace(sprite, is_painted=False)
-    placed = sprite.placed(jitter @ frame, (SIDE_PX, SIDE_PX))
-    inside = _roughened(placed.tissue / np.float32(255), rng)
-    picture = None
-    if sprite.is_painted:
-        picture = lit(
-            placed.colour, np.exp(0.1 * rng.random() ** 3 * noise(rng, inside.shape, log_uniform(rng, 1.2, 12)))
+        sprite = replace(sprite, has_texture=False)
+    warped = sprite.warp(jitter @ frame, (SIDE_PX, SIDE_PX))
+    inside = _roughen(warped.tissue / np.float32(255), rng)
+    image = None
+    if sprite.has_texture:
+        image = apply_gain(
+            warped.colour, np.exp(0.1 * rng.random() ** 3 * noise(rng, inside.shape, log_uniform(rng, 1.2, 12)))
         )
     elif rng.random() < 0.2:
-        picture = lit(
-            placed.colour * 0 + 90, np.exp(0.08 * rng.random() * noise(rng, inside.shape, log_uniform(rng, 1.2, 30)))
+        image = apply_gain(
+            warped.colour * 0 + 90, np.exp(0.08 * rng.random() * noise(rng, inside.shape, log_uniform(rng, 1.2, 30)))
         )
-    seen = planes(inside, picture, frame[:2])
+    inputs = planes(inside, image, frame[:2])
 
     vein = np.zeros((SIDE_PX, SIDE_PX), np.uint8)
-    cv2.polylines(vein, [fixed(placed.midvein)], False, 255, 2, cv2.LINE_AA, 4)
+    cv2.polylines(vein, [fixed_point(warped.midvein)], False, 255, 2, cv2.LINE_AA, 4)
     # A thread of a petiole counts as much as a thick one.
-    stalk = cv2.dilate(placed.parts[..., PETIOLE].copy(), np.ones((3, 3))) > 40
-    stalk &= placed.parts[..., WHOLE] < 128
-    maps = cv2.resize(np.dstack([vein, stalk * np.uint8(255), placed.parts[..., WHOLE]]), (CELLS, CELLS))
-    points = np.full((2 + 2 * MOST_LEAFLETS, 2), -999, np.float32)
-    points[:2] = placed.midvein[[0, -1]].clip(0, SIDE_PX - 1)
-    if placed.leaflets is not None:
-        points[2:].reshape(-1, 2, 2)[: len(placed.leaflets)] = placed.leaflets
+    stalk = cv2.dilate(warped.parts[..., PETIOLE].copy(), np.ones((3, 3))) > 40
+    stalk &= warped.parts[..., WHOLE] < 128
+    maps = cv2.resize(np.dstack([vein, stalk * np.uint8(255), warped.parts[..., WHOLE]]), (CELLS, CELLS))
+    points = np.full((2 + 2 * MAX_LEAFLETS, 2), -999, np.float32)
+    points[:2] = warped.midvein[[0, -1]].clip(0, SIDE_PX - 1)
+    if warped.leaflets is not None:
+        points[2:].reshape(-1, 2, 2)[: len(warped.leaflets)] = warped.leaflets
     # A needle's ends matter little, and were seldom read surely.
-    base, apex = np.maximum(sprite.trust, 0.2 * bool({"needle", "scale"} & set(sprite.types)))
-    weights = np.array([base, apex, placed.leaflets is not None, 1]) * (not is_several)
+    base, apex = np.maximum(sprite.label_weights, 0.2 * bool({"needle", "scale"} & set(sprite.types)))
+    weights = np.array([base, apex, warped.leaflets is not None, 1]) * (not is_several)
     return {
-        "planes": np.round(127 * seen).astype(np.int8),
+        "planes": np.round(127 * inputs).astype(np.int8),
         "maps": maps.transpose(2, 0, 1),
         "points": (points + 0.5) / CELL_PX - 0.5,
         "weights": weights.astype(np.float32),
@@ -73,7 +75,7 @@ def layout_example(sampler, rng):
     }
 
 
-def _roughened(inside, rng):
+def _roughen(inside, rng):
     """As a small picture, or the outlining of a leaf among others, leaves it."""
     if rng.random() < 0.25:
         soft = cv2.GaussianBlur(inside, (0, 0), rng.uniform(0.6, 1.5))
@@ -83,25 +85,25 @@ def _roughened(inside, rng):
     return inside
 
 
-def _joined(one, other, rng):
+def _overlap_pair(one, other, rng):
     shape, sprites = (640, 640), []
     for sprite in (one, other):
-        x, y = heading(rng.uniform(0, 7))
+        x, y = direction(rng.uniform(0, 7))
         linear = np.array([[x, -y], [y, x]])
-        sprites.append(sprite.placed(np.column_stack([linear, 320 - linear @ sprite.midvein[16]]), shape))
+        sprites.append(sprite.warp(np.column_stack([linear, 320 - linear @ sprite.midvein[16]]), shape))
     one, other = sprites
-    step, overlap, below = heading(rng.uniform(0, 7)) * 5, rng.uniform(0.01, 0.3), one.tissue[::4, ::4] > 127
+    step, overlap, below = direction(rng.uniform(0, 7)) * 5, rng.uniform(0.01, 0.3), one.tissue[::4, ::4] > 127
     for distance in range(55, 0, -3):
         shift = np.column_stack([np.eye(2), step * distance / 4])
         above = cv2.warpAffine(other.tissue[::4, ::4].copy(), shift, below.shape) > 127
         if (above & below).sum() > overlap * min(above.sum(), below.sum()):
             break
-    other = other.placed(np.column_stack([np.eye(2), step * distance]), shape)
+    other = other.warp(np.column_stack([np.eye(2), step * distance]), shape)
     colour = blend(one.colour, other.colour, other.tissue / np.float32(255))
     return replace(one, colour=colour, parts=np.maximum(one.parts, other.parts))
 
 
-class Margins:
+class MarginSampler:
     """Real blades with the terms that their species allow, and smooth ones given teeth, waves and bites."""
 
     def __init__(self, specimens):
@@ -109,34 +111,34 @@ class Margins:
             one
             for one in specimens
             if one.margins
-            and one.size_px > _LEAST_MARGIN_PX
+            and one.size_px > _MIN_MARGIN_PX
             and one.types
             and set(one.types) <= {"simple", "palmately_lobed"}
         ]
         sizes = Counter(one.species for one in self.leaves)
-        odds = np.array([min(one.size_px / 450, 1) ** 2 / (sizes[one.species] + 6) for one in self.leaves])
-        self._any = np.cumsum(odds)
-        self._entire = np.cumsum(
-            odds * [one.margins == ("entire",) and (1 if one.types == ("simple",) else 2) for one in self.leaves]
+        weights = np.array([min(one.size_px / 450, 1) ** 2 / (sizes[one.species] + 6) for one in self.leaves])
+        self._cumulative_all = np.cumsum(weights)
+        self._cumulative_entire = np.cumsum(
+            weights * [one.margins == ("entire",) and (1 if one.types == ("simple",) else 2) for one in self.leaves]
         )
 
     def __call__(self, rng):
         kind = pick(rng, ["real", "toothed", "wavy", "drawn"], [66, 17, 11, 6])
         if kind == "drawn":
-            blade, apex, terms, fold = *_drawn_margin(rng), -1
+            blade, apex, terms, fold = *_synthetic_margin(rng), -1
         else:
-            odds = self._any if kind == "real" else self._entire
-            leaf = self.leaves[np.searchsorted(odds, rng.random() * odds[-1])]
+            weights = self._cumulative_all if kind == "real" else self._cumulative_entire
+            leaf = self.leaves[np.searchsorted(weights, rng.random() * weights[-1])]
             blade, terms, fold = resample(leaf.outlines[0], 2400), leaf.margins, margin_fold(leaf.species)
             blade, apex = blade * leaf.size_px / extent(blade), nearest(blade, np.array(leaf.apex))
             if kind != "real":
-                blade, terms = (_toothed if kind == "toothed" else _wavy)(blade, apex, rng)
+                blade, terms = (_add_teeth if kind == "toothed" else _add_waves)(blade, apex, rng)
         warp = np.eye(2) + rng.normal(0, 0.07, (2, 2))
         blade = blade @ warp
         base, tip = blade[0], blade[apex]
         is_smooth = terms[0] == "entire"
         if rng.random() < (0.6 if is_smooth else 0.45):
-            blade, base, tip = _pictured(blade, base, tip, rng, is_smooth)
+            blade, base, tip = _rasterize_and_trace(blade, base, tip, rng, is_smooth)
         if rng.random() < 0.5:
             blade, base, tip = blade * [-1, 1], base * [-1, 1], tip * [-1, 1]
         blade = clockwise(blade)
@@ -147,7 +149,7 @@ class Margins:
         }
 
 
-def _drawn_margin(rng):
+def _synthetic_margin(rng):
     while (form := random_form(rng)).leaflets > 1:
         pass
     terms = (form.tooth_form, "denticulate") if form.tooth_height < 0.006 else (form.tooth_form,)
@@ -161,7 +163,7 @@ def _drawn_margin(rng):
     return blade * size, nearest(blade, np.array([1.0, 0])), terms
 
 
-def _raised(blade, apex, heights):
+def _displace(blade, apex, heights):
     """`heights` gives the rise at each share of the way from base to apex."""
     index = np.arange(len(blade))
     outward = unit(np.gradient(smooth(blade, 20), axis=0))[:, ::-1] * [1, -1]
@@ -170,7 +172,7 @@ def _raised(blade, apex, heights):
     return blade + outward * rise.real[:, None] + onward * rise.imag[:, None]
 
 
-def _toothed(blade, apex, rng):
+def _add_teeth(blade, apex, rng):
     term = pick(rng, ["serrate", "dentate", "crenate", "doubly_serrate", "spiny", "denticulate"], [3, 2, 2, 2, 1, 2])
     count = {"spiny": rng.uniform(4, 10), "doubly_serrate": rng.uniform(7, 15), "denticulate": rng.uniform(18, 60)}.get(
         term, log_uniform(rng, 8, 40)
@@ -201,10 +203,10 @@ def _toothed(blade, apex, rng):
         return height * rise * (1 + 1j * hook)
 
     terms = (term, "denticulate") if height < 0.006 * size else (term,)
-    return smooth(_raised(blade, apex, heights), 1), terms
+    return smooth(_displace(blade, apex, heights), 1), terms
 
 
-def _wavy(blade, apex, rng):
+def _add_waves(blade, apex, rng):
     """A margin that ripples up and down looks uneven from above, with a kink here and there."""
     size = extent(blade)
     count, steepness, kinks = log_uniform(rng, 4, 16), log_uniform(rng, 0.025, 0.13), rng.random() ** 2
@@ -217,24 +219,25 @@ def _wavy(blade, apex, rng):
         swell = np.interp(along, np.linspace(0, 1, 12), np.r_[0, np.exp(rng.normal(-0.3, 0.55, 10)), 0])
         return size / count * steepness * wave * swell * (1 + 1j * rng.normal(0, 0.7))
 
-    return smooth(_raised(blade, apex, heights), 2), ("entire", "undulate")
+    return smooth(_displace(blade, apex, heights), 2), ("entire", "undulate")
 
 
-def _pictured(blade, base, tip, rng, is_smooth):
+def _rasterize_and_trace(blade, base, tip, rng, is_smooth):
     """Bitten, and traced again from a picture that is noisy, or was enlarged from a smaller one."""
     size = extent(blade)
     zoom = np.clip(size * rng.uniform(0.65, 1.2), 200, 750) / size
     low = blade.min(axis=0) * zoom - 6
     blade, base, tip = (points * zoom - low for points in (blade, base, tip))
-    lost = []
+    bites = []
     if rng.random() < 0.45:
-        lost = bites(rng, blade, base + np.outer(STATIONS, tip - base), size * zoom)
+        bites = random_bites(rng, blade, base + np.outer(MIDVEIN_STEPS, tip - base), size * zoom)
         nicks = rng.integers(len(blade), size=int(log_uniform(rng, 1, 12)) - 1)
-        lost += [
-            point + heading(np.arange(7.0)).T * rng.uniform(1, 0.02 * size * zoom + 1, (7, 1)) for point in blade[nicks]
+        bites += [
+            point + direction(np.arange(7.0)).T * rng.uniform(1, 0.02 * size * zoom + 1, (7, 1))
+            for point in blade[nicks]
         ]
     shape = tuple((blade.max(axis=0) + 7).astype(int)[::-1])
-    inside = cv2.GaussianBlur(cover([blade], shape, lost, 2), (0, 0), rng.uniform(0.5, 1.2))
+    inside = cv2.GaussianBlur(cover([blade], shape, bites, 2), (0, 0), rng.uniform(0.5, 1.2))
     if is_smooth and rng.random() < 0.15:
         block = log_uniform(rng, 1, 7)
         coarse = cv2.resize(inside, None, fx=1 / block, fy=1 / block, interpolation=cv2.INTER_AREA) > 0.5

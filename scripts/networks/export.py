@@ -21,20 +21,20 @@ from leafkey.reading.segmentation import contrast
 from scripts.common import RESULTS
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.margin_folds import MARGIN_FOLDS
-from scripts.networks.quantize import write_in_eight_bits
+from scripts.networks.quantize import save_quantized
 from scripts.networks.specimen import load_specimens
 
 TARGET = Path(__file__).parents[2] / "src/leafkey/networks"
 
 
-def graph(network, name, shape, free):
+def to_onnx(network, name, shape, dynamic_axes):
     file = io.BytesIO()
-    axes = {name: {axis: f"axis{axis}" for axis in free}}
+    axes = {name: {axis: f"axis{axis}" for axis in dynamic_axes}}
     torch.onnx.export(network.eval(), (torch.zeros(shape),), file, input_names=[name], dynamic_axes=axes, dynamo=False)
     return onnx.load_from_string(file.getvalue())
 
 
-def write(model, path):
+def save_float16(model, path):
     """Weights are stored in 16 bits, and widened when the graph is opened."""
     for tensor in model.graph.initializer:
         if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
@@ -50,12 +50,12 @@ def write(model, path):
 def shipped_weights(name, keys):
     tensors = {one.name: numpy_helper.to_array(one) for one in onnx.load(TARGET / f"{name}.onnx").graph.initializer}
 
-    def widened(key):
-        if (whole := tensors.get(f"{key}_quantized")) is None:
+    def dequantize(key):
+        if (quantized := tensors.get(f"{key}_quantized")) is None:
             return tensors.get(f"{key}16", tensors.get(key))
-        return (whole.T * tensors.get(f"{key}_scale", tensors.get(f"{key}_quantized_scale"))).T
+        return (quantized.T * tensors.get(f"{key}_scale", tensors.get(f"{key}_quantized_scale"))).T
 
-    return {key: torch.tensor(widened(key)).float() for key in keys}
+    return {key: torch.tensor(dequantize(key)).float() for key in keys}
 
 
 def main(name, checkpoint, specimens=None):
@@ -63,15 +63,15 @@ def main(name, checkpoint, specimens=None):
     network = {"segmentation": SegmentationNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
     network.load_state_dict(torch.load(checkpoint, "cpu"))
     if name == "segmentation":
-        model = graph(network, "picture", (1, contrast.PLANES, 192, 256), (2, 3))
-        write_in_eight_bits(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
+        model = to_onnx(network, "picture", (1, contrast.PLANES, 192, 256), (2, 3))
+        save_quantized(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
     elif name == "layout":
-        write(graph(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
+        save_float16(to_onnx(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
     else:
         RESULTS.mkdir(exist_ok=True)
         paths = [*(RESULTS / f"margin-without-{fold}.onnx" for fold in range(MARGIN_FOLDS)), TARGET / "margin.onnx"]
         for one, path in zip(margins, paths, strict=True):
-            write(graph(one, "planes", (2, PLANES, POINTS), (0,)), path)
+            save_float16(to_onnx(one, "planes", (2, PLANES, POINTS), (0,)), path)
 
 
 if __name__ == "__main__":

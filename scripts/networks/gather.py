@@ -26,13 +26,13 @@ from leafkey.threads import all_cores, use_one_thread
 from leafkey.training.dataset import read_dataset
 from leafkey.user_tables import read_table
 from scripts.lists import Listed, capped, listed
-from scripts.networks.specimen import Specimen, pack, save_specimens
+from scripts.networks.specimen import Specimen, pack_outline, save_specimens
 
-MOST = {"leafsnap-lab": 9, "leafsnap-field": 14, "swedish": 30, "flavia": 10}
+MAX_PER_SPECIES = {"leafsnap-lab": 9, "leafsnap-field": 14, "swedish": 30, "flavia": 10}
 _LEAF_PX, _PHOTO_PX, _OUTDOORS_PX = 330, 520, 224
 
 
-def chosen(data):
+def training_images(data):
     labelled = {data / row["path"] for name in ("axes", "teeth") for row in read_table(data / f"labels/{name}.csv", [])}
     by_source = defaultdict(list)
     for name in ("without-field", "field-dev", "wild"):
@@ -42,8 +42,8 @@ def chosen(data):
     rulers = [Listed(one.path, one.species, source="with-ruler") for one in read_dataset(data / "with-ruler")[1::2]]
     return rulers + [
         one
-        for (source, outdoors), own in by_source.items()
-        for one in capped(own, 4 if outdoors else MOST.get(source, 20))
+        for (source, outdoors), members in by_source.items()
+        for one in capped(members, 4 if outdoors else MAX_PER_SPECIES.get(source, 20))
     ]
 
 
@@ -70,7 +70,7 @@ def specimen_of(example):
         example.source,
         b"" if is_silhouette else _webp(small, 66),
         max(small.shape) / max(photo.pixels.shape),
-        tuple(pack(_simplified(line, 0.1 * leaf.pixel)) for line in lines),
+        tuple(pack_outline(_simplify(line, 0.1 * leaf.pixel)) for line in lines),
         tuple(leaf.apex),
         leaf.size / leaf.pixel,
         tuple(map(str, allowed_types(example, leaf))),
@@ -84,7 +84,7 @@ def _webp(pixels, quality):
     return cv2.imencode(".webp", pixels[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, quality])[1].tobytes()
 
 
-def _simplified(outline, tolerance):
+def _simplify(outline, tolerance):
     """From the same first point."""
     halves = np.array_split(close(outline).astype(np.float32), 2)
     return np.vstack([cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in halves])[:-1]
@@ -92,13 +92,13 @@ def _simplified(outline, tolerance):
 
 def allowed_types(example, leaf):
     """Compound species are often pictured as one leaflet, and lobed ones have unlobed leaves too."""
-    known = lookup(example.species)
+    species = lookup(example.species)
     is_undivided = solidity(leaf.blade) > 0.85
-    if example.part == "leaflet" or (known.leaf_type in COMPOUND_TYPES and is_undivided):
+    if example.part == "leaflet" or (species.leaf_type in COMPOUND_TYPES and is_undivided):
         return (LeafType.SIMPLE,) if example.part == "leaflet" else ()
-    if 1 in known.lobes and max(known.lobes) > 1:
+    if 1 in species.lobes and max(species.lobes) > 1:
         return (LeafType.SIMPLE, LeafType.PALMATELY_LOBED)
-    return (known.leaf_type,) if known.leaf_type else ()
+    return (species.leaf_type,) if species.leaf_type else ()
 
 
 def has_clear_petiole(leaf):
@@ -113,37 +113,39 @@ def _is_symmetric(leaf):
     return (inside & inside[::-1]).sum() > 0.76 * inside.sum()
 
 
-def _profile(specimen):
+def _width_profile(specimen):
     blade = specimen.outlines[0]
     framed = to_frame(resample(blade, 400), blade[0], np.array(specimen.apex))
     widths = fill([framed * 40 + [12, 32]], (64, 64)).sum(axis=0)
     return widths / max(widths.sum(), 1)
 
 
-def checked_against_kin(specimens):
+def weight_by_species_agreement(specimens):
     """A leaf that is more like its species when turned round was read upside down."""
     groups = defaultdict(list)
     for one in specimens:
         groups[one.species, one.types].append(one)
     for group in groups.values():
-        profiles = np.array([_profile(one) for one in group])
-        usual = np.average(profiles, axis=0, weights=[0.2 + one.trust[0] for one in group])
+        profiles = np.array([_width_profile(one) for one in group])
+        mean_profile = np.average(profiles, axis=0, weights=[0.2 + one.label_weights[0] for one in group])
         for one, profile in zip(group, profiles, strict=True):
-            as_read, turned = (np.abs(own - usual).sum() for own in (profile, np.roll(profile[::-1], 1)))
+            error, reversed_error = (
+                np.abs(members - mean_profile).sum() for members in (profile, np.roll(profile[::-1], 1))
+            )
             blade = one.outlines[0]
-            has_petiole, is_symmetric = one.trust
-            if turned < 0.6 * as_read or norm(blade[0] - one.apex) < 1:
+            has_petiole, is_symmetric = one.label_weights
+            if reversed_error < 0.6 * error or norm(blade[0] - one.apex) < 1:
                 base = 0.0
             else:
-                base = has_petiole or 0.5 * is_symmetric * (len(group) > 3 and as_read < 0.8 * turned)
-            yield replace(one, trust=(base, base * is_symmetric))
+                base = has_petiole or 0.5 * is_symmetric * (len(group) > 3 and error < 0.8 * reversed_error)
+            yield replace(one, label_weights=(base, base * is_symmetric))
 
 
 def main(data, file):
     use_one_thread()
-    found = [one for one in run_locally(specimen_of, chosen(Path(data).resolve()), all_cores()) if one]
-    leaves = list(checked_against_kin([one for one in found if one.packed]))
-    save_specimens(leaves + [one for one in found if not one.packed], Path(file))
+    found = [one for one in run_locally(specimen_of, training_images(Path(data).resolve()), all_cores()) if one]
+    leaves = list(weight_by_species_agreement([one for one in found if one.packed_outlines]))
+    save_specimens(leaves + [one for one in found if not one.packed_outlines], Path(file))
     print(f"{len(leaves)} leaves, and {len(found) - len(leaves)} photos outdoors")
 
 

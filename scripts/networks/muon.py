@@ -5,24 +5,26 @@ PyTorch's own takes only matrices. Steps are in proportion to each layer's first
 
 import torch
 
-_POLYNOMIAL, _ROUNDS, _MOMENTUM = (3.4445, -4.775, 2.0315), 5, 0.9
+_NEWTON_SCHULZ, _ITERATIONS, _MOMENTUM = (3.4445, -4.775, 2.0315), 5, 0.9
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters, decay):
-        super().__init__(parameters, {"lr": 0, "decay": decay})
+    def __init__(self, parameters, weight_decay):
+        super().__init__(parameters, {"lr": 0, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self):
-        (group,), (a, b, c) = self.param_groups, _POLYNOMIAL
+        (group,), (a, b, c) = self.param_groups, _NEWTON_SCHULZ
         for weights in group["params"]:
             momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
             x = weights.grad.lerp(momentum.lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM).flatten(1)
             is_tall = len(x) > x.shape[1]
             x = (x.T if is_tall else x) / (x.norm() + 1e-9)
-            for _ in range(_ROUNDS):
+            for _ in range(_ITERATIONS):
                 gram = x @ x.T
                 x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-            size = self.state[weights].setdefault("size", float(weights.std()))
+            scale = self.state[weights].setdefault("scale", float(weights.std()))
             update = (x.T if is_tall else x).reshape(weights.shape)
-            weights.mul_(1 - group["lr"] * group["decay"]).add_(update, alpha=-size * group["lr"] * x.shape[1] ** 0.5)
+            weights.mul_(1 - group["lr"] * group["weight_decay"]).add_(
+                update, alpha=-scale * group["lr"] * x.shape[1] ** 0.5
+            )

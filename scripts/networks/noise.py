@@ -6,9 +6,9 @@ import numpy as np
 from leafkey.geometry.outline import from_frame
 
 
-def noise(rng, shape, grain, stretch=1.0):
+def noise(rng, shape, grain_px, stretch=1.0):
     """Smooth noise of unit spread, whose spots are `grain` pixels high and `stretch` times as wide."""
-    cells = [max(2, int(side / size) + 2) for side, size in zip(shape[:2], (grain, grain * stretch), strict=True)]
+    cells = [max(2, int(side / size) + 2) for side, size in zip(shape[:2], (grain_px, grain_px * stretch), strict=True)]
     return cv2.resize(rng.standard_normal(cells, np.float32), shape[1::-1], interpolation=cv2.INTER_CUBIC)
 
 
@@ -16,11 +16,11 @@ def log_uniform(rng, low, high):
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def pick(rng, options, odds=None):
-    return options[rng.choice(len(options), p=None if odds is None else np.divide(odds, np.sum(odds)))]
+def pick(rng, options, weights=None):
+    return options[rng.choice(len(options), p=None if weights is None else np.divide(weights, np.sum(weights)))]
 
 
-def heading(radians):
+def direction(radians):
     return np.array([np.cos(radians), np.sin(radians)])
 
 
@@ -30,32 +30,32 @@ def blob(rng, centre, radius, raggedness=0.2, stretch=1.0, radians=None):
     waves = (
         rng.normal(size=14) / orders ** rng.uniform(0.7, 1.8) @ np.cos(np.outer(orders, angles) + orders[:, None] ** 2)
     )
-    points = heading(angles).T * np.exp(raggedness * waves)[:, None] * [stretch, 1]
-    return from_frame(points, centre, centre + radius * heading(rng.uniform(0, 7) if radians is None else radians))
+    points = direction(angles).T * np.exp(raggedness * waves)[:, None] * [stretch, 1]
+    return from_frame(points, centre, centre + radius * direction(rng.uniform(0, 7) if radians is None else radians))
 
 
-def fixed(points):
+def fixed_point(points):
     """For OpenCV's drawing, with `shift=4`."""
     return np.round(np.asarray(points) * 16).astype(np.int32)
 
 
-def blend(below, above, share):
+def blend(below, above, alpha):
     """Two pictures of bytes, or one and a colour, mixed pixel by pixel."""
     if np.ndim(above) == 1:
-        above = flat(below.shape, above)
-    share = np.ascontiguousarray(share, np.float32)
-    return cv2.blendLinear(np.ascontiguousarray(below), np.ascontiguousarray(above), 1 - share, share)
+        above = solid_image(below.shape, above)
+    alpha = np.ascontiguousarray(alpha, np.float32)
+    return cv2.blendLinear(np.ascontiguousarray(below), np.ascontiguousarray(above), 1 - alpha, alpha)
 
 
-def flat(shape, colour):
-    picture = np.empty((*shape[:2], 3), np.uint8)
-    return cv2.rectangle(picture, (0, 0), shape[1::-1], np.clip(colour, 0, 255).tolist(), -1)
+def solid_image(shape, colour):
+    image = np.empty((*shape[:2], 3), np.uint8)
+    return cv2.rectangle(image, (0, 0), shape[1::-1], np.clip(colour, 0, 255).tolist(), -1)
 
 
-def lit(picture, light):
+def apply_gain(image, gain):
     """`light` has one factor for each pixel, or three."""
-    light = light.astype(np.float32, copy=False)
-    return cv2.multiply(picture, cv2.merge([light] * 3) if light.ndim == 2 else light, dtype=cv2.CV_8U)
+    gain = gain.astype(np.float32, copy=False)
+    return cv2.multiply(image, cv2.merge([gain] * 3) if gain.ndim == 2 else gain, dtype=cv2.CV_8U)
 
 
 def hsv(hue, saturation, value):

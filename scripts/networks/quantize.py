@@ -8,35 +8,37 @@ import onnx
 from onnxruntime import quantization
 
 from leafkey.reading.segmentation.network_input import centred, with_contrast
-from scripts.networks.composer import Composer
+from scripts.networks.composer import SceneComposer
 from scripts.networks.leaf_sampler import LeafSampler
 
-_SCENES, _SHAPE = 120, (256, 384)
+_SCENE_COUNT, _SHAPE = 120, (256, 384)
 # These work on one cell, so they cost nothing, and one threshold hangs on their answer.
-_LEFT_WHOLE = ("summarise", "recall", "outdoors", "Reduce", "Div", "Concat", "Flatten")
+_UNQUANTIZED_NODES = ("summarise", "recall", "outdoors", "Reduce", "Div", "Concat", "Flatten")
 
 
-class _Scenes(quantization.CalibrationDataReader):
+class _CalibrationScenes(quantization.CalibrationDataReader):
     def __init__(self, specimens):
-        composer, rng = Composer(LeafSampler(specimens[::10], 1)), np.random.default_rng(0)
-        self._pictures = (composer(rng, _SHAPE, 0.1)[0] for _ in range(_SCENES))
+        composer, rng = SceneComposer(LeafSampler(specimens[::10], 1)), np.random.default_rng(0)
+        self._images = (composer(rng, _SHAPE, 0.1)[0] for _ in range(_SCENE_COUNT))
 
     def get_next(self):
-        picture = next(self._pictures, None)
-        return None if picture is None else {"picture": centred(with_contrast(picture))[None]}
+        image = next(self._images, None)
+        return None if image is None else {"picture": centred(with_contrast(image))[None]}
 
 
-def write_in_eight_bits(model, path, specimens):
+def save_quantized(model, path, specimens):
     with tempfile.TemporaryDirectory() as folder:
-        onnx.save(model, whole := Path(folder) / "whole.onnx")
+        onnx.save(model, float_path := Path(folder) / "whole.onnx")
         quantization.quantize_static(
-            whole,
+            float_path,
             path,
-            _Scenes(specimens),
+            _CalibrationScenes(specimens),
             per_channel=True,
             # With all 8 bits in the weights, sums overflow on processors without VNNI.
             reduce_range=True,
             activation_type=quantization.QuantType.QUInt8,
-            nodes_to_exclude=[node.name for node in model.graph.node if any(part in node.name for part in _LEFT_WHOLE)],
+            nodes_to_exclude=[
+                node.name for node in model.graph.node if any(part in node.name for part in _UNQUANTIZED_NODES)
+            ],
             extra_options={"CalibMovingAverage": True},
         )

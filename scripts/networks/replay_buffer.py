@@ -9,60 +9,60 @@ from multiprocessing import get_context
 import numpy as np
 import torch
 
-_INBOX = 96
+_QUEUE_SIZE = 96
 
 
-def _shared(shape, dtype):
+def _shared_array(shape, dtype):
     return np.frombuffer(mmap.mmap(-1, int(np.prod(shape)) * np.dtype(dtype).itemsize), dtype).reshape(shape)
 
 
-class Replay:
+class ReplayBuffer:
     """Holds the newest `size` examples of one kind: dictionaries of arrays, shaped as `sample` is."""
 
     def __init__(self, sample, size, workers):
-        self.inbox = {key: _shared((workers, _INBOX, *one.shape), one.dtype) for key, one in sample.items()}
-        self.made, self.taken = _shared((workers,), np.int64), np.zeros(workers, np.int64)
-        self.size, self.count, self.kept = size, 0, {}
+        self.queues = {key: _shared_array((workers, _QUEUE_SIZE, *one.shape), one.dtype) for key, one in sample.items()}
+        self.produced, self.consumed = _shared_array((workers,), np.int64), np.zeros(workers, np.int64)
+        self.size, self.count, self.storage = size, 0, {}
 
     def put(self, worker, example):
         for key, values in example.items():
-            self.inbox[key][worker, self.made[worker] % _INBOX] = values
-        self.made[worker] += 1
+            self.queues[key][worker, self.produced[worker] % _QUEUE_SIZE] = values
+        self.produced[worker] += 1
 
     def collect(self, device):
-        made = self.made.copy()
+        produced = self.produced.copy()
         new = [
-            (worker, n % _INBOX)
-            for worker, end in enumerate(made)
-            for n in range(max(self.taken[worker], end - _INBOX + 1), end)
+            (worker, n % _QUEUE_SIZE)
+            for worker, end in enumerate(produced)
+            for n in range(max(self.consumed[worker], end - _QUEUE_SIZE + 1), end)
         ]
         if new:
-            places = (self.count + torch.arange(len(new), device=device)) % self.size
-            for key, inbox in self.inbox.items():
-                values = torch.from_numpy(inbox[tuple(np.array(new).T)]).to(device)
-                if key not in self.kept:
-                    self.kept[key] = values.new_empty((self.size, *values.shape[1:]))
-                self.kept[key][places] = values
-        self.taken, self.count = made, self.count + len(new)
+            slots = (self.count + torch.arange(len(new), device=device)) % self.size
+            for key, queue in self.queues.items():
+                values = torch.from_numpy(queue[tuple(np.array(new).T)]).to(device)
+                if key not in self.storage:
+                    self.storage[key] = values.new_empty((self.size, *values.shape[1:]))
+                self.storage[key][slots] = values
+        self.consumed, self.count = produced, self.count + len(new)
 
     def batch(self, count, device):
         while self.count < count:
             time.sleep(0.1)
             self.collect(device)
         rows = torch.randint(min(self.count, self.size), (count,), device=device)
-        return {key: values[rows] for key, values in self.kept.items()}
+        return {key: values[rows] for key, values in self.storage.items()}
 
 
-def start_workers(makers, replays, workers):
+def start_workers(generators, buffers, workers):
     """Each worker fills each replay in turn, from the maker that goes with it."""
 
     def work(worker):
         os.nice(4)
         rng = np.random.default_rng()
         while True:
-            for make, replay in zip(makers, replays, strict=True):
+            for generate, buffer in zip(generators, buffers, strict=True):
                 try:
-                    replay.put(worker, make(rng))
+                    buffer.put(worker, generate(rng))
                 except Exception:  # One degenerate shape in thousands must not end the lesson.
                     if rng.random() < 0.05:
                         traceback.print_exc(-1)

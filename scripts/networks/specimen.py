@@ -19,7 +19,7 @@ class Specimen:
     photo: bytes = b""
     """WebP; empty for a silhouette."""
     zoom: float = 1.0
-    packed: tuple = ()
+    packed_outlines: tuple = ()
     """The blade from its base, the petiole, and then the holes."""
     apex: tuple = ()
     size_px: float = 0.0
@@ -27,19 +27,19 @@ class Specimen:
     margins: tuple = ()
     is_alone: bool = False
     """Whether the photo holds no other leaf."""
-    trust: tuple = (0.0, 0.0)
+    label_weights: tuple = (0.0, 0.0)
     """How much its base and its apex count."""
 
     @property
     def outlines(self):
-        return [np.cumsum(steps.T, axis=0) / STEPS_PER_PX for steps in self.packed]
+        return [np.cumsum(steps.T, axis=0) / STEPS_PER_PX for steps in self.packed_outlines]
 
     @property
     def pixels(self):
         return cv2.imdecode(np.frombuffer(self.photo, np.uint8), cv2.IMREAD_COLOR)[..., ::-1].copy()
 
 
-def pack(outline):
+def pack_outline(outline):
     return np.diff(np.round(outline * STEPS_PER_PX), axis=0, prepend=0).astype(np.int32).T.copy()
 
 

@@ -10,9 +10,9 @@ from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import extent, from_frame, norm, resample, smooth, solidity, to_frame
 from leafkey.geometry.raster import cover, fine_marks, local_mean
 from leafkey.reading.leaf import bows
-from scripts.networks.noise import fixed, flat, lit, log_uniform, noise, pick
+from scripts.networks.noise import apply_gain, fixed_point, log_uniform, noise, pick, solid_image
 
-STATIONS = np.linspace(0, 1, 33)
+MIDVEIN_STEPS = np.linspace(0, 1, 33)
 TISSUE, PETIOLE, WHOLE = range(3)
 GREEN = (62, 112, 48)
 
@@ -26,10 +26,10 @@ class Sprite:
     midvein: np.ndarray
     """From base to apex."""
     types: tuple = ()
-    trust: tuple = (1.0, 1.0)
+    label_weights: tuple = (1.0, 1.0)
     leaflets: np.ndarray | None = None
     """Each leaflet's middle and tip, where they are known."""
-    is_painted: bool = True
+    has_texture: bool = True
 
     @property
     def tissue(self):
@@ -44,17 +44,17 @@ class Sprite:
         chains, _ = cv2.findContours((self.tissue > 40).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         return np.vstack(chains)[:, 0].astype(float) if chains else self.midvein
 
-    def framed(self, points):
+    def to_leaf_frame(self, points):
         return to_frame(points, self.midvein[0], self.midvein[-1])
 
-    def unframed(self, points):
+    def from_leaf_frame(self, points):
         return from_frame(np.asarray(points, float), self.midvein[0], self.midvein[-1])
 
-    def moved(self, move, **changes):
+    def map_points(self, move, **changes):
         leaflets = None if self.leaflets is None else move(self.leaflets.reshape(-1, 2)).reshape(-1, 2, 2)
         return replace(self, midvein=move(self.midvein), leaflets=leaflets, **changes)
 
-    def placed(self, transform, shape):
+    def warp(self, transform, shape):
         """Under an affine map, in a picture of this shape."""
         zoom = float(np.sqrt(abs(np.linalg.det(transform[:, :2]))))
         source, into = self, transform
@@ -70,17 +70,17 @@ class Sprite:
         if zoom > 1.3:
             parts = cv2.addWeighted(parts, zoom, parts, 0, 112 * (1 - zoom))
         colour = cv2.warpAffine(source.colour, into, shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
-        return self.moved(lambda points: points @ transform[:, :2].T + transform[:, 2], colour=colour, parts=parts)
+        return self.map_points(lambda points: points @ transform[:, :2].T + transform[:, 2], colour=colour, parts=parts)
 
-    def turned(self, linear, margin=2):
+    def warp_and_crop(self, linear, margin=2):
         """Under a linear map, in a picture that just holds it."""
         corners = self.edge @ linear.T
         low = corners.min(axis=0) - margin
         width, height = (corners.max(axis=0) - low + margin + 1).astype(int)
-        return self.placed(np.column_stack([linear, -low]), (height, width))
+        return self.warp(np.column_stack([linear, -low]), (height, width))
 
 
-def from_outlines(blades, stalks, holes, midvein, size_px, **facts):
+def from_outlines(blades, stalks, holes, midvein, size_px, **fields):
     """An unpainted sprite, and the affine map that took the outlines there."""
     points = np.vstack([*blades, *stalks])
     zoom = size_px / extent(np.vstack(blades))
@@ -88,91 +88,95 @@ def from_outlines(blades, stalks, holes, midvein, size_px, **facts):
     shape = tuple((points.max(axis=0) * zoom - low + 5).astype(int)[::-1])
     blades, stalks, holes = ([line * zoom - low for line in lines] for lines in (blades, stalks, holes))
     tissue, blade = cover([*blades, *stalks], shape, holes, 3), cover(blades, shape, holes, 3)
-    is_divided = solidity(blades[0]) < 0.7 or "compound" in "".join(facts["types"])
+    is_divided = solidity(blades[0]) < 0.7 or "compound" in "".join(fields["types"])
     whole = blade if is_divided else cover(blades, shape, (), 3)
     parts = (255 * np.dstack([tissue, (tissue - blade).clip(0), whole])).astype(np.uint8)
-    sprite = Sprite(flat(shape, GREEN), parts, midvein * zoom - low, is_painted=False, **facts)
+    sprite = Sprite(solid_image(shape, GREEN), parts, midvein * zoom - low, has_texture=False, **fields)
     return sprite, np.column_stack([zoom * np.eye(2), -low])
 
 
 def from_specimen(specimen):
     blade, petiole, *holes = specimen.outlines
     size_px = np.clip(extent(blade) * specimen.zoom, 210, 330) if specimen.photo else 300
-    midvein = _midway(blade, np.array(specimen.apex))
+    midvein = _estimate_midvein(blade, np.array(specimen.apex))
     stalks = [petiole] if len(petiole) > 2 else []
-    sprite, placing = from_outlines(
-        [blade], stalks, holes, midvein, size_px, types=specimen.types, trust=specimen.trust
+    sprite, transform = from_outlines(
+        [blade], stalks, holes, midvein, size_px, types=specimen.types, label_weights=specimen.label_weights
     )
     if not specimen.photo:
         return sprite
     shift = 0.5 - specimen.zoom / 2
-    placing = placing @ np.array([[1, 0, shift], [0, 1, shift], [0, 0, specimen.zoom]]) / specimen.zoom
+    transform = transform @ np.array([[1, 0, shift], [0, 1, shift], [0, 0, specimen.zoom]]) / specimen.zoom
     photo = cv2.warpAffine(
-        specimen.pixels, placing, sprite.tissue.shape[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+        specimen.pixels, transform, sprite.tissue.shape[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     ).astype(np.float32)
     # The old background tints the outermost pixels, and would show as a halo on a new one.
     depth = cv2.distanceTransform((sprite.tissue > 127).view(np.uint8), cv2.DIST_L2, 3)
-    clear = (depth - 1.3 * max(placing[0, 0], 1)).clip(0, 1)
+    clear = (depth - 1.3 * max(transform[0, 0], 1)).clip(0, 1)
     weights = clear + 1e-2 * (1.02 - photo.mean(axis=2) / 255).clip(0.02) ** 3 * (sprite.tissue / 255 + 1e-4)
     colour = photo + (local_mean(photo, weights, 2.0) - photo) * (1 - clear[..., None])
-    return _on_the_vein(replace(sprite, colour=colour.clip(0, 255).astype(np.uint8), is_painted=True))
+    return _snap_to_vein(replace(sprite, colour=colour.clip(0, 255).astype(np.uint8), has_texture=True))
 
 
-def _on_the_vein(sprite):
+def _snap_to_vein(sprite):
     """With the midvein moved onto the line that shows near it, if one clearly does."""
     marks = fine_marks(sprite.colour, (sprite.tissue > 200).astype(np.float32), 3, 0.03).astype(np.float32)
     changes = np.stack(np.meshgrid(*[np.linspace(-0.2, 0.2, 21)] * 2), axis=-1).reshape(-1, 2)
-    curves = sprite.unframed(sprite.framed(sprite.midvein) + (changes @ bows(STATIONS).T)[..., None] * [0, 1])
+    curves = sprite.from_leaf_frame(
+        sprite.to_leaf_frame(sprite.midvein) + (changes @ bows(MIDVEIN_STEPS).T)[..., None] * [0, 1]
+    )
     strength = np.abs(cv2.remap(marks, curves[:, 2:-4].astype(np.float32), None, cv2.INTER_LINEAR).clip(-2, 2).mean(1))
     best = (strength - 1.5 * norm(changes)).argmax()
     return replace(sprite, midvein=curves[best]) if strength[best] > 0.7 else sprite
 
 
-def _midway(blade, apex):
+def _estimate_midvein(blade, apex):
     """The curve midway between the margins. A broad or divided blade says little of its midvein's bend."""
     framed = to_frame(resample(blade, 600), blade[0], apex)
-    x = STATIONS[3:-3]
+    x = MIDVEIN_STEPS[3:-3]
     near = np.abs(framed[:, 0] - x[:, None]) < 0.03
     near[near.sum(axis=1) == 0] = True
     low, high = np.where(near, framed[:, 1], np.inf).min(axis=1), np.where(near, framed[:, 1], -np.inf).max(axis=1)
     bend = np.linalg.lstsq(bows(x), (low + high) / 2, rcond=None)[0]
-    probability = np.interp((high - low).max(), [0.3, 0.9], [1, 0.25]) * np.array([1, 0.5])
-    return from_frame(np.column_stack([STATIONS, bows(STATIONS) @ (bend * probability)]), blade[0], apex)
+    shrinkage = np.interp((high - low).max(), [0.3, 0.9], [1, 0.25]) * np.array([1, 0.5])
+    return from_frame(np.column_stack([MIDVEIN_STEPS, bows(MIDVEIN_STEPS) @ (bend * shrinkage)]), blade[0], apex)
 
 
-def drawn(rng, form=None, size_px=260):
+def synthetic_leaf(rng, form=None, size_px=260):
     """One of the package's drawn leaves, in wider variety than its tests use."""
     if form is None:
         form = random_form(rng)
         if form.leaflets == form.palmate_lobes == 1 and not form.pinnate_lobes and rng.random() < 0.7:
-            form = replace(form, **_blade_of_any_kind(rng))
+            form = replace(form, **_random_blade(rng))
         elif form.palmate_lobes > 1:
             form = replace(form, lobe_depth=rng.uniform(0.12, 0.65))
         form = replace(form, teeth=form.teeth * (form.width > 0.1), bend=0)
     leaf = construct(form)
-    sprite, placing = from_outlines(
-        leaf.blades, leaf.stalks, [], np.outer(STATIONS, [1, 0]), size_px, types=drawn_types(form)
+    sprite, transform = from_outlines(
+        leaf.blades, leaf.stalks, [], np.outer(MIDVEIN_STEPS, [1, 0]), size_px, types=leaf_types(form)
     )
     leaflets = None
     if form.leaflets > 1:
         blade = cover(
-            [part * placing[0, 0] + placing[:, 2] for part in (*leaf.blades, *leaf.stalks[1:])], sprite.tissue.shape
+            [part * transform[0, 0] + transform[:, 2] for part in (*leaf.blades, *leaf.stalks[1:])], sprite.tissue.shape
         )
         parts = sprite.parts.copy()
         parts[..., PETIOLE][:, int(sprite.midvein[0, 0]) - 1 :] = 0
         parts[..., PETIOLE][blade > 0.3] = 0
         parts[..., WHOLE] = parts[..., TISSUE] - parts[..., PETIOLE]
         tips = [(part.mean(axis=0), part[norm(part - part[0]).argmax()]) for part in leaf.blades]
-        sprite, leaflets = replace(sprite, parts=parts), np.array(tips) * placing[0, 0] + placing[:, 2]
+        sprite, leaflets = replace(sprite, parts=parts), np.array(tips) * transform[0, 0] + transform[:, 2]
     if form.leaflets == 1 and rng.random() < 0.6:
         return sprite
     veins = np.zeros_like(sprite.tissue)
-    cv2.polylines(veins, [fixed(vein * placing[0, 0] + placing[:, 2]) for vein in leaf.veins], False, 255, 1, 16, 4)
-    light = 1 + veins * np.float32(0.3 / 255) + 0.04 * noise(rng, veins.shape, 40)
-    return replace(sprite, colour=lit(sprite.colour, light), leaflets=leaflets, is_painted=True)
+    cv2.polylines(
+        veins, [fixed_point(vein * transform[0, 0] + transform[:, 2]) for vein in leaf.veins], False, 255, 1, 16, 4
+    )
+    gain = 1 + veins * np.float32(0.3 / 255) + 0.04 * noise(rng, veins.shape, 40)
+    return replace(sprite, colour=apply_gain(sprite.colour, gain), leaflets=leaflets, has_texture=True)
 
 
-def _blade_of_any_kind(rng):
+def _random_blade(rng):
     width = log_uniform(rng, 0.065, 1.15) if rng.random() < 0.5 else rng.uniform(0.3, 0.7)
     if rng.random() < 0.04:
         return {
@@ -200,7 +204,7 @@ def _blade_of_any_kind(rng):
     }
 
 
-def drawn_types(form):
+def leaf_types(form):
     if form.leaflets == 3:
         return ("trifoliate",)
     if form.leaflets > 1:
@@ -210,39 +214,40 @@ def drawn_types(form):
     return ("needle",) if form.width < 0.05 else ("simple",)
 
 
-def veined(sprite, rng):
+def add_veins(sprite, rng):
     """Veins painted on: along the midvein, or from the base to each lobe, with their branches."""
     edge, shape = sprite.edge, sprite.tissue.shape
-    framed = sprite.framed(edge)
-    mains = [sprite.midvein]
+    framed = sprite.to_leaf_frame(edge)
+    primaries = [sprite.midvein]
     if np.ptp(framed[:, 1]) > 0.75 and ("palmately_lobed" in sprite.types or framed[:, 0].min() < -0.1):
         spacing = rng.uniform(0.6, 1.0)
-        for bearing in spacing * np.array([1, -1, 2, -2, 3, -3])[: pick(rng, [2, 4, 4, 6])]:
-            near = np.flatnonzero(np.abs(np.arctan2(framed[:, 1], framed[:, 0]) - bearing) < 0.3)
-            if len(near) and abs(bearing) < 2.6:
+        for angle in spacing * np.array([1, -1, 2, -2, 3, -3])[: pick(rng, [2, 4, 4, 6])]:
+            near = np.flatnonzero(np.abs(np.arctan2(framed[:, 1], framed[:, 0]) - angle) < 0.3)
+            if len(near) and abs(angle) < 2.6:
                 tip = edge[near[norm(framed[near]).argmax()]]
-                mains.append(sprite.midvein[0] + np.outer(STATIONS, tip - sprite.midvein[0]))
-    spread, count, curl = rng.uniform(0.55, 1.25), rng.integers(4, 8 if len(mains) > 1 else 15), rng.uniform(0, 0.9)
-    reach = 0.2 if len(mains) > 1 else 0.7 * np.ptp(framed[:, 1])
+                primaries.append(sprite.midvein[0] + np.outer(MIDVEIN_STEPS, tip - sprite.midvein[0]))
+    spread, count, curl = rng.uniform(0.55, 1.25), rng.integers(4, 8 if len(primaries) > 1 else 15), rng.uniform(0, 0.9)
+    reach = 0.2 if len(primaries) > 1 else 0.7 * np.ptp(framed[:, 1])
     t = np.linspace(0, 1, 6)
     branches = [
         from_frame(
-            to_frame(main[int(32 * at)], main[0], main[-1])
+            to_frame(primary[int(32 * at)], primary[0], primary[-1])
             + reach * np.column_stack([t * np.cos(spread) + curl * t**2 / 2, side * t * np.sin(spread)]),
-            main[0],
-            main[-1],
+            primary[0],
+            primary[-1],
         )
-        for main in mains
+        for primary in primaries
         for side in (1, -1)
-        for at in (np.arange(count) + rng.uniform(0, 0.6, count)) / count * 0.7 + (0.25 if len(mains) > 1 else 0.02)
+        for at in (np.arange(count) + rng.uniform(0, 0.6, count)) / count * 0.7 + (0.25 if len(primaries) > 1 else 0.02)
     ]
     veins = np.zeros(shape, np.uint8)
-    cv2.polylines(veins, list(map(fixed, branches)), False, int(rng.uniform(0, 190)), 1, cv2.LINE_AA, 4)
+    cv2.polylines(veins, list(map(fixed_point, branches)), False, int(rng.uniform(0, 190)), 1, cv2.LINE_AA, 4)
     for share, thickness in ((33, 1), (18, int(rng.integers(1, 3)))):
         lines = [
-            fixed(smooth(main + rng.normal(0, 1, main.shape) * STATIONS[:, None], 1, False)[:share]) for main in mains
+            fixed_point(smooth(primary + rng.normal(0, 1, primary.shape) * MIDVEIN_STEPS[:, None], 1, False)[:share])
+            for primary in primaries
         ]
         cv2.polylines(veins, lines, False, 255, thickness, cv2.LINE_AA, 4)
-    light = 1 + veins * np.float32(pick(rng, [1, 1, -0.7]) * rng.uniform(0.12, 0.6) / 255)
-    light *= 1 + rng.uniform(0, 0.07) * noise(rng, shape, log_uniform(rng, 1.5, 6)) + 0.07 * noise(rng, shape, 50)
-    return replace(sprite, colour=lit(sprite.colour, light), is_painted=True)
+    gain = 1 + veins * np.float32(pick(rng, [1, 1, -0.7]) * rng.uniform(0.12, 0.6) / 255)
+    gain *= 1 + rng.uniform(0, 0.07) * noise(rng, shape, log_uniform(rng, 1.5, 6)) + 0.07 * noise(rng, shape, 50)
+    return replace(sprite, colour=apply_gain(sprite.colour, gain), has_texture=True)

@@ -3,49 +3,49 @@
 import cv2
 import numpy as np
 
-from scripts.networks.noise import blend, fixed, flat, heading, hsv, lit, log_uniform, noise, pick
+from scripts.networks.noise import apply_gain, blend, direction, fixed_point, hsv, log_uniform, noise, pick, solid_image
 
 
-def surface(rng, shape):
+def random_surface(rng, shape):
     make = pick(rng, [paper, card, grid, cloth, wood, stone, printed], [42, 22, 11, 10, 6, 7, 2])
     return make(rng, shape)
 
 
-def any_colour(rng):
+def random_colour(rng):
     return hsv(rng.uniform(0, 360), rng.random() ** 0.7, rng.uniform(0.1, 1))
 
 
-def pale(rng):
+def pale_colour(rng):
     return hsv(pick(rng, [45, 220, rng.uniform(0, 360)]), 0.22 * rng.random() ** 3, 1 - 0.4 * rng.random() ** 2)
 
 
-def ink(rng):
+def ink_colour(rng):
     return hsv(pick(rng, [225, 225, 0, rng.uniform(0, 360)]), pick(rng, [0, 0.2, 0.85]), rng.uniform(0.05, 0.75))
 
 
-def _grained(rng, shape, colour, roughness):
-    light = 1 + roughness * rng.random() * noise(rng, shape, log_uniform(rng, 1.2, 5))
-    light += roughness * rng.random() * noise(rng, shape, log_uniform(rng, 10, 200))
+def _with_grain(rng, shape, colour, roughness):
+    gain = 1 + roughness * rng.random() * noise(rng, shape, log_uniform(rng, 1.2, 5))
+    gain += roughness * rng.random() * noise(rng, shape, log_uniform(rng, 10, 200))
     if rng.random() < 0.15:
-        light += np.abs(noise(rng, shape, log_uniform(rng, 40, 200))) * rng.normal(0, 0.08)
-    return lit(flat(shape, colour), light)
+        gain += np.abs(noise(rng, shape, log_uniform(rng, 40, 200))) * rng.normal(0, 0.08)
+    return apply_gain(solid_image(shape, colour), gain)
 
 
 def paper(rng, shape):
     if rng.random() < 0.25:
-        return flat(shape, pick(rng, [(255, 255, 255), (250, 250, 250), (246, 245, 240), pale(rng)]))
-    return _grained(rng, shape, pale(rng), 0.03)
+        return solid_image(shape, pick(rng, [(255, 255, 255), (250, 250, 250), (246, 245, 240), pale_colour(rng)]))
+    return _with_grain(rng, shape, pale_colour(rng), 0.03)
 
 
 def card(rng, shape):
     bright = hsv(rng.uniform(180, 400), rng.uniform(0.3, 0.8), rng.uniform(0.7, 1))
-    colour = pick(rng, [np.full(3, 45 * rng.random() ** 2), any_colour(rng), bright])
-    return _grained(rng, shape, colour, 0.05)
+    colour = pick(rng, [np.full(3, 45 * rng.random() ** 2), random_colour(rng), bright])
+    return _with_grain(rng, shape, colour, 0.05)
 
 
-def _askew(rng, shape):
+def _rotated_coordinates(rng, shape):
     """Each pixel's coordinates along two perpendicular directions."""
-    x, y = heading(pick(rng, [0, rng.normal(0, 0.04), rng.uniform(0, 7)])).astype(np.float32)
+    x, y = direction(pick(rng, [0, rng.normal(0, 0.04), rng.uniform(0, 7)])).astype(np.float32)
     rows, columns = (own.astype(np.float32) + 1000 for own in np.ogrid[: shape[0], : shape[1]])
     return columns * x + rows * y, rows * x - columns * y
 
@@ -53,63 +53,65 @@ def _askew(rng, shape):
 def grid(rng, shape):
     """Graph paper, ruled paper or a cutting mat."""
     is_mat = rng.random() < 0.15
-    picture = card(rng, shape) if is_mat else paper(rng, shape)
+    image = card(rng, shape) if is_mat else paper(rng, shape)
     pitch, strength = log_uniform(rng, 2.2, 40), rng.uniform(0.15, 1)
-    along = heading(pick(rng, [0, rng.normal(0, 0.04), rng.uniform(0, 7)]))
+    along = direction(pick(rng, [0, rng.normal(0, 0.04), rng.uniform(0, 7)]))
     marks, reach, middle = np.zeros(shape[:2], np.uint8), max(shape), rng.random(2) * pitch + np.array(shape[1::-1]) / 2
     steps = np.arange(-int(0.8 * reach / pitch), int(0.8 * reach / pitch))
     for every, tone in ((1, rng.uniform(40, 200)), (5, rng.uniform(120, 220)), (10, 255))[: pick(rng, [1, 2, 3])]:
         for u in (along, along[::-1] * [-1, 1])[: 1 if pitch > 12 and strength < 0.4 else 2]:
             starts = middle + np.outer(steps[steps % every == 0] * pitch, u[::-1] * [-1, 1])
             cv2.polylines(
-                marks, list(fixed(np.stack([starts - reach * u, starts + reach * u], 1))), False, tone, 1, 16, 4
+                marks, list(fixed_point(np.stack([starts - reach * u, starts + reach * u], 1))), False, tone, 1, 16, 4
             )
     colour = (
-        pale(rng) if is_mat else pick(rng, [ink(rng), hsv(pick(rng, [10, 25, 130, 200]), rng.uniform(0.3, 0.8), 0.85)])
+        pale_colour(rng)
+        if is_mat
+        else pick(rng, [ink_colour(rng), hsv(pick(rng, [10, 25, 130, 200]), rng.uniform(0.3, 0.8), 0.85)])
     )
-    return blend(picture, colour, marks * np.float32(strength / 255))
+    return blend(image, colour, marks * np.float32(strength / 255))
 
 
 def printed(rng, shape):
-    picture, scale, colour = paper(rng, shape), log_uniform(rng, 0.25, 0.7), ink(rng).tolist()
+    image, scale, colour = paper(rng, shape), log_uniform(rng, 0.25, 0.7), ink_colour(rng).tolist()
     for y in np.arange(0, shape[0], 36 * scale):
-        cv2.putText(picture, words(rng, int(shape[1] / 16 / scale)), (0, int(y)), 3, scale, colour, 1, cv2.LINE_AA)
-    return picture
+        cv2.putText(image, random_text(rng, int(shape[1] / 16 / scale)), (0, int(y)), 3, scale, colour, 1, cv2.LINE_AA)
+    return image
 
 
-def words(rng, count):
+def random_text(rng, count):
     alphabet = pick(rng, ["etaoinshrdlucmfwypgb    ", "0123456789-./ ", "ABCDEFGHKLMNOPQRSTUVWXYZ0123456789 "])
     return "".join(rng.choice(list(alphabet), count))
 
 
 def cloth(rng, shape):
-    colour = pick(rng, [np.full(3, rng.uniform(12, 60)), any_colour(rng), pale(rng)], [3, 2, 1])
-    u, v = _askew(rng, shape)
+    colour = pick(rng, [np.full(3, rng.uniform(12, 60)), random_colour(rng), pale_colour(rng)], [3, 2, 1])
+    u, v = _rotated_coordinates(rng, shape)
     pitch = np.float32(2 * np.pi / log_uniform(rng, 2.2, 9))
-    light = 1 + np.float32(rng.uniform(0, 0.25)) * np.sin(u * pitch) * np.sin(v * pitch)
-    light += rng.uniform(0, 0.2) * noise(rng, shape, log_uniform(rng, 1, 3), log_uniform(rng, 0.3, 4))
-    light *= np.exp(rng.uniform(0, 0.25) * noise(rng, shape, log_uniform(rng, 25, 120), log_uniform(rng, 0.2, 5)))
-    picture = flat(shape, colour)
+    gain = 1 + np.float32(rng.uniform(0, 0.25)) * np.sin(u * pitch) * np.sin(v * pitch)
+    gain += rng.uniform(0, 0.2) * noise(rng, shape, log_uniform(rng, 1, 3), log_uniform(rng, 0.3, 4))
+    gain *= np.exp(rng.uniform(0, 0.25) * noise(rng, shape, log_uniform(rng, 25, 120), log_uniform(rng, 0.2, 5)))
+    image = solid_image(shape, colour)
     if rng.random() < 0.25:
         pitch = np.float32(log_uniform(rng, 0.05, 0.5))
         checks = (np.sin(u * pitch) > 0).astype(np.float32) + (np.sin(v * pitch) > 0) * pick(rng, [0, 1])
-        picture = blend(picture, pick(rng, [pale, any_colour])(rng), checks * rng.uniform(0.15, 0.5))
-    return lit(picture, light)
+        image = blend(image, pick(rng, [pale_colour, random_colour])(rng), checks * rng.uniform(0.15, 0.5))
+    return apply_gain(image, gain)
 
 
 def wood(rng, shape):
     turned = shape[1::-1] if (is_turned := rng.random() < 0.5) else shape[:2]
     rings = noise(rng, turned, log_uniform(rng, 25, 120), rng.uniform(4, 14)) * rng.uniform(3, 14)
-    light = 1 + rng.uniform(0.03, 0.2) * np.sin(rings) + rng.uniform(0.02, 0.14) * noise(rng, turned, 1.5, 30)
-    light += 0.1 * noise(rng, turned, 30, 10)
+    gain = 1 + rng.uniform(0.03, 0.2) * np.sin(rings) + rng.uniform(0.02, 0.14) * noise(rng, turned, 1.5, 30)
+    gain += 0.1 * noise(rng, turned, 30, 10)
     if rng.random() < 0.5:
         pitch = int(rng.integers(50, 200))
         for offset in range(rng.integers(1, 5)):
-            light[pitch // 2 + offset :: pitch] *= 0.4
+            gain[pitch // 2 + offset :: pitch] *= 0.4
     colour = hsv(rng.uniform(15, 42), rng.uniform(0.1, 0.7), rng.uniform(0.25, 0.9))
-    return lit(flat(shape, colour), np.ascontiguousarray(light.T) if is_turned else light)
+    return apply_gain(solid_image(shape, colour), np.ascontiguousarray(gain.T) if is_turned else gain)
 
 
 def stone(rng, shape):
     colour = hsv(pick(rng, [30, 300, 220]), rng.uniform(0, 0.25), rng.uniform(0.25, 0.8))
-    return _grained(rng, shape, colour, log_uniform(rng, 0.05, 0.28))
+    return _with_grain(rng, shape, colour, log_uniform(rng, 0.05, 0.28))

@@ -9,131 +9,134 @@ from torch.nn import functional
 
 from leafkey.reading.segmentation.network_input import centred, with_contrast
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
-from scripts.networks.composer import Composer
-from scripts.networks.examples import CELLS, Margins, layout_example
+from scripts.networks.composer import SceneComposer
+from scripts.networks.examples import CELLS, MarginSampler, layout_example
 from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.margin_folds import MARGIN_FOLDS
 
 bce = partial(functional.binary_cross_entropy_with_logits, reduction="none")
 
 
-def _weighted(losses, weights):
+def _weighted_mean(losses, weights):
     return (losses * weights).sum() / (weights.sum() + 1)
 
 
-def _allowed_loss(scores, allowed):
+def _partial_label_loss(logits, allowed):
     """Minus the log of the belief in any allowed term, with a little held back for labels that are wrong."""
-    probabilities = scores.float().log_softmax(1)
-    return -0.97 * probabilities.masked_fill(allowed == 0, -1e4).logsumexp(1) - 0.03 * probabilities.mean(1)
+    log_probabilities = logits.float().log_softmax(1)
+    return -0.97 * log_probabilities.masked_fill(allowed == 0, -1e4).logsumexp(1) - 0.03 * log_probabilities.mean(1)
 
 
-def _coin():
+def _coin_flip():
     return np.random.default_rng().random() < 0.5
 
 
 class SegmentationTask:
     # The smallest is the size at which outdoors is told from plain.
     SHAPES = ((192, 256), (256, 384), (384, 512))
-    turns, batches, kept, decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
+    schedule, batch_sizes, buffer_sizes, weight_decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
 
     def __init__(self, specimens, jobs):
-        composer = Composer(LeafSampler(specimens, jobs))
+        composer = SceneComposer(LeafSampler(specimens, jobs))
 
-        def make(shape, rng):
-            picture, truth, outdoors = composer(rng, shape, 0.17 * (shape == self.SHAPES[0]))
-            return {"picture": with_contrast(picture), "truth": truth, "outdoors": np.array(outdoors, np.float32)}
+        def generate(shape, rng):
+            image, labels, outdoors = composer(rng, shape, 0.17 * (shape == self.SHAPES[0]))
+            return {"image": with_contrast(image), "labels": labels, "outdoors": np.array(outdoors, np.float32)}
 
-        self.makers, self.network = [partial(make, shape) for shape in self.SHAPES], SegmentationNetwork()
+        self.generators, self.network = [partial(generate, shape) for shape in self.SHAPES], SegmentationNetwork()
 
     def losses(self, batch):
-        picture, truth = batch["picture"], batch["truth"]
-        is_smallest = picture.shape[2:] == self.SHAPES[0]
-        axes = [axis for axis in (-1, -2) if _coin()]
-        picture, truth = picture.flip(axes), truth.flip(axes)
-        if _coin():
-            picture, truth = picture.mT, truth.mT.contiguous()
-        maps, outdoors = self.network(centred(picture.contiguous(memory_format=torch.channels_last)))
-        leaf, thing, seam, beneath, thin, maybe, unknown, edge = (((truth >> bit) & 1).float() for bit in range(8))
+        image, labels = batch["image"], batch["labels"]
+        is_smallest = image.shape[2:] == self.SHAPES[0]
+        axes = [axis for axis in (-1, -2) if _coin_flip()]
+        image, labels = image.flip(axes), labels.flip(axes)
+        if _coin_flip():
+            image, labels = image.mT, labels.mT.contiguous()
+        maps, outdoors = self.network(centred(image.contiguous(memory_format=torch.channels_last)))
+        leaf, is_object, seam, beneath, thin, maybe_object, unknown, edge = (
+            ((labels >> bit) & 1).float() for bit in range(8)
+        )
         maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
         weights = known * (1 + 3 * edge + 5 * thin + 8 * seam * (1 - leaf))
-        found = maps[0].sigmoid() * known
+        leaf_probability = maps[0].sigmoid() * known
         # Overlap counts a tiny leaf, or a stray mark beside it, as much as a large one.
-        overlap = (2 * (found * leaf).sum((1, 2)) + 30) / ((found + leaf).sum((1, 2)) + 30)
+        dice = (2 * (leaf_probability * leaf).sum((1, 2)) + 30) / ((leaf_probability + leaf).sum((1, 2)) + 30)
         seams = maps[2].sigmoid() * near
         # One gap in a stalk makes two leaves of one, though it is only a pixel or two.
         gaps = functional.softplus(1 - functional.max_pool2d(maps[0][:, None], 3, 1, 1)[:, 0])
         return {
-            "stalks": 0.06 * _weighted(gaps, thin * known),
-            "leaf": 3 * _weighted(bce(maps[0], leaf), weights),
-            "overlap": (1 - overlap).mean(),
-            "object": 1.5 * _weighted(bce(maps[1], thing), known * (1 - maybe) * (1 + thing)),
-            "seam": 3 * _weighted(bce(maps[2], seam), near * (1 + 5 * seam)),
-            "seams": 0.6 * (1 - (2 * (seams * seam).sum() + 1) / ((seams + seam).sum() + 1)),
-            "beneath": 0.2 * _weighted(bce(maps[3], beneath), leaf),
+            "stalks": 0.06 * _weighted_mean(gaps, thin * known),
+            "leaf": 3 * _weighted_mean(bce(maps[0], leaf), weights),
+            "dice": (1 - dice).mean(),
+            "object": 1.5 * _weighted_mean(bce(maps[1], is_object), known * (1 - maybe_object) * (1 + is_object)),
+            "seam": 3 * _weighted_mean(bce(maps[2], seam), near * (1 + 5 * seam)),
+            "seam dice": 0.6 * (1 - (2 * (seams * seam).sum() + 1) / ((seams + seam).sum() + 1)),
+            "beneath": 0.2 * _weighted_mean(bce(maps[3], beneath), leaf),
             "outdoors": 0.3 * is_smallest * bce(outdoors[:, 0].float(), 0.01 + 0.98 * batch["outdoors"]).mean(),
         }
 
 
 class LayoutTask:
-    turns, batches, kept, decay = (0,), (256,), (320000,), 0.02
+    schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (256,), (320000,), 0.02
 
     def __init__(self, specimens, jobs):
-        self.makers, self.network = [partial(layout_example, LeafSampler(specimens, jobs))], LayoutNetwork()
+        self.generators, self.network = [partial(layout_example, LeafSampler(specimens, jobs))], LayoutNetwork()
 
     def losses(self, batch):
-        planes, truth, points = batch["planes"].float() / 127, batch["maps"].float() / 255, batch["points"]
+        planes, labels, points = batch["planes"].float() / 127, batch["maps"].float() / 255, batch["points"]
         for axis in (0, 1):
-            if _coin():
-                planes, truth = planes.flip(-1 - axis), truth.flip(-1 - axis)
+            if _coin_flip():
+                planes, labels = planes.flip(-1 - axis), labels.flip(-1 - axis)
                 points[..., axis] = CELLS - 1 - points[..., axis]
-        luck = torch.rand(3, len(planes), 1, 1, device=planes.device)
-        planes[:, 1] *= torch.where(luck[0] < 0.35, -1, 1) * (0.7 + 0.5 * luck[1]) * (luck[2] > 0.1)
-        maps, whole = self.network(planes.contiguous(memory_format=torch.channels_last))
+        draws = torch.rand(3, len(planes), 1, 1, device=planes.device)
+        planes[:, 1] *= torch.where(draws[0] < 0.35, -1, 1) * (0.7 + 0.5 * draws[1]) * (draws[2] > 0.1)
+        maps, class_logits = self.network(planes.contiguous(memory_format=torch.channels_last))
         maps, (base, apex, has_leaflets, is_one) = maps.contiguous().float(), batch["weights"].T
         steps = torch.arange(CELLS, device=planes.device)
         across, down = (torch.exp(-((steps - points[..., axis, None]) ** 2) / (2 * 0.8**2)) for axis in (0, 1))
         ends = (down[:, :2, :, None] * across[:, :2, None]).flatten(2)
-        probabilities = maps[:, :2].flatten(2).log_softmax(2)
+        log_probabilities = maps[:, :2].flatten(2).log_softmax(2)
         # Some labels are upside down, and none may pull harder than if one in fifty were.
-        probabilities = torch.logaddexp(probabilities, probabilities.new_full((), np.log(0.002 / CELLS**2)))
-        misses = -(ends / ends.sum(2, keepdim=True) * probabilities).sum(2)
-        spots = torch.stack([(down[:, n::2].transpose(1, 2) @ across[:, n::2]) for n in (0, 1)], 1)
-        spots = (spots - (down[:, :2, :, None] * across[:, :2, None])).clamp(0, 1)
-        vein, petiole = (bce(maps[:, 2 + n], truth[:, n]).mean((1, 2)) for n in range(2))
+        log_probabilities = torch.logaddexp(log_probabilities, log_probabilities.new_full((), np.log(0.002 / CELLS**2)))
+        errors = -(ends / ends.sum(2, keepdim=True) * log_probabilities).sum(2)
+        heatmaps = torch.stack([(down[:, n::2].transpose(1, 2) @ across[:, n::2]) for n in (0, 1)], 1)
+        heatmaps = (heatmaps - (down[:, :2, :, None] * across[:, :2, None])).clamp(0, 1)
+        vein, petiole = (bce(maps[:, 2 + n], labels[:, n]).mean((1, 2)) for n in range(2))
         # What is there to be seen is soon learnt.
-        is_bare = functional.max_pool2d(planes[:, :1], 4, 2, 1)[:, 0] < 0.5
-        blade = (bce(maps[:, 4], truth[:, 2]) * (1 + 2 * is_bare)).mean((1, 2))
+        is_background = functional.max_pool2d(planes[:, :1], 4, 2, 1)[:, 0] < 0.5
+        blade = (bce(maps[:, 4], labels[:, 2]) * (1 + 2 * is_background)).mean((1, 2))
         types = batch["types"]
         return {
-            "base": _weighted(misses[:, 0], base),
-            "apex": 0.7 * _weighted(misses[:, 1], apex),
-            "midvein": 30 * _weighted(vein, apex),
-            "petiole": 60 * _weighted(petiole, base),
-            "blade": 55 * _weighted(blade, is_one),
-            "leaflets": 140 * _weighted((bce(maps[:, 5:], spots) * (1 + 3 * spots)).mean((1, 2, 3)), has_leaflets),
-            "type": 1.5 * _weighted(_allowed_loss(whole[:, :-1], types), types.amax(1)),
-            "several": 2 * bce(whole[:, -1].float(), 1 - is_one).mean(),
+            "base": _weighted_mean(errors[:, 0], base),
+            "apex": 0.7 * _weighted_mean(errors[:, 1], apex),
+            "midvein": 30 * _weighted_mean(vein, apex),
+            "petiole": 60 * _weighted_mean(petiole, base),
+            "blade": 55 * _weighted_mean(blade, is_one),
+            "leaflets": 140
+            * _weighted_mean((bce(maps[:, 5:], heatmaps) * (1 + 3 * heatmaps)).mean((1, 2, 3)), has_leaflets),
+            "type": 1.5 * _weighted_mean(_partial_label_loss(class_logits[:, :-1], types), types.amax(1)),
+            "several": 2 * bce(class_logits[:, -1].float(), 1 - is_one).mean(),
         }
 
 
 class MarginTask:
     """One network learns from all species. Each of the others leaves some out, and is there to be tested on them."""
 
-    turns, batches, kept, decay = (0,), (512,), (160000,), 0.05
+    schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (512,), (160000,), 0.05
 
     def __init__(self, specimens, jobs):
-        self.makers = [Margins(specimens)]
+        self.generators = [MarginSampler(specimens)]
         self.network = nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
 
     def losses(self, batch):
         planes, terms, losses = batch["planes"].float(), batch["terms"], {}
         # The same blade in a mirror.
-        planes = planes.flip(2) if _coin() else planes
+        planes = planes.flip(2) if _coin_flip() else planes
         for fold, network in enumerate(self.network):
-            scores, is_taught = network(planes).float(), (batch["fold"] != fold).float()
+            logits, is_training = network(planes).float(), (batch["fold"] != fold).float()
             # A term must be likely among the others, and is also asked by itself whether it is allowed.
-            misses = _allowed_loss(scores, terms) + 0.5 * bce(scores, terms).sum(1)
-            losses[f"fold {fold}"] = _weighted(misses, is_taught)
+            errors = _partial_label_loss(logits, terms) + 0.5 * bce(logits, terms).sum(1)
+            losses[f"fold {fold}"] = _weighted_mean(errors, is_training)
         return losses
 
 

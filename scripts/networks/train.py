@@ -18,13 +18,13 @@ import torch
 from leafkey.threads import reuse_memory
 from scripts.networks.export import shipped_weights
 from scripts.networks.muon import Muon
-from scripts.networks.replay_buffer import Replay, start_workers
+from scripts.networks.replay_buffer import ReplayBuffer, start_workers
 from scripts.networks.specimen import load_specimens
 from scripts.networks.tasks import TASKS
 
 _REPORTS = 20
 # Biases are about this large, and Adam's steps are not in proportion.
-_BIAS = 0.3
+_ADAM_RATE_SCALE = 0.3
 
 
 def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
@@ -33,9 +33,12 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
     reuse_memory()
     task = TASKS[name](load_specimens(Path(specimens)), workers)
     device = "cuda" if torch.cuda.device_count() else "cpu"
-    rng, thrift = np.random.default_rng(0), 1 if device == "cuda" else 8
-    replays = [Replay(make(rng), kept // thrift, workers) for make, kept in zip(task.makers, task.kept, strict=True)]
-    start_workers(task.makers, replays, workers)
+    rng, divisor = np.random.default_rng(0), 1 if device == "cuda" else 8
+    buffers = [
+        ReplayBuffer(generate(rng), size // divisor, workers)
+        for generate, size in zip(task.generators, task.buffer_sizes, strict=True)
+    ]
+    start_workers(task.generators, buffers, workers)
 
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     network = task.network.to(device, memory_format=torch.channels_last)
@@ -46,27 +49,30 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
     has_bfloat = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
     matrices = [one for one in network.parameters() if one.ndim > 1 and len(one) >= 16]
     others = [one for one in network.parameters() if one.ndim == 1 or len(one) < 16]
-    optimisers = Muon(matrices, task.decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    optimisers = (
+        Muon(matrices, task.weight_decay),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
+    )
     step, reports, recent = 0, 0, defaultdict(list)
-    while (done := (time.monotonic() - start) / seconds) < 1:
-        kind = task.turns[step % len(task.turns)]
-        replay, count = replays[kind], task.batches[kind]
-        replay.collect(device)
+    while (progress := (time.monotonic() - start) / seconds) < 1:
+        kind = task.schedule[step % len(task.schedule)]
+        buffer, count = buffers[kind], task.batch_sizes[kind]
+        buffer.collect(device)
         with torch.autocast(device, torch.bfloat16, has_bfloat):
-            losses = task.losses(replay.batch(count // thrift, device))
+            losses = task.losses(buffer.batch(count // divisor, device))
         network.zero_grad()
         sum(losses.values()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
-        for optimiser, share in zip(optimisers, (1, _BIAS), strict=True):
-            optimiser.param_groups[0]["lr"] = share * float(rate) * min((step + 1) / 100, 1, 1.2 * (1 - done))
+        for optimiser, scale in zip(optimisers, (1, _ADAM_RATE_SCALE), strict=True):
+            optimiser.param_groups[0]["lr"] = scale * float(rate) * min((step + 1) / 100, 1, 1.2 * (1 - progress))
             with torch.autocast(device, torch.bfloat16, has_bfloat):
                 optimiser.step()
         step += 1
         for key, loss in losses.items():
             recent[key].append(loss.detach())
-        if done * _REPORTS > reports + 0.95:
-            means = " ".join(f"{key} {torch.stack(own).mean():.3f}" for key, own in recent.items())
-            print(f"{name}: step {step}, {sum(one.count for one in replays)} examples; {means}", flush=True)
+        if progress * _REPORTS > reports + 0.95:
+            means = " ".join(f"{key} {torch.stack(values).mean():.3f}" for key, values in recent.items())
+            print(f"{name}: step {step}, {sum(one.count for one in buffers)} examples; {means}", flush=True)
             reports, recent = reports + 1, defaultdict(list)
             torch.save(network.state_dict(), checkpoint)
     torch.save(network.cpu().state_dict(), checkpoint)
