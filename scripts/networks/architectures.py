@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from leafkey.reading.margin_input import PLANES
-from leafkey.reading.segmentation import contrast
+from leafkey.reading.segmentation import network_input
 from leafkey.terms import LeafType, Margin
 
 
@@ -59,7 +59,7 @@ class SegmentationNetwork(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.body = UNet(contrast.PLANES, (16, 24, 48, 64, 96, 96), (1, 1, 2, 2, 2, 2), 96)
+        self.body = UNet(network_input.PLANES, (16, 24, 48, 64, 96, 96), (1, 1, 2, 2, 2, 2), 96)
         self.pixels = nn.Sequential(nn.Conv2d(16, 16, 1), nn.PixelShuffle(2))
         self.outdoors = nn.Linear(96, 1)
 

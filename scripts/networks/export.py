@@ -17,7 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from leafkey.reading.layout_input import SIDE_PX
 from leafkey.reading.margin_input import PLANES, POINTS
-from leafkey.reading.segmentation import contrast
+from leafkey.reading.segmentation import network_input
 from scripts.common import RESULTS
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.margin_folds import MARGIN_FOLDS
@@ -63,7 +63,7 @@ def main(name, checkpoint, specimens=None):
     network = {"segmentation": SegmentationNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
     network.load_state_dict(torch.load(checkpoint, "cpu"))
     if name == "segmentation":
-        model = to_onnx(network, "picture", (1, contrast.PLANES, 192, 256), (2, 3))
+        model = to_onnx(network, "picture", (1, network_input.PLANES, 192, 256), (2, 3))
         save_quantized(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
     elif name == "layout":
         save_float16(to_onnx(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
