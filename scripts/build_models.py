@@ -4,12 +4,16 @@ python -m scripts.build_models DATA
 """
 
 import sys
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias, cast
 
 import numpy as np
 
+from leafkey.arrays import Indices
 from leafkey.cli.terminal import progress, warn
+from leafkey.naming.calibration import Calibration
 from leafkey.naming.descriptors.appearance import FLAT
 from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.methods import METHODS
@@ -20,35 +24,44 @@ from leafkey.species.table import all_species
 from leafkey.terms import MethodName
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Corpus, Reporter
+from leafkey.training.dataset import Example
 from leafkey.training.fitting import calibrations
 from leafkey.training.model_file import built_in_path, save_model
-from scripts.lists import capped, listed
+from scripts.lists import Listed, capped, listed
 
 TUNING_LISTS = ("without-field", "field-dev", "wild")
 # Sources are left out a few at a time: most are small, and every fold is a whole fit.
 FOLDS = 5
 
+Calibrations: TypeAlias = tuple[Calibration, Calibration | None]
+"""For leaves on paper, and for outdoor photos."""
 
-def corpus_of(examples, method=MethodName.FUSED):
+
+def corpus_of(examples: Sequence[Example], method: MethodName = MethodName.FUSED) -> Corpus:
     return Corpus.read(examples, METHODS[method].descriptors_with_traits, all_cores(), Reporter(progress, warn))
 
 
-def training_examples(data, lists):
+def training_examples(data: Path, lists: Iterable[str]) -> list[Listed]:
     return capped([one for name in lists for one in listed(data, name)])
 
 
-def classifier_for(method):
+def classifier_for(method: MethodName) -> FusedClassifier:
     return FusedClassifier(sees=method is MethodName.FUSED, general=True)
 
 
-def usable_by(method, corpus):
+def usable_by(method: MethodName, corpus: Corpus) -> Corpus:
     return corpus.select(np.array([bool(one.keys() & set(METHODS[method].descriptors)) for one in corpus.vectors]))
 
 
-def calibrate(corpus, method, classes):
+def _listed(corpus: Corpus) -> Sequence[Listed]:
+    """The examples of a corpus that was read from the data folder's lists."""
+    return cast(Sequence[Listed], corpus.examples)
+
+
+def calibrate(corpus: Corpus, method: MethodName, classes: Indices) -> Calibrations:
     """On sources left out, with the odds that hold where no place is given. Silhouettes are not what people bring."""
     corpus = usable_by(method, corpus)
-    is_typical = np.isin(corpus.species, classes) & [one.view in ("", "plain", "outdoors") for one in corpus.examples]
+    is_typical = np.isin(corpus.species, classes) & [one.view in ("", "plain", "outdoors") for one in _listed(corpus)]
     is_typical &= [one.get("texture", [1])[0] >= FLAT for one in corpus.vectors]
     # The largest source holds most species alone, so a model without it would say little of this one.
     sources, counts = np.unique(corpus.sources[is_typical], return_counts=True)
@@ -57,27 +70,27 @@ def calibrate(corpus, method, classes):
     for fold in range(FOLDS):
         left_out = np.isin(corpus.sources, sources[fold::FOLDS])
         # Outdoors people do meet species that have no image; on paper, those of these sources are collectors' trees.
-        seen = np.isin(corpus.species, corpus.species[~left_out]) | [one.view == "outdoors" for one in corpus.examples]
+        seen = np.isin(corpus.species, corpus.species[~left_out]) | [one.view == "outdoors" for one in _listed(corpus)]
         splits.append((np.flatnonzero(~left_out), np.flatnonzero(left_out & is_typical & seen)))
     X, make = METHODS[method].features(corpus.vectors), partial(classifier_for, method)
     basis, odds = "sources left out", odds_at(None, classes.tolist())
     return calibrations(X, corpus.species, corpus.sources, splits, make, classes, basis, odds)
 
 
-def general_model(corpus, method, calibration=None):
+def general_model(corpus: Corpus, method: MethodName, calibration: Calibrations | None = None) -> Model:
     """The built-in kind of model. It holds statistics only: nothing of any image."""
     usable = usable_by(method, corpus)
     classifier = classifier_for(method).fit(METHODS[method].features(usable.vectors), usable.species, usable.sources)
     on_paper, outdoors = calibration or calibrate(corpus, method, classifier.classes_)
     # A leaflet's traits are not its leaf's.
     vectors = [
-        {} if one.part == "leaflet" else vector for one, vector in zip(usable.examples, usable.vectors, strict=True)
+        {} if one.part == "leaflet" else vector for one, vector in zip(_listed(usable), usable.vectors, strict=True)
     ]
     profiles = Profiles.of(vectors, usable.species, classifier.classes_.tolist())
     return Model(method, classifier, on_paper, profiles, outdoors=outdoors, is_general=True)
 
 
-def main(data):
+def main(data: str) -> None:
     tuning = corpus_of(training_examples(Path(data), TUNING_LISTS))
     # These are learnt from, but take no part in choosing temperatures and thresholds.
     tests = training_examples(Path(data), ("field-test", "wild-test"))

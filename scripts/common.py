@@ -1,6 +1,6 @@
 """Helpers that the scripts and the benchmarks share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +20,14 @@ RESULTS = Path("results")
 def computed(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result | WorkerDied]:
     """`work(item)` for each item, in order, on all cores."""
     return list(run_locally(work, items, all_cores()))
+
+
+def require_results(results: Iterable[Result | WorkerDied]) -> Iterator[Result]:
+    """The results, raising `RuntimeError` at one whose worker died."""
+    for result in results:
+        if isinstance(result, WorkerDied):
+            raise RuntimeError(result.reason)
+        yield result
 
 
 def main_leaf(image: Path | Pixels) -> Reading | None:

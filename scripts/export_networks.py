@@ -4,7 +4,9 @@ Needs torch, transformers, onnx and onnxscript, which leafkey itself does not. E
 named placeholder that `leafkey.networks.runtime` fills from the publisher's own file.
 """
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,8 +14,10 @@ import torch
 from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
+from torch import Tensor
 from transformers import Sam2Config, Sam2Model
 
+from leafkey.arrays import Floats
 from leafkey.networks.sam import SIDE_PX
 
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
@@ -24,25 +28,25 @@ OUTPUT_DEPTHS = (8, 12)
 UNQUANTIZED_LAYERS = ("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2")
 
 
-def placeholder(name, shape, kind=TensorProto.FLOAT):
+def placeholder(name: str, shape: Sequence[int], kind: int = TensorProto.FLOAT) -> TensorProto:
     tensor = TensorProto(name=name, dims=shape, data_type=kind, data_location=TensorProto.EXTERNAL)
     tensor.external_data.add(key="location", value="bound-at-load-time")
     return tensor
 
 
-def dinov2_blocks():
+def dinov2_blocks() -> onnx.ModelProto:
     """DINOv2's transformer blocks, over any number of tokens, so that background patches can be left out."""
     nodes, weights = [], []
 
-    def node(kind, inputs, output, **attributes):
+    def node(kind: str, inputs: Sequence[str], output: str, **attributes: Any) -> str:
         nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
 
-    def weight(name, *shape, kind=TensorProto.FLOAT):
+    def weight(name: str, *shape: int, kind: int = TensorProto.FLOAT) -> str:
         weights.append(placeholder(name, shape, kind))
         return name
 
-    def linear(x, name, inputs, outputs):
+    def linear(x: str, name: str, inputs: int, outputs: int) -> str:
         if name not in UNQUANTIZED_LAYERS:
             integers = weight(f"{name}.integers", inputs, outputs, kind=TensorProto.INT8)
             operands = [x, integers, weight(f"{name}.steps", outputs), "", weight(f"{name}.bias", outputs)]
@@ -50,7 +54,7 @@ def dinov2_blocks():
         matrix = node("Transpose", [weight(f"{name}.weight", outputs, inputs)], f"{name}.matrix")
         return node("Add", [node("MatMul", [x, matrix], f"{name}.product"), weight(f"{name}.bias", outputs)], name)
 
-    def layer_norm(x, name):
+    def layer_norm(x: str, name: str) -> str:
         parameters = [weight(f"{name}.{part}", WIDTH) for part in ("weight", "bias")]
         return node("LayerNormalization", [x, *parameters], name, epsilon=1e-6)
 
@@ -71,7 +75,7 @@ def dinov2_blocks():
     last = [weight(f"layernorm.{part}", WIDTH) for part in ("weight", "bias")]
     outputs = [node("LayerNormalization", [f"depth{n}", *last], f"after{n}", epsilon=1e-6) for n in OUTPUT_DEPTHS]
 
-    def tokens(name):
+    def tokens(name: str) -> onnx.ValueInfoProto:
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
 
     graph = helper.make_graph(nodes, "dinov2", [tokens("tokens")], list(map(tokens, outputs)), weights)
@@ -80,23 +84,23 @@ def dinov2_blocks():
 
 
 class SamPart(torch.nn.Module):
-    def __init__(self, sam):
+    def __init__(self, sam: Sam2Model) -> None:
         super().__init__()
         self.sam = sam
 
 
 class SamEncoder(SamPart):
-    def forward(self, pixels):
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         return tuple(self.sam.get_image_embeddings(pixels))
 
 
 class SamDecoder(SamPart):
-    def forward(self, fine, middle, coarse, point):
+    def forward(self, fine: Tensor, middle: Tensor, coarse: Tensor, point: Tensor) -> tuple[Tensor, Tensor]:
         result = self.sam(image_embeddings=[fine, middle, coarse], input_points=point, multimask_output=True)
         return result.pred_masks, result.iou_scores
 
 
-def without_weights(part, inputs, checkpoint):
+def without_weights(part: SamPart, inputs: Mapping[str, Tensor], checkpoint: Mapping[str, Floats]) -> onnx.ModelProto:
     names = list(inputs)
     model = torch.onnx.export(
         part.eval(), tuple(inputs.values()), input_names=names, dynamo=True, optimize=False
@@ -124,13 +128,13 @@ def without_weights(part, inputs, checkpoint):
     return model
 
 
-def save(model: onnx.ModelProto, name):
+def save(model: onnx.ModelProto, name: str) -> None:
     (TARGET / f"{name}.onnx").write_bytes(model.SerializeToString())
     needed = [tensor.name for tensor in model.graph.initializer if tensor.data_location == TensorProto.EXTERNAL]
     (TARGET / f"{name}.weights.txt").write_text("\n".join(needed) + "\n")
 
 
-def sam_parts(side):
+def sam_parts(side: int) -> dict[str, onnx.ModelProto]:
     """For pictures of this side, where it was trained on those of 1024."""
     config = Sam2Config.from_pretrained(SAM)
     config.prompt_encoder_config.image_size = side
@@ -149,7 +153,7 @@ def sam_parts(side):
     }
 
 
-def main():
+def main() -> None:
     for name, model in {"dinov2": dinov2_blocks(), **sam_parts(SIDE_PX)}.items():
         save(model, name)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,7 @@ class Listed(Example):
     part: str = ""
 
 
-def listed(data, name):
+def listed(data: Path, name: str) -> list[Listed]:
     table = data / "splits" / f"{name}.csv"
     return [
         Listed(
@@ -36,7 +37,7 @@ def listed(data, name):
     ]
 
 
-def capped(examples, limit=MAX_PER_GROUP):
+def capped(examples: Iterable[Listed], limit: int = MAX_PER_GROUP) -> list[Listed]:
     """Evenly spaced images of each species, source and view: more of the same teach little."""
     groups = defaultdict(list)
     for one in examples:

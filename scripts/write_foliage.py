@@ -4,6 +4,7 @@ python -m scripts.write_foliage DATA
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
+from leafkey.arrays import Floats, Pixels
 from leafkey.drawn.painting import lay_out, paint
 from leafkey.drawn.variety import random_form
 from leafkey.imaging.photo import read_photo
@@ -24,15 +26,16 @@ from scripts.lists import capped, listed
 ON_PAPER, DRAWN_LEAVES, DRAWN_OTHERS = 160, 20, 60
 
 
-def drawn_leaf(rng):
+def drawn_leaf(rng: np.random.Generator) -> Pixels:
     leaf, shape = lay_out(random_form(rng), 300, rng.uniform(0, 360))
     return paint([leaf], shape, colour=tuple(rng.uniform(0, [120, 130, 70]) * rng.integers(2)))
 
 
-def drawn_other(rng, kind):
+def drawn_other(rng: np.random.Generator, kind: int) -> Pixels:
     """A blank, a gradient, noise, writing, a disc, a card or a grid."""
     paper = rng.uniform(0, 255, 3) if kind < 2 else np.full(3, rng.uniform(190, 255))
-    image, ink = np.full((300, 400, 3), paper, np.float32), rng.uniform(0, 180, 3).tolist()
+    image: Floats = np.full((300, 400, 3), paper, np.float32)
+    ink = rng.uniform(0, 180, 3).tolist()
     if kind == 1:
         image += np.linspace(-60, 60, 400)[:, None] * rng.uniform(-1, 1)
     elif kind == 2:
@@ -52,16 +55,16 @@ def drawn_other(rng, kind):
     return image
 
 
-def cluster_centres(tokens, count):
-    return normalize(KMeans(count, n_init=1, random_state=0).fit(normalize(tokens)).cluster_centers_)
+def cluster_centres(tokens: Floats | Sequence[Floats], count: int) -> Floats:
+    return np.asarray(normalize(KMeans(count, n_init=1, random_state=0).fit(normalize(tokens)).cluster_centers_))
 
 
-def main(data):
+def main(data: str) -> None:
     rng = np.random.default_rng(0)
     paths = [one.path for one in capped(listed(Path(data), "wild") + listed(Path(data), "without-field"), 12)]
     descriptors = [one.vectors for one in extract(paths, ("leaf_view", WHOLE_VIEW), jobs=all_cores())]
     on_paper = [path for path, one in zip(paths, descriptors, strict=True) if "leaf_view" in one]
-    images = [read_photo(path).pixels for path in rng.choice(on_paper, ON_PAPER, replace=False)]
+    images = [read_photo(on_paper[n]).pixels for n in rng.choice(len(on_paper), ON_PAPER, replace=False)]
     images += [drawn_leaf(rng) for _ in range(DRAWN_LEAVES)]
     outdoors = cluster_centres([one[WHOLE_VIEW] for one in descriptors if WHOLE_VIEW in one], 256)
     arrays = {
@@ -71,7 +74,9 @@ def main(data):
             gist(np.array([one["leaf_view"] for one in descriptors if "leaf_view" in one])), 192
         ),
     }
-    np.savez_compressed(FOLIAGE_FILE, **{kind: array.astype(np.float16) for kind, array in arrays.items()})
+    np.savez_compressed(
+        FOLIAGE_FILE, allow_pickle=False, **{kind: array.astype(np.float16) for kind, array in arrays.items()}
+    )
 
 
 if __name__ == "__main__":

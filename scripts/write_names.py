@@ -7,25 +7,27 @@ of a test list or of the phone photos.
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from leafkey.arrays import Floats
 from leafkey.imaging.photo import read_photo
 from leafkey.naming.descriptors.appearance import FLAT, gist
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.name_embeddings import NAMES_FILE
-from leafkey.species.table import all_species
+from leafkey.species.table import Species, all_species
 from leafkey.threads import all_cores
-from leafkey.training.extraction import extract
+from leafkey.training.extraction import Vectors, extract
 from scripts.lists import capped, listed
 
 MODEL = "google/siglip2-base-patch16-224"
 RIDGE, COMPONENTS, BATCH = 0.5, 256, 32
 
 
-def prompts(one):
+def prompts(one: Species) -> list[str]:
     common, marks = one.common_name or one.name, one.field_marks.split(";")[0]
     return [
         f"a photo of {common} leaves.".lower(),
@@ -34,32 +36,32 @@ def prompts(one):
     ]
 
 
-def embed_with_siglip(texts, paths):
+def embed_with_siglip(texts: Sequence[str], paths: Sequence[Path]) -> tuple[Floats, Floats]:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
     model, tokenizer = AutoModel.from_pretrained(MODEL).eval(), AutoTokenizer.from_pretrained(MODEL)
 
-    def of_texts(batch):
+    def of_texts(batch: Sequence[str]) -> torch.Tensor:
         tokens = tokenizer(batch, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
         return model.text_model(**tokens).pooler_output
 
-    def of_images(batch):
+    def of_images(batch: Sequence[Path]) -> torch.Tensor:
         pixels = np.array([Image.fromarray(read_photo(path).pixels).resize((224, 224)) for path in batch])
         return model.vision_model(torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output
 
     with torch.no_grad():
-        return [
-            np.vstack([embed(items[start : start + BATCH]).numpy() for start in range(0, len(items), BATCH)])
-            for embed, items in ((of_texts, texts), (of_images, paths))
-        ]
+        return (
+            np.vstack([of_texts(texts[start : start + BATCH]).numpy() for start in range(0, len(texts), BATCH)]),
+            np.vstack([of_images(paths[start : start + BATCH]).numpy() for start in range(0, len(paths), BATCH)]),
+        )
 
 
-def unit(vectors):
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
-def write(species, texts, images, descriptors):
+def write(species: Sequence[str], texts: Floats, images: Floats, descriptors: Sequence[Vectors]) -> None:
     """`texts` has each species' prompts; `images` and `descriptors` are of the same pictures."""
     names = unit(unit(texts).mean(axis=1))
     names -= names.mean(axis=0)
@@ -83,7 +85,7 @@ def write(species, texts, images, descriptors):
     np.savez_compressed(NAMES_FILE, species=species, **{key: array.astype(np.float16) for key, array in arrays.items()})
 
 
-def main(data):
+def main(data: str) -> None:
     wild = [one for one in capped(listed(Path(data), "wild"), 12) if one.view in ("outdoors", "plain")]
     paths, table = [one.path for one in wild + capped(listed(Path(data), "without-field"), 1)], all_species()
     descriptors = [one.vectors for one in extract(paths, ("leaf_view", WHOLE_VIEW, "texture"), jobs=all_cores())]

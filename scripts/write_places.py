@@ -18,12 +18,12 @@ CITIES = {"karlsruhe": (49.0, 8.4), "vancouver": (49.25, -123.1)}
 COMMON_SHARE = 0.01
 
 
-def accepted_species(name):
+def accepted_species(name: str) -> str:
     """Without its cultivar, and wherever the list puts a hybrid sign."""
     return lookup(" ".join([word for word in re.findall(r"[\w-]+", name) if word != "x"][:2])).name
 
 
-def main(data):
+def main(data: str) -> None:
     rows = {species.name: row for row, species in enumerate(all_species())}
     cells = {
         (rows[name], int(row["lat_floor"]), int(row["lon_floor"]))
@@ -32,7 +32,7 @@ def main(data):
     }
     city_odds = []
     for city in CITIES:
-        counts = Counter()
+        counts: Counter[str] = Counter()
         for row in read_table(Path(data, f"places/{city}.csv"), ["name", "trees"]):
             counts[accepted_species(row["name"])] += int(row["trees"])
         city_odds.append([min((counts[name] / counts.total() / COMMON_SHARE) ** 0.4, 1) for name in rows])

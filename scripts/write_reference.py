@@ -3,9 +3,11 @@
 python -m scripts.write_reference
 """
 
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from leafkey.terms import Flag
 from leafkey.traits.catalogue import TRAITS
 from leafkey.traits.fields import FIRST_FIELDS, FLAGS, LAST_FIELDS
 from leafkey.traits.glossary import GLOSSARY
@@ -21,15 +23,15 @@ GEOMETRY = {
 }
 
 
-def table(header, rows):
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def named(header, definitions):
+def named(header: Sequence[str], definitions: Mapping[str, str] | Mapping[Flag, str]) -> str:
     return table(header, [(f"`{name}`", text) for name, text in definitions.items()])
 
 
-def traits_page():
+def traits_page() -> str:
     traits = {
         "`, `".join(trait.columns): trait.definition + f" ({trait.source})" * bool(trait.source) for trait in TRAITS
     }
@@ -62,7 +64,7 @@ sheet as seen from straight above in square pixels, while coordinates stay those
 """
 
 
-def glossary_page():
+def glossary_page() -> str:
     sections = [
         f"## {group}\n\n"
         + table(("", "Term", "Meaning"), [(f"![](glossary/{t.name}.svg)", f"`{t.name}`", t.definition) for t in terms])
@@ -73,7 +75,7 @@ def glossary_page():
     return "\n\n".join([f"# Glossary\n{NOTICE}", lead, *sections]) + "\n"
 
 
-def pages():
+def pages() -> dict[str, str]:
     return {"traits.md": traits_page(), "glossary.md": glossary_page()}
 
 

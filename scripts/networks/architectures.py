@@ -1,9 +1,10 @@
 """The three networks. Their halving kernels are even, so that cells stay centred when a picture is flipped."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
 from leafkey.reading.margin_input import PLANES
@@ -11,23 +12,23 @@ from leafkey.reading.segmentation import network_input
 from leafkey.terms import LeafType, Margin
 
 
-def conv_relu(inputs, outputs, kernel=3, stride=1):
+def conv_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2), nn.ReLU(inplace=True))
 
 
 class Residual(nn.Module):
-    def __init__(self, inner):
+    def __init__(self, inner: nn.Module) -> None:
         super().__init__()
         self.inner = inner
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return x + self.inner(x)
 
 
 class UNet(nn.Module):
     """Gives features at half the picture's size, and a summary of the whole."""
 
-    def __init__(self, planes, widths, depths, summary):
+    def __init__(self, planes: int, widths: Sequence[int], depths: Sequence[int], summary: int) -> None:
         super().__init__()
         self.down = nn.ModuleList(
             nn.Sequential(
@@ -43,7 +44,7 @@ class UNet(nn.Module):
         self.narrow = nn.ModuleList(conv_relu(wide, width, 1) for width, wide in pairwise(widths))
         self.up = nn.ModuleList(Residual(conv_relu(width, width)) for width in widths[:-1])
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         levels = []
         for stage in self.down:
             levels.append(x := stage(x))
@@ -57,13 +58,13 @@ class UNet(nn.Module):
 class SegmentationNetwork(nn.Module):
     """For each pixel, the log odds of leaf, other object, a seam between leaves, and a leaf beneath another."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.body = UNet(network_input.PLANES, (16, 24, 48, 64, 96, 96), (1, 1, 2, 2, 2, 2), 96)
         self.pixels = nn.Sequential(nn.Conv2d(16, 16, 1), nn.PixelShuffle(2))
         self.outdoors = nn.Linear(96, 1)
 
-    def forward(self, image):
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         features, summary = self.body(image)
         return self.pixels(features), self.outdoors(summary)
 
@@ -71,22 +72,22 @@ class SegmentationNetwork(nn.Module):
 class LayoutNetwork(nn.Module):
     """Maps of base, apex, midvein, petiole, whole blade, and leaflets' middles and tips; the type; and "several"."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.body = UNet(3, (16, 32, 64, 96, 128), (1, 2, 2, 3, 3), 192)
         self.maps = nn.Sequential(conv_relu(16, 24, 1), nn.Conv2d(24, 7, 1))
         self.whole = nn.Sequential(nn.Dropout(0.2), nn.Linear(192, len(LeafType) + 1))
 
-    def forward(self, planes):
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         features, summary = self.body(planes)
         return self.maps(features), self.whole(summary)
 
 
 class MarginNetwork(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
 
-        def conv_bn_relu(inputs, outputs, kernel, stride=1):
+        def conv_bn_relu(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
             convolution = nn.Conv1d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
             return nn.Sequential(convolution, nn.BatchNorm1d(outputs), nn.ReLU())
 
@@ -101,7 +102,7 @@ class MarginNetwork(nn.Module):
             nn.Dropout(0.3), nn.Linear(sum(widths[1:]), 96), nn.ReLU(), nn.Dropout(0.2), nn.Linear(96, len(Margin))
         )
 
-    def forward(self, planes):
+    def forward(self, planes: Tensor) -> Tensor:
         means = []
         for stage in self.stages:
             planes = stage(planes)

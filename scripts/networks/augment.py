@@ -5,10 +5,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import norm
 from leafkey.geometry.raster import largest_region
 from scripts.networks.deform import trim_midvein
 from scripts.networks.noise import (
+    Bytes,
     apply_gain,
     blend,
     blob,
@@ -20,7 +22,7 @@ from scripts.networks.noise import (
     pick,
     solid_image,
 )
-from scripts.networks.sprite import PETIOLE, WHOLE
+from scripts.networks.sprite import PETIOLE, WHOLE, Sprite
 
 # Odds; then the ranges of hue, saturation and value.
 _PALETTE = (
@@ -37,12 +39,12 @@ _PALETTE = (
 _LESIONS = ((90, 55, 30), (40, 28, 25), (165, 150, 125), (205, 175, 50), (190, 185, 175), (150, 95, 40))
 
 
-def leaf_colour(rng):
+def leaf_colour(rng: np.random.Generator) -> Floats:
     _, *ranges = pick(rng, _PALETTE, [row[0] for row in _PALETTE])
     return hsv(*(rng.uniform(*bounds) for bounds in ranges))
 
 
-def recolour(sprite, rng):
+def recolour(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     mean_colour = np.array(cv2.mean(sprite.colour, (sprite.tissue > 127).view(np.uint8))[:3]) + 1
     shape = sprite.tissue.shape
     if rng.random() < 0.4 and np.ptp(mean_colour) > 12:
@@ -57,14 +59,14 @@ def recolour(sprite, rng):
     return replace(sprite, colour=apply_gain(colour, 1 + (gain - 1) * np.float32(rng.uniform(0.3, 1.4))))
 
 
-def add_blemishes(sprite, rng):
+def add_blemishes(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     """With lesions, gloss or folds."""
     colour, shape, size = sprite.colour, sprite.tissue.shape, sprite.length
     if rng.random() < 0.27:
         spots, edge = np.zeros(shape, np.uint8), sprite.edge
         largest = log_uniform(rng, 0.012, 0.16) * size
         for _ in range(int(log_uniform(rng, 1, 2 + 0.5 * size / largest))):
-            centre = pick(rng, edge) if rng.random() < 0.4 else rng.random(2) * shape[::-1]
+            centre = edge[rng.choice(len(edge))] if rng.random() < 0.4 else rng.random(2) * shape[::-1]
             cv2.fillPoly(spots, [fixed_point(blob(rng, centre, largest * rng.uniform(0.4, 1)))], 255, cv2.LINE_AA, 4)
         if rng.random() < 0.5:
             halo = cv2.blur(spots, (7, 7)) * np.float32(2 / 255)
@@ -80,7 +82,7 @@ def add_blemishes(sprite, rng):
     return replace(sprite, colour=colour)
 
 
-def add_backlighting(sprite, rng):
+def add_backlighting(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     """Lit from behind, a leaf is darker where its lobes overlap."""
     overlap = np.zeros_like(sprite.tissue)
     for bearing in (np.pi, *rng.uniform(0.3, 1.7, 3) * [1, -1, pick(rng, [1, -1])]):
@@ -91,7 +93,7 @@ def add_backlighting(sprite, rng):
     return replace(sprite, colour=apply_gain(sprite.colour, 1 - overlap * np.float32(rng.uniform(0.4, 0.8) / 255)))
 
 
-def random_bites(rng, edge, midvein, size):
+def random_bites(rng: np.random.Generator, edge: Points, midvein: Points, size: float) -> list[Points]:
     """Outlines of what is eaten or torn from a margin."""
     kind, raggedness = (
         pick(rng, ["round", "long", "end", "side"], [4, 1.5, 3, 2]),
@@ -120,7 +122,7 @@ def random_bites(rng, edge, midvein, size):
     return outlines
 
 
-def add_damage(sprite, rng):
+def add_damage(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     shape, size = sprite.tissue.shape, sprite.length
     blade = replace(sprite, parts=sprite.parts[..., ::-1]).edge
     outlines = random_bites(rng, blade, sprite.midvein, size) if rng.random() < 0.8 else []
@@ -132,7 +134,7 @@ def add_damage(sprite, rng):
     damage = np.zeros(shape, np.uint8)
     for outline in outlines:
         cv2.fillPoly(damage, [fixed_point(outline)], 255, cv2.LINE_AA, 4)
-    remaining = cv2.subtract(sprite.tissue.copy(), damage)
+    remaining: Bytes = cv2.subtract(sprite.tissue.copy(), damage)
     remaining *= cv2.dilate(largest_region(remaining > 60).view(np.uint8), np.ones((3, 3)))
     if int(remaining.sum()) < 0.45 * int(sprite.tissue.sum()):
         return sprite

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from leafkey.arrays import Floats
 from leafkey.geometry.outline import norm
 from leafkey.imaging.view import View
 from leafkey.reading.confidence import CONFIDENCE_FILE, Confidence, log_odds
@@ -22,8 +23,8 @@ from leafkey.reading.orientation import orient
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, Flag, LeafType
-from scripts.common import computed, main_leaf
-from scripts.lists import listed
+from scripts.common import computed, main_leaf, require_results
+from scripts.lists import Listed, listed
 from scripts.networks.gather import allowed_types, has_clear_petiole, training_images
 from scripts.networks.margin_folds import margin_fold, network_without
 
@@ -33,7 +34,7 @@ _MIN_CONFIDENCE, _MAX_FLAGGED_SHARE = 0.85, 0.14
 _NO_VEINS = View(np.zeros((8, 8, 3), np.uint8))
 
 
-def held_out_images(data):
+def held_out_images(data: Path) -> list[Listed]:
     """Equally many from each source that has any, since users' pictures are of every kind."""
     trained_on, by_source = {one.path for one in training_images(data)}, defaultdict(list)
     for one in (one for name in ("without-field", "field-dev", "wild") for one in listed(data, name)):
@@ -43,7 +44,7 @@ def held_out_images(data):
     return [one for group in by_source.values() for one in group[:: max(1, len(group) // per_source)]]
 
 
-def predictions(example):
+def predictions(example: Listed) -> list[tuple[Flag, float, bool]]:
     """Each flag's belief, and whether the reading was right."""
     if (reading := main_leaf(example.path)) is None or (leaf := reading.leaf).prediction is None:
         return []
@@ -62,19 +63,20 @@ def predictions(example):
             (
                 Flag.UNCERTAIN_MARGIN,
                 max(probabilities.values()),
-                max(probabilities, key=probabilities.get) in species.margins,
+                max(probabilities, key=probabilities.__getitem__) in species.margins,
             )
         )
     if has_clear_petiole(leaf):
         # The petiole tells the truth, and is then hidden from the network.
         for view in (reading.view, _NO_VEINS):
             bare = orient(Silhouette(leaf.blade, leaf.holes, leaf.pixel), view, is_even=True)
+            assert bare.prediction is not None
             error = max(norm(bare.base - leaf.base), norm(bare.apex - leaf.apex)) / leaf.axis_length
             results.append((Flag.UNCERTAIN_AXIS, float(bare.prediction.axis_confidence), error < 0.15))
     return results
 
 
-def fit_confidence(probabilities, is_correct):
+def fit_confidence(probabilities: Floats, is_correct: Floats) -> Confidence:
     regression = LogisticRegression(C=100).fit(log_odds(probabilities)[:, None], is_correct)
     confidence = Confidence(round(float(regression.coef_[0, 0]), 3), round(float(regression.intercept_[0]), 3))
     return replace(
@@ -83,17 +85,16 @@ def fit_confidence(probabilities, is_correct):
     )
 
 
-def main(data):
-    results, table = (
-        [one for group in computed(predictions, held_out_images(Path(data).resolve())) for one in group],
-        {},
-    )
+def main(data: str) -> None:
+    per_image = require_results(computed(predictions, held_out_images(Path(data).resolve())))
+    results, table = [one for group in per_image for one in group], {}
     for flag in (Flag.UNCERTAIN_AXIS, Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN):
         probabilities, is_correct = np.array([one[1:] for one in results if one[0] is flag], float).T
         table[flag] = asdict(confidence := fit_confidence(probabilities, is_correct))
         flagged = confidence.chance(probabilities) < confidence.least
         print(
-            f"{flag}: {len(probabilities)} readings, {is_correct.mean():.0%} right, {flagged.mean():.0%} flagged; {confidence}"
+            f"{flag}: {len(probabilities)} readings, {is_correct.mean():.0%} right, "
+            f"{flagged.mean():.0%} flagged; {confidence}"
         )
     CONFIDENCE_FILE.write_text(json.dumps(table, indent=1) + "\n")
 

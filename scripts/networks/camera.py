@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
+from leafkey.arrays import Pixels
 from scripts.networks.noise import apply_gain, log_uniform, noise
 
 
-def simulate_camera(image, rng, is_mild=False):
+def simulate_camera(image: Pixels, rng: np.random.Generator, is_mild: bool = False) -> Pixels:
     """As a camera or a scanner, and then compression, would leave it."""
     shape = image.shape[:2]
     if rng.random() < (0.35 if is_mild else 0.7):
@@ -31,5 +32,7 @@ def simulate_camera(image, rng, is_mild=False):
         image = apply_gain(image, 1 + log_uniform(rng, 0.01, 0.07) * noise(rng, shape, 1.3))
     if rng.random() < 0.5:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 95))]
-        image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
+        decoded = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
+        assert decoded is not None
+        image = decoded
     return image

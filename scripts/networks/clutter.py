@@ -3,21 +3,38 @@
 Each function gives a picture and its opacity, for a scene whose longer side is `side` pixels.
 """
 
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 
+from leafkey.arrays import Pixels
 from leafkey.geometry.outline import smooth
 from scripts.networks.augment import leaf_colour
-from scripts.networks.noise import apply_gain, direction, fixed_point, hsv, log_uniform, noise, pick, solid_image
+from scripts.networks.noise import (
+    Bytes,
+    Colour,
+    apply_gain,
+    direction,
+    fixed_point,
+    hsv,
+    log_uniform,
+    noise,
+    pick,
+    solid_image,
+)
 from scripts.networks.surfaces import ink_colour, pale_colour, random_colour, random_text
 
+Patch: TypeAlias = tuple[Pixels, Bytes]
+"""An image and its alpha mask."""
 
-def _rectangle(width, height, colour):
+
+def _rectangle(width: float, height: float, colour: Colour) -> Patch:
     shape = (max(int(height), 3), max(int(width), 3))
     return solid_image(shape, colour), np.full(shape, 255, np.uint8)
 
 
-def writing(rng, side):
+def writing(rng: np.random.Generator, side: int) -> Patch:
     height, count = log_uniform(rng, 0.018, 0.11) * side + 4, int(log_uniform(rng, 1, 14))
     image, alpha = _rectangle(
         height * (count + 1), 2.2 * height, pick(rng, [ink_colour, ink_colour, random_colour, pale_colour])(rng)
@@ -44,7 +61,7 @@ def writing(rng, side):
     return image, cv2.GaussianBlur(alpha, (0, 0), height / 14) if rng.random() < 0.12 else alpha
 
 
-def ruler(rng, side):
+def ruler(rng: np.random.Generator, side: int) -> Patch:
     colour = pick(rng, [pale_colour(rng), pale_colour(rng), hsv(38, 0.45, 0.8), random_colour(rng), np.full(3, 20)])
     image, alpha = _rectangle(rng.uniform(0.25, 1.3) * side, rng.uniform(0.03, 0.13) * side, colour)
     height, pitch, tone = len(alpha), log_uniform(rng, 1.8, 9), (20,) * 3 if colour.mean() > 90 else (235,) * 3
@@ -60,7 +77,7 @@ def ruler(rng, side):
     return image, alpha
 
 
-def colour_card(rng, side):
+def colour_card(rng: np.random.Generator, side: int) -> Patch:
     rows, columns = pick(rng, [(4, 6), (1, 9), (2, 9), (1, 16), (1, 6), (2, 2)])
     cell = rng.uniform(0.2, 1.0 if rows < 4 else 0.6) * side / max(columns, 5)
     tall, gap = cell * (rng.uniform(0.5, 2) if rows == 1 else 1), pick(rng, [0, 0.05, 0.1])
@@ -77,7 +94,7 @@ def colour_card(rng, side):
     return image, alpha
 
 
-def label(rng, side):
+def label(rng: np.random.Generator, side: int) -> Patch:
     image, alpha = _rectangle(
         rng.uniform(0.1, 0.4) * side,
         rng.uniform(0.04, 0.2) * side,
@@ -86,7 +103,14 @@ def label(rng, side):
     height, scale, tone = len(alpha), log_uniform(rng, 0.2, 0.8), ink_colour(rng).tolist()
     for y in np.arange(26 * scale, height, 36 * scale):
         cv2.putText(
-            image, random_text(rng, rng.integers(3, 20)), (3, int(y)), int(rng.integers(8)), scale, tone, 1, cv2.LINE_AA
+            image,
+            random_text(rng, int(rng.integers(3, 20))),
+            (3, int(y)),
+            int(rng.integers(8)),
+            scale,
+            tone,
+            1,
+            cv2.LINE_AA,
         )
     if rng.random() < 0.3:
         size = min(alpha.shape)
@@ -96,7 +120,7 @@ def label(rng, side):
     return image, alpha
 
 
-def plain_shape(rng, side):
+def plain_shape(rng: np.random.Generator, side: int) -> Patch:
     """A disc, a coin, a dot, or a square or triangle of card or of leaf."""
     size = log_uniform(rng, 0.012, 0.55) * side + 3
     colour = pick(rng, [random_colour(rng), leaf_colour(rng), hsv(0, 0.85, 0.8), np.full(3, 40 * rng.random())])
@@ -109,7 +133,7 @@ def plain_shape(rng, side):
     return apply_gain(image, 1 + 0.2 * rng.random() ** 3 * noise(rng, alpha.shape, log_uniform(rng, 2, 20))), alpha
 
 
-def pen(rng, side):
+def pen(rng: np.random.Generator, side: int) -> Patch:
     """Or a scale bar, or a ruled line."""
     image, alpha = _rectangle(
         rng.uniform(0.1, 0.8) * side, log_uniform(rng, 0.004, 0.035) * side, pick(rng, [ink_colour, random_colour])(rng)
@@ -120,7 +144,7 @@ def pen(rng, side):
     return image, alpha
 
 
-def tape(rng, side):
+def tape(rng: np.random.Generator, side: int) -> Patch:
     colour = pick(rng, [hsv(42, rng.uniform(0.15, 0.5), 0.85), pale_colour(rng), random_colour(rng)], [3, 2, 1])
     image, alpha = _rectangle(log_uniform(rng, 0.06, 0.9) * side, rng.uniform(0.025, 0.08) * side, colour)
     torn = noise(rng, (len(alpha), 2), 4)[:, :1] * 2 + 3
@@ -128,7 +152,7 @@ def tape(rng, side):
     return apply_gain(image, 1 + 0.04 * noise(rng, alpha.shape, 8)), alpha.astype(np.uint8)
 
 
-def fingers(rng, side):
+def fingers(rng: np.random.Generator, side: int) -> Patch:
     width, count = rng.uniform(0.04, 0.13) * side, int(rng.integers(1, 5))
     image, alpha = _rectangle(
         7 * width, (1.25 * count + 1) * width, hsv(rng.uniform(8, 28), rng.uniform(0.25, 0.6), rng.uniform(0.3, 0.95))
@@ -141,7 +165,7 @@ def fingers(rng, side):
     return apply_gain(image, 0.35 + 0.65 * rounded + 0.05 * noise(rng, alpha.shape, width / 2)), alpha
 
 
-def dish(rng, side):
+def dish(rng: np.random.Generator, side: int) -> Patch:
     radius = rng.uniform(0.1, 0.3) * side
     image, alpha = _rectangle(2 * radius + 8, 2 * radius + 8, np.full(3, pick(rng, [70, 240])))
     alpha[:] = 0

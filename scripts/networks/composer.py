@@ -1,16 +1,20 @@
 """Compose the scenes that the sheet network learns from."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from leafkey.arrays import Pixels
 from leafkey.geometry.outline import extent, project
 from leafkey.geometry.raster import border, cover
 from scripts.networks.camera import simulate_camera
 from scripts.networks.deform import cut_across, distort, with_petiole_cut
-from scripts.networks.noise import direction, log_uniform, pick, solid_image
+from scripts.networks.leaf_sampler import LeafSampler
+from scripts.networks.noise import Bytes, direction, log_uniform, pick, solid_image
 from scripts.networks.scene import MAYBE_OBJECT, UNKNOWN, Scene, foreground_mask
+from scripts.networks.sprite import Sprite
 from scripts.networks.surfaces import card, paper, random_surface
 
 _POOL_SIZE = 150
@@ -19,26 +23,35 @@ _POOL_SIZE = 150
 class SceneComposer:
     """Leaves are dear to make, so each serves in several scenes."""
 
-    def __init__(self, sampler):
-        self.sampler, self.pool = sampler, []
+    def __init__(self, sampler: LeafSampler) -> None:
+        self.sampler = sampler
+        self.pool: list[Sprite] = []
 
-    def _new_leaf(self, rng):
+    def _new_leaf(self, rng: np.random.Generator) -> Sprite:
         sprite = self.sampler.leaf(rng, pick(rng, [200, 330]))
         if sprite.types != ("simple",) or rng.random() > 0.24:
             return sprite
         is_grass = rng.random() < 0.3
         return cut_across(distort(sprite, rng, 440, 0.3, widening=rng.uniform(0.06, 0.2)) if is_grass else sprite, rng)
 
-    def _pooled_leaf(self, rng):
+    def _pooled_leaf(self, rng: np.random.Generator) -> Sprite:
         return pick(rng, self.pool)
 
-    def __call__(self, rng, shape, outdoors_probability=0.0):
+    def __call__(
+        self, rng: np.random.Generator, shape: tuple[int, ...], outdoors_probability: float = 0.0
+    ) -> tuple[Pixels, Bytes, bool]:
         """A picture, its truth, and whether it was taken outdoors."""
         self.pool = [*self.pool[-_POOL_SIZE:], self._new_leaf(rng)]
         if rng.random() < outdoors_probability:
             return self._outdoors(rng, shape), np.full(shape, UNKNOWN, np.uint8), True
         kind = pick(rng, ["composed", "real", "silhouette", "cropped"], [57, 18, 8, 17])
-        scene = getattr(self, f"_{kind}")(rng, shape)
+        builders = {
+            "composed": self._composed,
+            "real": self._real,
+            "silhouette": self._silhouette,
+            "cropped": self._cropped,
+        }
+        scene = builders[kind](rng, shape)
         if kind != "silhouette" and rng.random() < 0.15:
             scene.add_crease()
         scene.image = simulate_camera(scene.image, rng, is_mild=kind != "composed")
@@ -47,8 +60,8 @@ class SceneComposer:
             scene.erase_surroundings()
         return scene.image, scene.label_map(), False
 
-    def _foliage(self, rng, shape, tiles=1):
-        def tile():
+    def _foliage(self, rng: np.random.Generator, shape: tuple[int, ...], tiles: int = 1) -> Pixels:
+        def tile() -> Pixels:
             photo = pick(rng, self.sampler.outdoors).pixels
             photo = np.rot90(photo) if (len(photo) > photo.shape[1]) != (shape[0] > shape[1]) else photo
             top, left = (rng.random(2) * 0.15 * photo.shape[:2]).astype(int)
@@ -61,13 +74,13 @@ class SceneComposer:
             : shape[0], : shape[1]
         ].copy()
 
-    def _outdoors(self, rng, shape):
+    def _outdoors(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
         scene = Scene(rng, self._foliage(rng, shape))
         if rng.random() < 0.3:
             self._place_one(scene, self._pooled_leaf(rng))
         return simulate_camera(scene.image, rng, is_mild=True)
 
-    def _real(self, rng, shape):
+    def _real(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
         specimen = pick(rng, self.sampler.photos)
         photo, (blade, petiole, *holes) = specimen.pixels, specimen.outlines
         middle, size = np.array(photo.shape[1::-1]) / 2, np.array(shape[::-1])
@@ -80,16 +93,16 @@ class SceneComposer:
         lines = [project((line + 0.5) * specimen.zoom - 0.5, transform) for line in (blade, petiole, *holes)]
         scene.occupied = foreground_mask(255 * cover(lines[:2], shape, lines[2:], 3))
         scene.instances[scene.occupied], scene.labels[:] = 1, MAYBE_OBJECT
-        scene.areas.append(np.count_nonzero(scene.occupied))
+        scene.areas.append(int(np.count_nonzero(scene.occupied)))
         scene.add_clutter(pick(rng, [0, 0, 0, 2]))
         return scene
 
-    def _silhouette(self, rng, shape):
+    def _silhouette(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
         background = pick(rng, [0, 255])
         scene = Scene(rng, solid_image(shape, [background] * 3))
         scene.shadow_strength, scene.has_pale_stalks, is_binary = 0, False, rng.random() < 0.6
 
-        def silhouette_leaf():
+        def silhouette_leaf() -> Sprite:
             sprite = self._pooled_leaf(rng)
             return replace(sprite, colour=solid_image(sprite.colour.shape, [255 - background] * 3))
 
@@ -101,7 +114,7 @@ class SceneComposer:
             scene.image = cv2.threshold(scene.image, 190 if background else 65, 255, cv2.THRESH_BINARY)[1]
         return scene
 
-    def _cropped(self, rng, shape):
+    def _cropped(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
         """One leaf that fills the frame, so that little of the background shows."""
         scene = Scene(rng, pick(rng, [paper, random_surface], [3, 2])(rng, shape), hard_shadow_probability=0.45)
         sprite = with_petiole_cut(self._pooled_leaf(rng), 0)
@@ -114,7 +127,7 @@ class SceneComposer:
         scene.paste(sprite.colour, sprite.tissue, (scene.size - sprite.tissue.shape[::-1]) / 2, is_leaf=True)
         return scene
 
-    def _composed(self, rng, shape):
+    def _composed(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
         has_paper = rng.random() < 0.42
         background = pick(rng, [random_surface, card, self._foliage], [5, 2, 2.5]) if has_paper else random_surface
         scene = Scene(
@@ -127,7 +140,7 @@ class SceneComposer:
             scene.add_dust()
         background_colour = cv2.mean(scene.image[shape[0] // 3 : -shape[0] // 3, shape[1] // 3 : -shape[1] // 3])[:3]
 
-        def contrasting_leaf():
+        def contrasting_leaf() -> Sprite:
             options = [self._pooled_leaf(rng) for _ in range(6)]
             contrasts = (
                 np.abs(np.subtract(cv2.mean(one.colour, one.tissue)[:3], background_colour)).max() for one in options
@@ -146,11 +159,13 @@ class SceneComposer:
         return scene
 
     @staticmethod
-    def _scale_and_rotate(sprite, rng, size_px, radians=None):
+    def _scale_and_rotate(
+        sprite: Sprite, rng: np.random.Generator, size_px: float, radians: float | None = None
+    ) -> Sprite:
         x, y = direction(rng.uniform(0, 7) if radians is None else radians) * size_px / extent(sprite.edge)
         return sprite.warp_and_crop(np.array([[x, -y], [y, x]]) * [1, pick(rng, [1, -1])])
 
-    def _place_one(self, scene, sprite, tight=False):
+    def _place_one(self, scene: Scene, sprite: Sprite, tight: bool = False) -> None:
         rng, space = scene.rng, scene.bounds[1] - scene.bounds[0]
         radians = pick(rng, [rng.uniform(0, 7), np.pi / 2 * rng.integers(4) + rng.normal(0, 0.1)])
         x, y = direction(radians)
@@ -166,7 +181,7 @@ class SceneComposer:
         shift = rng.normal(0, 0.15, 2) * scene.size * (rng.random() < 0.07)
         scene.paste(sprite.colour, sprite.tissue, scene.bounds[0] + slack * rng.beta(2, 2, 2) + shift, is_leaf=True)
 
-    def _place_several(self, scene, source, may_touch):
+    def _place_several(self, scene: Scene, source: Callable[[], Sprite], may_touch: bool) -> None:
         rng, count = scene.rng, int(log_uniform(scene.rng, 2, scene.side / 36))
         mean_size = np.sqrt(np.prod(scene.bounds[1] - scene.bounds[0]) / count) * rng.uniform(0.65, 1.3)
         first, are_alike, spread = source(), rng.random() < 0.5, pick(rng, [0.1, 0.25, 0.7])
@@ -181,7 +196,7 @@ class SceneComposer:
                 cv2.convertScaleAbs(sprite.colour, alpha=rng.uniform(0.9, 1.1)), sprite.tissue, corner, is_leaf=True
             )
 
-    def _place_rows(self, scene, source):
+    def _place_rows(self, scene: Scene, source: Callable[[], Sprite]) -> None:
         rng, space = scene.rng, scene.bounds[1] - scene.bounds[0]
         cell = np.sqrt(space.prod() / log_uniform(rng, 6, scene.side / 7))
         size, radians = (

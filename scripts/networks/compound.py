@@ -1,15 +1,20 @@
 """Leaves made of many copies of one blade: compound ones, and the combs and sprays that look like them."""
 
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
+from leafkey.arrays import Points
 from leafkey.drawn.shapes import LeafForm
 from leafkey.geometry.outline import extent
 from scripts.networks.deform import distort, with_petiole_cut
 from scripts.networks.noise import blend, direction, fixed_point, log_uniform, pick, solid_image
 from scripts.networks.sprite import GREEN, MIDVEIN_STEPS, Sprite
+
+Placement: TypeAlias = tuple[Points, float, float]
+"""A leaflet's point of attachment, its angle in radians, and its length."""
 
 
 @dataclass(frozen=True)
@@ -17,8 +22,7 @@ class Arrangement:
     """Lengths are shares of the longest leaflet's."""
 
     leaf_type: str
-    placements: list
-    """Each leaflet's foot, bearing and length."""
+    placements: list[Placement]
     breadth: float
     rachis: float
     stalklet: float = 0.0
@@ -27,7 +31,7 @@ class Arrangement:
     has_leaflet_labels: bool = True
 
 
-def compound_leaf(leaflet, rng, size_px):
+def compound_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
     """A trifoliate, palmate, pinnate or twice pinnate leaf."""
     make = pick(rng, [_trifoliate, _palmate, _pinnate, None], [2.5, 6, 4, 0.6])
     if make is None:
@@ -38,7 +42,7 @@ def compound_leaf(leaflet, rng, size_px):
     return assemble(leaflet, replace(arrangement, stalklet=rng.uniform(0, 0.13) * (rng.random() < 0.5)), rng, size_px)
 
 
-def pinnatisect_leaf(rng):
+def pinnatisect_leaf(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
     """A simple leaf that is cut nearly to its midvein: the form of its lobes, and its plan."""
     arrangement, taper = _pinnate(rng, 16, rng.uniform(0.15, 0.33), 4), rng.uniform(0.3, 0.75)
     placements = [
@@ -56,14 +60,14 @@ def pinnatisect_leaf(rng):
     )
 
 
-def needle_shoot(rng):
+def needle_shoot(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
     """A conifer's twig, with its needles in two ranks."""
     arrangement = _pinnate(rng, 30, log_uniform(rng, 0.06, 0.14), 10)
     form = LeafForm(width=0.12, widest_at=0.4, base_angle=90, apex_angle=rng.uniform(40, 120), petiole=0)
     return form, replace(arrangement, leaf_type="needle", has_leaflet_labels=False)
 
 
-def assemble(leaflet, arrangement, rng, size_px):
+def assemble(leaflet: Sprite, arrangement: Arrangement, rng: np.random.Generator, size_px: float) -> Sprite:
     placements = arrangement.placements
     tips = np.array([origin + length * direction(angle) for origin, angle, length in placements])
     reached = np.vstack([tips, [[0, 0]]])
@@ -114,7 +118,7 @@ def assemble(leaflet, arrangement, rng, size_px):
     )
 
 
-def _fan(rng, pairs, spacing, min_length, rachis):
+def _fan(rng: np.random.Generator, pairs: int, spacing: float, min_length: float, rachis: float) -> list[Placement]:
     fall, placements = rng.uniform(1, 2), [(np.array([rachis, 0]), rng.normal(0, 0.05), 1.0)]
     crowding = rng.uniform(1, 1.35)
     for rank in range(1, pairs + 1):
@@ -127,13 +131,13 @@ def _fan(rng, pairs, spacing, min_length, rachis):
     return placements
 
 
-def _trifoliate(rng):
+def _trifoliate(rng: np.random.Generator) -> Arrangement:
     spacing, rachis = rng.uniform(0.6, 1.6), rng.uniform(0, 0.35) * (rng.random() < 0.5)
     placements = _fan(rng, 1, spacing, rng.uniform(0.5, 0.95), rachis)
     return Arrangement("trifoliate", placements, min(spacing * rng.uniform(0.2, 0.8), 0.85), rachis)
 
 
-def _palmate(rng):
+def _palmate(rng: np.random.Generator) -> Arrangement:
     pairs = pick(rng, [2, 3, 4, 5], [3, 4, 4, 1])
     spacing = min(rng.uniform(0.55, 1.15), rng.uniform(1.7, 3.0) / pairs)
     placements = _fan(rng, pairs, spacing, log_uniform(rng, 0.13, 0.65), 0)
@@ -145,7 +149,9 @@ def _palmate(rng):
     )
 
 
-def _pinnate(rng, max_pairs=13, breadth=None, min_pairs=2):
+def _pinnate(
+    rng: np.random.Generator, max_pairs: int = 13, breadth: float | None = None, min_pairs: int = 2
+) -> Arrangement:
     pairs, angle = int(log_uniform(rng, min_pairs, max_pairs)), rng.uniform(0.7, 1.5)
     breadth = breadth or log_uniform(rng, 0.18, 0.6)
     pitch, min_length = breadth / np.sin(angle) * rng.uniform(0.8, 2), rng.uniform(0.45, 1)

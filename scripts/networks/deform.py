@@ -5,14 +5,24 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from leafkey.arrays import Points
 from leafkey.geometry.outline import extent, norm, unit
-from scripts.networks.noise import apply_gain, blend, direction, fixed_point, log_uniform, pick
-from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, TISSUE, WHOLE
+from scripts.networks.noise import Bytes, apply_gain, blend, direction, fixed_point, log_uniform, pick
+from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, TISSUE, WHOLE, Sprite
 
 _ALONG = np.concatenate([[-9], np.linspace(0, 1, 21), [10]])
 
 
-def distort(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge=0.0, sweep=0.0):
+def distort(
+    sprite: Sprite,
+    rng: np.random.Generator,
+    size_px: float,
+    strength: float = 1.0,
+    closing: float = 1.0,
+    widening: float = 1.0,
+    wedge: float = 0.0,
+    sweep: float = 0.0,
+) -> Sprite:
     """Upright along x. `closing` above 1 swings both sides back about the base, until basal lobes overlap.
 
     `wedge`, from 0 to 1, narrows the blade toward its base. `sweep` carries the margin forward, and hooks its teeth.
@@ -27,20 +37,20 @@ def distort(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge
 
     widths *= 1 - wedge * (1 - x) ** 2.5
 
-    def scale_angles(points, factor):
+    def scale_angles(points: Points, factor: float) -> Points:
         if factor == 1:
             return points
         angle = (np.arctan2(points[..., 1], points[..., 0]) * factor).clip(-np.pi, np.pi)
-        return np.stack([np.cos(angle), np.sin(angle)], axis=-1) * norm(points)[..., None]
+        return np.asarray(np.stack([np.cos(angle), np.sin(angle)], axis=-1) * norm(points)[..., None])
 
-    def forward(points):
+    def forward(points: Points) -> Points:
         along, across = points.T
         across = across * np.interp(along, _ALONG, widths) * np.exp(bias * np.sign(across))
         along = np.interp(along, _ALONG, shifted) + skew * across + sweep * abs(across)
         along, across = scale_angles(np.column_stack([along, across]), closing).T
         return np.column_stack([along, across + np.interp(along, _ALONG, sag)])
 
-    def backward(points):
+    def backward(points: Points) -> Points:
         points[:, 1] -= np.interp(points[:, 0], _ALONG, sag)
         along, across = scale_angles(points, 1 / closing).T
         along = np.interp(along - skew * across - sweep * abs(across), shifted, _ALONG)
@@ -68,18 +78,18 @@ def distort(sprite, rng, size_px, strength=1.0, closing=1.0, widening=1.0, wedge
     )
 
 
-def _disc(sprite, centre, radius):
+def _disc(sprite: Sprite, centre: Points, radius: float) -> Bytes:
     disc = np.zeros_like(sprite.tissue)
     return cv2.circle(disc, fixed_point(centre).tolist(), int(16 * radius), 255, -1, cv2.LINE_AA, 4) if radius else disc
 
 
-def with_petiole_cut(sprite, length):
+def with_petiole_cut(sprite: Sprite, length: float) -> Sprite:
     kept = np.minimum(sprite.parts[..., PETIOLE], _disc(sprite, sprite.midvein[0], length * sprite.length))
     tissue = sprite.tissue - (sprite.parts[..., PETIOLE] - kept).clip(0, sprite.tissue)
     return replace(sprite, parts=np.dstack([tissue, kept, sprite.parts[..., WHOLE]]))
 
 
-def with_new_petiole(sprite, rng, angle_spread=0.2):
+def with_new_petiole(sprite: Sprite, rng: np.random.Generator, angle_spread: float = 0.2) -> Sprite:
     """It may lie across the blade, or beneath it."""
     sprite = with_petiole_cut(sprite, 0)
     length, width = log_uniform(rng, 0.03, 0.9) * sprite.length, log_uniform(rng, 0.008, 0.032) * sprite.length
@@ -93,7 +103,7 @@ def with_new_petiole(sprite, rng, angle_spread=0.2):
     left, top = np.maximum(3 - stalk.min(axis=0), 0).astype(int)
     right, bottom = np.maximum(stalk.max(axis=0) + 4 - sprite.tissue.shape[::-1], 0).astype(int)
     colour = cv2.copyMakeBorder(sprite.colour, top, bottom, left, right, cv2.BORDER_REPLICATE)
-    parts = cv2.copyMakeBorder(sprite.parts, top, bottom, left, right, cv2.BORDER_CONSTANT)
+    parts: Bytes = cv2.copyMakeBorder(sprite.parts, top, bottom, left, right, cv2.BORDER_CONSTANT)
     stalk_mask = np.zeros(parts.shape[:2], np.uint8)
     cv2.fillPoly(stalk_mask, [fixed_point(np.add(stalk, [left, top]))], 255, cv2.LINE_AA, 4)
     tint = pick(rng, [(1, 1, 1), (1.5, 1.3, 1), (1.7, 0.7, 0.9), (2, 1.6, 1.6), (1.1, 0.6, 0.6)])
@@ -105,7 +115,7 @@ def with_new_petiole(sprite, rng, angle_spread=0.2):
     return sprite.map_points(lambda points: np.add(points, [left, top]), colour=colour, parts=parts)
 
 
-def cut_across(sprite, rng):
+def cut_across(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     """As a leaf too large for the scanner is cut, or a blade of grass from its sheath."""
     axis = sprite.midvein[-1] - sprite.midvein[0]
     x, y = sprite.midvein[0] + rng.uniform(0.25, 0.65) * axis
@@ -115,7 +125,7 @@ def cut_across(sprite, rng):
     return replace(sprite, parts=kept) if kept[..., TISSUE].sum() > 0.2 * sprite.tissue.sum() else sprite
 
 
-def with_blunt_tip(sprite, rng):
+def with_blunt_tip(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     """Most of the trees have pointed leaves, but round and worn tips are common elsewhere."""
     radius = rng.uniform(0.03, 0.16) * sprite.length
     soft = cv2.stackBlur(np.pad(sprite.tissue, 20), (int(radius) | 1,) * 2)[20:-20, 20:-20] / np.float32(255)
@@ -126,7 +136,7 @@ def with_blunt_tip(sprite, rng):
     return trim_midvein(replace(sprite, parts=apply_gain(sprite.parts, keep)))
 
 
-def trim_midvein(sprite):
+def trim_midvein(sprite: Sprite) -> Sprite:
     """With a midvein that ends where the leaf now does."""
     dense = np.column_stack([np.interp(np.linspace(0, 1, 200), MIDVEIN_STEPS, values) for values in sprite.midvein.T])
     x, y = np.round(dense).astype(int).clip(0, np.array(sprite.tissue.shape[::-1]) - 1).T

@@ -1,11 +1,15 @@
 """Single examples for the layout network and for the margin network."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from leafkey.arrays import Floats, Points
 from leafkey.drawn.shapes import construct
 from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import clockwise, extent, nearest, perimeter, resample, smooth, unit
@@ -14,16 +18,22 @@ from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
 from leafkey.reading.margin_input import margin_features
 from leafkey.terms import LeafType, Margin
 from scripts.networks.augment import random_bites
+from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.margin_folds import margin_fold
 from scripts.networks.noise import apply_gain, blend, direction, fixed_point, log_uniform, noise, pick
-from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, WHOLE
+from scripts.networks.specimen import Specimen
+from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, WHOLE, Sprite
+
+TrainingExample: TypeAlias = dict[str, NDArray[Any]]
+"""A network's input and targets, by name."""
+ExampleGenerator: TypeAlias = Callable[[np.random.Generator], TrainingExample]
 
 CELLS = SIDE_PX // CELL_PX
 MAX_LEAFLETS = 26
 _MIN_MARGIN_PX = 170
 
 
-def layout_example(sampler, rng):
+def layout_example(sampler: LeafSampler, rng: np.random.Generator) -> TrainingExample:
     sprite = sampler.leaf(rng, 190, texture_probability=0.4, damage_probability=0.42)
     is_several = rng.random() < 0.11
     for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1.5, 1.5, 1])):
@@ -34,7 +44,7 @@ def layout_example(sampler, rng):
     frame = np.vstack([layout_frame(pixel_outline(largest_region(sprite.tissue > 40))), [0, 0, 1]])
     is_eaten = int(sprite.parts[..., WHOLE].sum()) > 1.06 * int(sprite.tissue.sum())
     zoom = rng.uniform(0.62, 1) if is_eaten and rng.random() < 0.3 else rng.uniform(0.93, 1.05)
-    jitter = cv2.getRotationMatrix2D((SIDE_PX / 2,) * 2, rng.normal(0, 4), zoom)
+    jitter: Floats = cv2.getRotationMatrix2D((SIDE_PX / 2,) * 2, rng.normal(0, 4), zoom)
     jitter[:, 2] += rng.normal(0, 1.5, 2)
     if sprite.has_texture and rng.random() < 0.75:
         sprite = replace(sprite, colour=cv2.GaussianBlur(sprite.colour, (0, 0), pick(rng, [0.4, 0.6, 0.9, 1.6])))
@@ -75,7 +85,7 @@ def layout_example(sampler, rng):
     }
 
 
-def _roughen(inside, rng):
+def _roughen(inside: Floats, rng: np.random.Generator) -> Floats:
     """As a small picture, or the outlining of a leaf among others, leaves it."""
     if rng.random() < 0.25:
         soft = cv2.GaussianBlur(inside, (0, 0), rng.uniform(0.6, 1.5))
@@ -85,7 +95,7 @@ def _roughen(inside, rng):
     return inside
 
 
-def _overlap_pair(one, other, rng):
+def _overlap_pair(one: Sprite, other: Sprite, rng: np.random.Generator) -> Sprite:
     shape, sprites = (640, 640), []
     for sprite in (one, other):
         x, y = direction(rng.uniform(0, 7))
@@ -106,7 +116,7 @@ def _overlap_pair(one, other, rng):
 class MarginSampler:
     """Real blades with the terms that their species allow, and smooth ones given teeth, waves and bites."""
 
-    def __init__(self, specimens):
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
         self.leaves = [
             one
             for one in specimens
@@ -122,7 +132,7 @@ class MarginSampler:
             weights * [one.margins == ("entire",) and (1 if one.types == ("simple",) else 2) for one in self.leaves]
         )
 
-    def __call__(self, rng):
+    def __call__(self, rng: np.random.Generator) -> TrainingExample:
         kind = pick(rng, ["real", "toothed", "wavy", "drawn"], [66, 17, 11, 6])
         if kind == "drawn":
             blade, apex, terms, fold = *_synthetic_margin(rng), -1
@@ -149,10 +159,10 @@ class MarginSampler:
         }
 
 
-def _synthetic_margin(rng):
+def _synthetic_margin(rng: np.random.Generator) -> tuple[Points, int, tuple[str, ...]]:
     while (form := random_form(rng)).leaflets > 1:
         pass
-    terms = (form.tooth_form, "denticulate") if form.tooth_height < 0.006 else (form.tooth_form,)
+    terms: tuple[str, ...] = (form.tooth_form, "denticulate") if form.tooth_height < 0.006 else (form.tooth_form,)
     if form.pinnate_lobes:
         terms = ("pinnatifid",) if form.lobe_depth > 0.5 else ("lobate",)
     elif not form.teeth:
@@ -163,16 +173,16 @@ def _synthetic_margin(rng):
     return blade * size, nearest(blade, np.array([1.0, 0])), terms
 
 
-def _displace(blade, apex, heights):
+def _displace(blade: Points, apex: int, heights: Callable[[Floats], Floats]) -> Points:
     """`heights` gives the rise at each share of the way from base to apex."""
     index = np.arange(len(blade))
     outward = unit(np.gradient(smooth(blade, 20), axis=0))[:, ::-1] * [1, -1]
     rise = np.concatenate([heights(index[:apex] / apex), heights((len(blade) - index[apex:]) / (len(blade) - apex))])
     onward = np.where(index < apex, 1, -1)[:, None] * outward[:, ::-1] * [-1, 1]
-    return blade + outward * rise.real[:, None] + onward * rise.imag[:, None]
+    return np.asarray(blade + outward * rise.real[:, None] + onward * rise.imag[:, None])
 
 
-def _add_teeth(blade, apex, rng):
+def _add_teeth(blade: Points, apex: int, rng: np.random.Generator) -> tuple[Points, tuple[str, ...]]:
     term = pick(rng, ["serrate", "dentate", "crenate", "doubly_serrate", "spiny", "denticulate"], [3, 2, 2, 2, 1, 2])
     count = {"spiny": rng.uniform(4, 10), "doubly_serrate": rng.uniform(7, 15), "denticulate": rng.uniform(18, 60)}.get(
         term, log_uniform(rng, 8, 40)
@@ -190,7 +200,7 @@ def _add_teeth(blade, apex, rng):
         else (rng.uniform(0.4, 0.75 if term == "crenate" else 0.62), rng.uniform(0, 0.5) * (term == "denticulate"))
     )
 
-    def heights(along):
+    def heights(along: Floats) -> Floats:
         phase = count * along + 0.2 * np.interp(along, np.linspace(0, 1, int(count)), rng.normal(size=int(count)))
         rise = np.interp(phase % 1, [0, peak, 1], [0, 1, 0])
         if term == "doubly_serrate":
@@ -200,18 +210,18 @@ def _add_teeth(blade, apex, rng):
         rise *= np.exp(rng.normal(0, 0.2, int(count) + 3))[phase.astype(int)] * np.interp(
             along, [first - 0.05, first + 0.1, 0.88, 0.98], [0, 1, 1, 0]
         )
-        return height * rise * (1 + 1j * hook)
+        return np.asarray(height * rise * (1 + 1j * hook))
 
     terms = (term, "denticulate") if height < 0.006 * size else (term,)
     return smooth(_displace(blade, apex, heights), 1), terms
 
 
-def _add_waves(blade, apex, rng):
+def _add_waves(blade: Points, apex: int, rng: np.random.Generator) -> tuple[Points, tuple[str, ...]]:
     """A margin that ripples up and down looks uneven from above, with a kink here and there."""
     size = extent(blade)
     count, steepness, kinks = log_uniform(rng, 4, 16), log_uniform(rng, 0.025, 0.13), rng.random() ** 2
 
-    def heights(along):
+    def heights(along: Floats) -> Floats:
         phase = count * along + 0.35 * np.interp(along, np.linspace(0, 1, 9), rng.normal(size=9)) + rng.random()
         wave = (1 - kinks) * np.sin(2 * np.pi * phase) + 2 * kinks * pick(rng, [1, -1]) * (
             np.abs(np.sin(np.pi * phase)) - 0.6
@@ -222,7 +232,9 @@ def _add_waves(blade, apex, rng):
     return smooth(_displace(blade, apex, heights), 2), ("entire", "undulate")
 
 
-def _rasterize_and_trace(blade, base, tip, rng, is_smooth):
+def _rasterize_and_trace(
+    blade: Points, base: Points, tip: Points, rng: np.random.Generator, is_smooth: bool
+) -> tuple[Points, Points, Points]:
     """Bitten, and traced again from a picture that is noisy, or was enlarged from a smaller one."""
     size = extent(blade)
     zoom = np.clip(size * rng.uniform(0.65, 1.2), 200, 750) / size
@@ -237,7 +249,7 @@ def _rasterize_and_trace(blade, base, tip, rng, is_smooth):
             for point in blade[nicks]
         ]
     shape = tuple((blade.max(axis=0) + 7).astype(int)[::-1])
-    inside = cv2.GaussianBlur(cover([blade], shape, bites, 2), (0, 0), rng.uniform(0.5, 1.2))
+    inside: Floats = cv2.GaussianBlur(cover([blade], shape, bites, 2), (0, 0), rng.uniform(0.5, 1.2))
     if is_smooth and rng.random() < 0.15:
         block = log_uniform(rng, 1, 7)
         coarse = cv2.resize(inside, None, fx=1 / block, fy=1 / block, interpolation=cv2.INTER_AREA) > 0.5

@@ -8,13 +8,16 @@ The margin networks that left species out go to results/, for `benchmarks.margin
 
 import io
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
 
+from leafkey.arrays import Floats
 from leafkey.reading.layout_input import SIDE_PX
 from leafkey.reading.margin_input import PLANES, POINTS
 from leafkey.reading.segmentation import network_input
@@ -27,14 +30,14 @@ from scripts.networks.specimen import load_specimens
 TARGET = Path(__file__).parents[2] / "src/leafkey/networks"
 
 
-def to_onnx(network, name, shape, dynamic_axes):
+def to_onnx(network: nn.Module, name: str, shape: tuple[int, ...], dynamic_axes: Sequence[int]) -> onnx.ModelProto:
     file = io.BytesIO()
     axes = {name: {axis: f"axis{axis}" for axis in dynamic_axes}}
     torch.onnx.export(network.eval(), (torch.zeros(shape),), file, input_names=[name], dynamic_axes=axes, dynamo=False)
     return onnx.load_from_string(file.getvalue())
 
 
-def save_float16(model, path):
+def save_float16(model: onnx.ModelProto, path: Path) -> None:
     """Weights are stored in 16 bits, and widened when the graph is opened."""
     for tensor in model.graph.initializer:
         if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
@@ -47,22 +50,24 @@ def save_float16(model, path):
     path.write_bytes(model.SerializeToString())
 
 
-def shipped_weights(name, keys):
+def shipped_weights(name: str, keys: Iterable[str]) -> dict[str, Tensor]:
     tensors = {one.name: numpy_helper.to_array(one) for one in onnx.load(TARGET / f"{name}.onnx").graph.initializer}
 
-    def dequantize(key):
+    def dequantize(key: str) -> Floats:
         if (quantized := tensors.get(f"{key}_quantized")) is None:
-            return tensors.get(f"{key}16", tensors.get(key))
-        return (quantized.T * tensors.get(f"{key}_scale", tensors.get(f"{key}_quantized_scale"))).T
+            return np.asarray(tensors[f"{key}16" if f"{key}16" in tensors else key])
+        return np.asarray((quantized.T * tensors.get(f"{key}_scale", tensors.get(f"{key}_quantized_scale"))).T)
 
     return {key: torch.tensor(dequantize(key)).float() for key in keys}
 
 
-def main(name, checkpoint, specimens=None):
+def main(name: str, checkpoint: str, specimens: str | None = None) -> None:
     margins = torch.nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
     network = {"segmentation": SegmentationNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
     network.load_state_dict(torch.load(checkpoint, "cpu"))
     if name == "segmentation":
+        if specimens is None:
+            sys.exit("Give the specimens file too: quantization is calibrated on scenes made from it.")
         model = to_onnx(network, "picture", (1, network_input.PLANES, 192, 256), (2, 3))
         save_quantized(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
     elif name == "layout":

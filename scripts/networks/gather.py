@@ -8,23 +8,26 @@ in `with-ruler/`, or a folder with reference measurements: those measure the net
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from leafkey.batch.workers import run_locally
+from leafkey.arrays import Floats, Pixels, Points
 from leafkey.errors import LeafkeyError
 from leafkey.geometry.outline import area, close, norm, resample, solidity, to_frame
 from leafkey.geometry.raster import fill, shrink
 from leafkey.imaging.photo import read_photo
+from leafkey.reading.leaf import Leaf
 from leafkey.reading.page_reader import PageReader
 from leafkey.species.table import lookup
 from leafkey.terms import COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType
-from leafkey.threads import all_cores, use_one_thread
+from leafkey.threads import use_one_thread
 from leafkey.training.dataset import read_dataset
 from leafkey.user_tables import read_table
+from scripts.common import computed, require_results
 from scripts.lists import Listed, capped, listed
 from scripts.networks.specimen import Specimen, pack_outline, save_specimens
 
@@ -32,7 +35,7 @@ MAX_PER_SPECIES = {"leafsnap-lab": 9, "leafsnap-field": 14, "swedish": 30, "flav
 _LEAF_PX, _PHOTO_PX, _OUTDOORS_PX = 330, 520, 224
 
 
-def training_images(data):
+def training_images(data: Path) -> list[Listed]:
     labelled = {data / row["path"] for name in ("axes", "teeth") for row in read_table(data / f"labels/{name}.csv", [])}
     by_source = defaultdict(list)
     for name in ("without-field", "field-dev", "wild"):
@@ -47,7 +50,7 @@ def training_images(data):
     ]
 
 
-def specimen_of(example):
+def specimen_of(example: Listed) -> Specimen | None:
     photo = read_photo(example.path)
     if example.view == "outdoors":
         return Specimen(example.species, example.source, _webp(shrink(photo.pixels, _OUTDOORS_PX), 40))
@@ -80,17 +83,17 @@ def specimen_of(example):
     )
 
 
-def _webp(pixels, quality):
+def _webp(pixels: Pixels, quality: int) -> bytes:
     return cv2.imencode(".webp", pixels[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, quality])[1].tobytes()
 
 
-def _simplify(outline, tolerance):
+def _simplify(outline: Points, tolerance: float) -> Points:
     """From the same first point."""
     halves = np.array_split(close(outline).astype(np.float32), 2)
     return np.vstack([cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in halves])[:-1]
 
 
-def allowed_types(example, leaf):
+def allowed_types(example: Listed, leaf: Leaf) -> tuple[LeafType, ...]:
     """Compound species are often pictured as one leaflet, and lobed ones have unlobed leaves too."""
     species = lookup(example.species)
     is_undivided = solidity(leaf.blade) > 0.85
@@ -101,26 +104,27 @@ def allowed_types(example, leaf):
     return (species.leaf_type,) if species.leaf_type else ()
 
 
-def has_clear_petiole(leaf):
-    return bool(leaf.petiole) and leaf.petiole.length > max(2 * leaf.petiole.width, 0.03 * leaf.size, 5 * leaf.pixel)
+def has_clear_petiole(leaf: Leaf) -> bool:
+    petiole = leaf.petiole
+    return petiole is not None and petiole.length > max(2 * petiole.width, 0.03 * leaf.size, 5 * leaf.pixel)
 
 
-def _is_symmetric(leaf):
+def _is_symmetric(leaf: Leaf) -> bool:
     """An apex that was put on a side lobe leaves the two halves unlike."""
     if np.ptp(leaf.framed[:, 1]) < 0.4:
         return True
     inside = fill([leaf.framed * 30 + 63.5], (128, 128))
-    return (inside & inside[::-1]).sum() > 0.76 * inside.sum()
+    return bool((inside & inside[::-1]).sum() > 0.76 * inside.sum())
 
 
-def _width_profile(specimen):
+def _width_profile(specimen: Specimen) -> Floats:
     blade = specimen.outlines[0]
     framed = to_frame(resample(blade, 400), blade[0], np.array(specimen.apex))
     widths = fill([framed * 40 + [12, 32]], (64, 64)).sum(axis=0)
-    return widths / max(widths.sum(), 1)
+    return np.asarray(widths / max(widths.sum(), 1))
 
 
-def weight_by_species_agreement(specimens):
+def weight_by_species_agreement(specimens: Sequence[Specimen]) -> Iterator[Specimen]:
     """A leaf that is more like its species when turned round was read upside down."""
     groups = defaultdict(list)
     for one in specimens:
@@ -141,9 +145,10 @@ def weight_by_species_agreement(specimens):
             yield replace(one, label_weights=(base, base * is_symmetric))
 
 
-def main(data, file):
+def main(data: str, file: str) -> None:
     use_one_thread()
-    found = [one for one in run_locally(specimen_of, training_images(Path(data).resolve()), all_cores()) if one]
+    results = require_results(computed(specimen_of, training_images(Path(data).resolve())))
+    found = [one for one in results if one]
     leaves = list(weight_by_species_agreement([one for one in found if one.packed_outlines]))
     save_specimens(leaves + [one for one in found if not one.packed_outlines], Path(file))
     print(f"{len(leaves)} leaves, and {len(found) - len(leaves)} photos outdoors")

@@ -1,6 +1,7 @@
 """An endless supply of leaves, real and drawn, each changed at random."""
 
 from collections import Counter
+from collections.abc import Sequence
 from multiprocessing import get_context
 
 import numpy as np
@@ -10,11 +11,12 @@ from scripts.networks.augment import add_backlighting, add_blemishes, add_damage
 from scripts.networks.compound import assemble, compound_leaf, needle_shoot, pinnatisect_leaf
 from scripts.networks.deform import distort, with_blunt_tip, with_new_petiole, with_petiole_cut
 from scripts.networks.noise import log_uniform, pick
-from scripts.networks.sprite import PETIOLE, add_veins, from_specimen, synthetic_leaf
+from scripts.networks.specimen import Specimen
+from scripts.networks.sprite import PETIOLE, Sprite, add_veins, from_specimen, synthetic_leaf
 
 
 class LeafSampler:
-    def __init__(self, specimens, jobs):
+    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
         leaves = [one for one in specimens if one.packed_outlines]
         self.outdoors = [one for one in specimens if not one.packed_outlines]
         self.photos = [one for one in leaves if one.photo and one.is_alone]
@@ -34,10 +36,17 @@ class LeafSampler:
             "broad": np.cumsum(weights * has_apex * (simple + 3 * lobed) * (breadths > 0.85)),
         }
 
-    def _real(self, rng, kind):
-        return self.sprites[np.searchsorted(self._cumulative[kind], rng.random() * self._cumulative[kind][-1])]
+    def _real(self, rng: np.random.Generator, kind: str) -> Sprite:
+        cumulative = self._cumulative[kind]
+        return self.sprites[int(np.searchsorted(cumulative, rng.random() * cumulative[-1]))]
 
-    def leaf(self, rng, size_px, texture_probability=1.0, damage_probability=0.15):
+    def leaf(
+        self,
+        rng: np.random.Generator,
+        size_px: float,
+        texture_probability: float = 1.0,
+        damage_probability: float = 0.15,
+    ) -> Sprite:
         """`painted` is the chance that a silhouette is given veins, and `eaten` that the leaf is chewed."""
         sprite = self._random_shape(rng, size_px, has_texture=rng.random() < texture_probability)
         if sprite.has_texture:
@@ -48,8 +57,8 @@ class LeafSampler:
             else sprite
         )
 
-    def _random_shape(self, rng, size_px, has_texture):
-        def with_texture(sprite):
+    def _random_shape(self, rng: np.random.Generator, size_px: float, has_texture: bool) -> Sprite:
+        def with_texture(sprite: Sprite) -> Sprite:
             return add_veins(sprite, rng) if has_texture and not sprite.has_texture else sprite
 
         kind = pick(
@@ -102,7 +111,7 @@ class LeafSampler:
         )
 
 
-def _leaflet_form(rng):
+def _leaflet_form(rng: np.random.Generator) -> LeafForm:
     teeth = int(rng.integers(5, 18)) * (rng.random() < 0.85)
     return LeafForm(
         width=rng.uniform(0.15, 0.35),

@@ -3,17 +3,23 @@
 PyTorch's own takes only matrices. Steps are in proportion to each layer's first weights, as nothing normalises them.
 """
 
+from collections.abc import Iterable
+
 import torch
+from torch import Tensor
 
 _NEWTON_SCHULZ, _ITERATIONS, _MOMENTUM = (3.4445, -4.775, 2.0315), 5, 0.9
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters, weight_decay):
+    def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
         super().__init__(parameters, {"lr": 0, "weight_decay": weight_decay})
 
-    @torch.no_grad()
-    def step(self):
+    def step(self) -> None:
+        with torch.no_grad():
+            self._update()
+
+    def _update(self) -> None:
         (group,), (a, b, c) = self.param_groups, _NEWTON_SCHULZ
         for weights in group["params"]:
             momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))

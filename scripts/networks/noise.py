@@ -1,30 +1,48 @@
 """Random textures and blobs."""
 
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
+
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from leafkey.arrays import Floats, Indices, Pixels, Points
 from leafkey.geometry.outline import from_frame
 
+Bytes: TypeAlias = NDArray[Any]
+"""A uint8 array that is not an RGB image: an alpha mask, a stack of them, or bit flags."""
+Colour: TypeAlias = Sequence[float] | Floats
+"""Red, green and blue, from 0 to 255."""
+Option = TypeVar("Option")
 
-def noise(rng, shape, grain_px, stretch=1.0):
+
+def noise(rng: np.random.Generator, shape: tuple[int, ...], grain_px: float, stretch: float = 1.0) -> Floats:
     """Smooth noise of unit spread, whose spots are `grain` pixels high and `stretch` times as wide."""
     cells = [max(2, int(side / size) + 2) for side, size in zip(shape[:2], (grain_px, grain_px * stretch), strict=True)]
     return cv2.resize(rng.standard_normal(cells, np.float32), shape[1::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def log_uniform(rng, low, high):
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def pick(rng, options, weights=None):
+def pick(rng: np.random.Generator, options: Sequence[Option], weights: Sequence[float] | None = None) -> Option:
     return options[rng.choice(len(options), p=None if weights is None else np.divide(weights, np.sum(weights)))]
 
 
-def direction(radians):
+def direction(radians: float | Floats) -> Points:
     return np.array([np.cos(radians), np.sin(radians)])
 
 
-def blob(rng, centre, radius, raggedness=0.2, stretch=1.0, radians=None):
+def blob(
+    rng: np.random.Generator,
+    centre: Points,
+    radius: float,
+    raggedness: float = 0.2,
+    stretch: float = 1.0,
+    radians: float | None = None,
+) -> Points:
     """The outline of an uneven disc, drawn out `stretch` times in the direction of `radians`."""
     angles, orders = np.linspace(0, 2 * np.pi, 72, endpoint=False), np.arange(2, 16)
     waves = (
@@ -34,12 +52,12 @@ def blob(rng, centre, radius, raggedness=0.2, stretch=1.0, radians=None):
     return from_frame(points, centre, centre + radius * direction(rng.uniform(0, 7) if radians is None else radians))
 
 
-def fixed_point(points):
+def fixed_point(points: ArrayLike) -> Indices:
     """For OpenCV's drawing, with `shift=4`."""
-    return np.round(np.asarray(points) * 16).astype(np.int32)
+    return np.asarray(np.round(np.asarray(points) * 16).astype(np.int32))
 
 
-def blend(below, above, alpha):
+def blend(below: Pixels, above: Pixels | Floats, alpha: Floats) -> Pixels:
     """Two pictures of bytes, or one and a colour, mixed pixel by pixel."""
     if np.ndim(above) == 1:
         above = solid_image(below.shape, above)
@@ -47,18 +65,18 @@ def blend(below, above, alpha):
     return cv2.blendLinear(np.ascontiguousarray(below), np.ascontiguousarray(above), 1 - alpha, alpha)
 
 
-def solid_image(shape, colour):
+def solid_image(shape: tuple[int, ...], colour: Colour) -> Pixels:
     image = np.empty((*shape[:2], 3), np.uint8)
     return cv2.rectangle(image, (0, 0), shape[1::-1], np.clip(colour, 0, 255).tolist(), -1)
 
 
-def apply_gain(image, gain):
+def apply_gain(image: Pixels, gain: Floats) -> Pixels:
     """`light` has one factor for each pixel, or three."""
     gain = gain.astype(np.float32, copy=False)
     return cv2.multiply(image, cv2.merge([gain] * 3) if gain.ndim == 2 else gain, dtype=cv2.CV_8U)
 
 
-def hsv(hue, saturation, value):
+def hsv(hue: float, saturation: float, value: float) -> Floats:
     """Degrees and shares to red, green and blue."""
     shares = np.array([[[hue % 360, saturation, value]]], np.float32)
-    return 255 * cv2.cvtColor(shares, cv2.COLOR_HSV2RGB)[0, 0]
+    return np.asarray(255 * cv2.cvtColor(shares, cv2.COLOR_HSV2RGB)[0, 0])

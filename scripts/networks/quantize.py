@@ -1,15 +1,18 @@
 """The sheet network in 8 bits, which runs in two thirds of the time."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnxruntime import quantization
 
+from leafkey.arrays import Floats
 from leafkey.reading.segmentation.network_input import centred, with_contrast
 from scripts.networks.composer import SceneComposer
 from scripts.networks.leaf_sampler import LeafSampler
+from scripts.networks.specimen import Specimen
 
 _SCENE_COUNT, _SHAPE = 120, (256, 384)
 # These work on one cell, so they cost nothing, and one threshold hangs on their answer.
@@ -17,16 +20,16 @@ _UNQUANTIZED_NODES = ("summarise", "recall", "outdoors", "Reduce", "Div", "Conca
 
 
 class _CalibrationScenes(quantization.CalibrationDataReader):
-    def __init__(self, specimens):
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
         composer, rng = SceneComposer(LeafSampler(specimens[::10], 1)), np.random.default_rng(0)
         self._images = (composer(rng, _SHAPE, 0.1)[0] for _ in range(_SCENE_COUNT))
 
-    def get_next(self):
+    def get_next(self) -> dict[str, Floats] | None:
         image = next(self._images, None)
         return None if image is None else {"picture": centred(with_contrast(image))[None]}
 
 
-def save_quantized(model, path, specimens):
+def save_quantized(model: onnx.ModelProto, path: Path, specimens: Sequence[Specimen]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(model, float_path := Path(folder) / "whole.onnx")
         quantization.quantize_static(

@@ -4,32 +4,42 @@ import mmap
 import os
 import time
 import traceback
+from collections.abc import Sequence
 from multiprocessing import get_context
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
+from numpy.typing import DTypeLike, NDArray
+from torch import Tensor
+
+from scripts.networks.examples import ExampleGenerator, TrainingExample
+
+Batch: TypeAlias = dict[str, Tensor]
+"""Training examples, stacked along the first axis."""
 
 _QUEUE_SIZE = 96
 
 
-def _shared_array(shape, dtype):
+def _shared_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(mmap.mmap(-1, int(np.prod(shape)) * np.dtype(dtype).itemsize), dtype).reshape(shape)
 
 
 class ReplayBuffer:
     """Holds the newest `size` examples of one kind: dictionaries of arrays, shaped as `sample` is."""
 
-    def __init__(self, sample, size, workers):
+    def __init__(self, sample: TrainingExample, size: int, workers: int) -> None:
         self.queues = {key: _shared_array((workers, _QUEUE_SIZE, *one.shape), one.dtype) for key, one in sample.items()}
         self.produced, self.consumed = _shared_array((workers,), np.int64), np.zeros(workers, np.int64)
-        self.size, self.count, self.storage = size, 0, {}
+        self.size, self.count = size, 0
+        self.storage: dict[str, Tensor] = {}
 
-    def put(self, worker, example):
+    def put(self, worker: int, example: TrainingExample) -> None:
         for key, values in example.items():
             self.queues[key][worker, self.produced[worker] % _QUEUE_SIZE] = values
         self.produced[worker] += 1
 
-    def collect(self, device):
+    def collect(self, device: str) -> None:
         produced = self.produced.copy()
         new = [
             (worker, n % _QUEUE_SIZE)
@@ -45,7 +55,7 @@ class ReplayBuffer:
                 self.storage[key][slots] = values
         self.consumed, self.count = produced, self.count + len(new)
 
-    def batch(self, count, device):
+    def batch(self, count: int, device: str) -> Batch:
         while self.count < count:
             time.sleep(0.1)
             self.collect(device)
@@ -53,10 +63,10 @@ class ReplayBuffer:
         return {key: values[rows] for key, values in self.storage.items()}
 
 
-def start_workers(generators, buffers, workers):
+def start_workers(generators: Sequence[ExampleGenerator], buffers: Sequence[ReplayBuffer], workers: int) -> None:
     """Each worker fills each replay in turn, from the maker that goes with it."""
 
-    def work(worker):
+    def work(worker: int) -> None:
         os.nice(4)
         rng = np.random.default_rng()
         while True:

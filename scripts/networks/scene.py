@@ -1,27 +1,32 @@
 """A picture that things are laid on, with the truth about each pixel."""
 
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 
+from leafkey.arrays import Floats, Mask, Pixels, Points
 from leafkey.geometry.outline import hull, project, resample, smooth
 from leafkey.geometry.raster import dilate, erode
 from scripts.networks import clutter
-from scripts.networks.noise import apply_gain, blend, blob, direction, fixed_point, log_uniform, noise, pick
+from scripts.networks.noise import Bytes, apply_gain, blend, blob, direction, fixed_point, log_uniform, noise, pick
 from scripts.networks.surfaces import paper, random_surface
+
+Box: TypeAlias = tuple[slice, slice]
 
 # The bits of a pixel's truth.
 LEAF, OBJECT, SEAM, BENEATH, THIN, MAYBE_OBJECT, UNKNOWN, EDGE = (1 << bit for bit in range(8))
 _MIN_HIDDEN_SHARE = 0.05
 
 
-def foreground_mask(alpha):
+def foreground_mask(alpha: Bytes) -> Mask:
     """The pixels that count as a thing's. A stalk thinner than a pixel still joins what hangs on it."""
     solid, faint = alpha > 127, alpha > 28
     return solid | (faint & dilate(faint & ~dilate(erode(solid, 1), 2), 2))
 
 
 class Scene:
-    def __init__(self, rng, image, hard_shadow_probability=0.25):
+    def __init__(self, rng: np.random.Generator, image: Pixels, hard_shadow_probability: float = 0.25) -> None:
         self.rng, self.image, self.shape = rng, image, image.shape[:2]
         self.size, self.side = np.array(self.shape[::-1]), max(self.shape)
         self.labels, self.instances = np.zeros(self.shape, np.uint8), np.zeros(self.shape, np.uint8)
@@ -38,7 +43,7 @@ class Scene:
             self.shadow_strength, self.shadow_softness = rng.uniform(0.55, 0.93), log_uniform(rng, 0.02, 0.2)
             self.shadow_offset *= rng.uniform(0.015, 0.12) / np.hypot(*self.shadow_offset)
 
-    def add_paper(self):
+    def add_paper(self) -> None:
         """Paper or a board, on whatever is there."""
         rng = self.rng
         insets = rng.uniform(-0.12, 0.22, (2, 2)) if rng.random() < 0.7 else rng.uniform(-0.03, 0.04, (2, 2))
@@ -50,22 +55,23 @@ class Scene:
             corners = (corners * 0.55 + 0.5) * self.size
         alpha = np.zeros(self.shape, np.uint8)
         cv2.fillPoly(alpha, [fixed_point(corners)], 255, cv2.LINE_AA, 4)
-        self._cast_shadow(alpha, (0, 0), 0.2 * self.side)
+        self._cast_shadow(alpha, np.zeros(2), 0.2 * self.side)
         self.shaded[:] = False
         self.image = blend(
             self.image, pick(rng, [paper, paper, random_surface])(rng, self.shape), alpha / np.float32(255)
         )
         self.bounds = self.bounds.clip(0, self.size)
 
-    def _boxes(self, shape, corner):
+    def _boxes(self, shape: tuple[int, ...], corner: Points) -> tuple[Box, Box] | None:
         """Where a patch with this corner meets the scene, in the scene and in the patch; None if it does not."""
         corner = np.asarray(corner).astype(int)
         low, high = corner.clip(0), np.minimum(corner + shape[1::-1], self.size)
         if (high - low < 1).any():
             return None
-        return tuple(np.s_[a[1] : b[1], a[0] : b[0]] for a, b in ((low, high), (low - corner, high - corner)))
+        in_scene, in_patch = (np.s_[a[1] : b[1], a[0] : b[0]] for a, b in ((low, high), (low - corner, high - corner)))
+        return in_scene, in_patch
 
-    def _cast_shadow(self, alpha, corner, size):
+    def _cast_shadow(self, alpha: Bytes, corner: Points, size: float) -> None:
         if not self.shadow_strength:
             return
         offset = self.shadow_offset * size * self.rng.uniform(0.5, 1.3)
@@ -85,23 +91,25 @@ class Scene:
             self.shaded[in_scene] |= self.shadow_strength * shadow[in_patch] > 110
 
     @property
-    def shadow_tint(self):
-        return 1 + np.array([1, 0, -1]) * self.shadow_offset[0] / np.hypot(*self.shadow_offset) * 0.2
+    def shadow_tint(self) -> Floats:
+        return np.asarray(1 + np.array([1, 0, -1]) * self.shadow_offset[0] / np.hypot(*self.shadow_offset) * 0.2)
 
-    def _overlap(self, alpha, corner, others):
+    def _overlap(self, alpha: Mask, corner: Points, others: Mask) -> float:
         boxes = self._boxes(alpha.shape, corner)
-        return np.count_nonzero(others[boxes[0]] & alpha[boxes[1]]) / max(np.count_nonzero(alpha), 1) if boxes else 1
+        if not boxes:
+            return 1
+        return int(np.count_nonzero(others[boxes[0]] & alpha[boxes[1]])) / max(int(np.count_nonzero(alpha)), 1)
 
-    def free_position(self, alpha, bounds):
+    def free_position(self, alpha: Bytes, bounds: Points) -> Points | None:
         """A corner at which a patch touches nothing, or None."""
         wide = dilate(alpha > 20, pick(self.rng, [1, 2, 5]))
         for _ in range(12):
             corner = bounds[0] + self.rng.random(2) * (bounds[1] - bounds[0] - alpha.shape[::-1])
             if not self._overlap(wide, corner, self.occupied):
-                return corner
+                return np.asarray(corner)
         return None
 
-    def touching_position(self, alpha, overlap):
+    def touching_position(self, alpha: Bytes, overlap: float) -> Points | None:
         """A corner at which a leaf has slid off the others until this share of it lies on them."""
         rows, columns = np.nonzero(self.instances[::4, ::4])
         at, inside, leaves = self.rng.integers(len(rows)), alpha > 60, self.instances > 0
@@ -116,10 +124,10 @@ class Scene:
             if (corner > self.bounds[0] - 0.05 * self.side).all() and (
                 corner + alpha.shape[::-1] < self.bounds[1] + 0.05 * self.side
             ).all():
-                return corner
+                return np.asarray(corner)
         return None
 
-    def paste(self, colour, alpha, corner, is_leaf):
+    def paste(self, colour: Pixels, alpha: Bytes, corner: Points | None, is_leaf: bool) -> None:
         if corner is None or not (boxes := self._boxes(alpha.shape, corner)):
             return
         in_scene, in_patch = boxes
@@ -136,12 +144,12 @@ class Scene:
         if is_leaf:
             self.instances[in_scene][foreground] = len(self.areas)
             self.labels[in_scene][foreground] = 0
-            self.areas.append(np.count_nonzero(foreground))
+            self.areas.append(int(np.count_nonzero(foreground)))
         else:
             self.instances[in_scene][(alpha > 200)[in_patch]] = 0
             self.labels[in_scene][foreground] = OBJECT if alpha.max() > 200 else MAYBE_OBJECT
 
-    def _with_pale_stalks(self, colour, solid, beneath):
+    def _with_pale_stalks(self, colour: Pixels, solid: Mask, beneath: Pixels) -> Pixels:
         """Glare, or light from behind, leaves stretches of a stalk nearly the colour of what it lies on."""
         rng, radius = self.rng, int(self.rng.integers(2, 5))
         blades = dilate(erode(solid, radius), radius + 1)
@@ -151,7 +159,7 @@ class Scene:
         straw = blend(beneath, np.array([205, 205, 140]), np.full(solid.shape, 0.6 * rng.random()))
         return blend(colour, straw, cv2.blur(pallor.clip(0, 0.95).astype(np.float32) * ~blades, (3, 3)))
 
-    def add_clutter(self, count):
+    def add_clutter(self, count: int) -> None:
         rng = self.rng
         for _ in range(count):
             make = pick(rng, list(clutter.KIND_WEIGHTS), list(clutter.KIND_WEIGHTS.values()))
@@ -164,7 +172,9 @@ class Scene:
             size = tuple((np.ptp(corners, axis=0) + 3).astype(int))
             colour, alpha = cv2.warpAffine(colour, rotation, size, borderMode=1), cv2.warpAffine(alpha, rotation, size)
             slack = (
-                0.6 * np.array(size) * (make is clutter.fingers or (make is not clutter.token and rng.random() < 0.3))
+                0.6
+                * np.array(size)
+                * (make is clutter.fingers or (make is not clutter.plain_shape and rng.random() < 0.3))
             )
             bounds = np.array([-slack, self.size + slack])
             corner = self.free_position(alpha, bounds)
@@ -177,7 +187,7 @@ class Scene:
                     alpha[boxes[1]] *= self.instances[boxes[0]] == 0
             self.paste(colour, alpha, corner, is_leaf=False)
 
-    def add_crease(self):
+    def add_crease(self) -> None:
         """A fold or a pencil line in the paper, which passes beneath the leaves."""
         rng, line = self.rng, np.zeros(self.shape, np.uint8)
         middle, along = rng.uniform(0.15, 0.85, 2) * self.size, direction(rng.uniform(0, 7)) * self.side
@@ -187,9 +197,10 @@ class Scene:
         line = cv2.GaussianBlur(line, (0, 0), log_uniform(rng, 0.3, 1.5)) * ~self.occupied
         self.image = apply_gain(self.image, 1 - line * np.float32(rng.uniform(0.1, 0.5) / 255))
 
-    def erase_surroundings(self):
+    def erase_surroundings(self) -> None:
         """As when a picture is turned or cut out roughly in an editor, which fills the rest with white or black."""
-        rng, kept = self.rng, np.zeros(self.shape, np.uint8)
+        rng = self.rng
+        kept: Bytes = np.zeros(self.shape, np.uint8)
         points = np.argwhere(self.occupied[::4, ::4])[:, ::-1] * 4.0
         if len(points) < 3:
             return
@@ -199,11 +210,11 @@ class Scene:
         slack = rng.normal(0, log_uniform(rng, 0.01, 0.1) * self.side, (5, *rim.shape))
         cv2.fillPoly(kept, [fixed_point(hull(np.vstack([rim, *(rim + slack)])))], 255, cv2.LINE_8, 4)
         block = int(rng.integers(1, 5))
-        kept = cv2.resize(kept[::block, ::block], tuple(self.size), interpolation=cv2.INTER_NEAREST)
-        kept = cv2.GaussianBlur(kept | dilate(self.occupied, 2) * np.uint8(255), (0, 0), 0.6)
+        blocky: Bytes = cv2.resize(kept[::block, ::block], tuple(self.size), interpolation=cv2.INTER_NEAREST)
+        kept = cv2.GaussianBlur(blocky | dilate(self.occupied, 2) * np.uint8(255), (0, 0), 0.6)
         self.image = blend(self.image, np.full(3, pick(rng, [255, 0], [3, 1])), 1 - kept / np.float32(255))
 
-    def add_dust(self):
+    def add_dust(self) -> None:
         rng, specks = self.rng, np.zeros(self.shape, np.uint8)
         for point in rng.random((int(log_uniform(rng, 3, 120)), 2)) * self.size:
             line = point + np.cumsum(rng.normal(0, log_uniform(rng, 0.3, 2), (3, 2)), axis=0)
@@ -212,7 +223,7 @@ class Scene:
             )
         self.image = blend(self.image, np.array(pick(rng, [(50, 45, 35), (200, 200, 200)])), specks / np.float32(255))
 
-    def label_map(self):
+    def label_map(self) -> Bytes:
         leaves, window = self.instances > 0, np.ones((5, 5), np.uint8)
         labels = np.where(leaves, np.uint8(LEAF), self.labels)
         labels |= (leaves & ~dilate(erode(leaves, 2), 3)).view(np.uint8) * np.uint8(THIN)

@@ -2,10 +2,14 @@
 
 import lzma
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
+
+from leafkey.arrays import Indices, Pixels, Points
 
 STEPS_PER_PX = 16
 
@@ -19,33 +23,36 @@ class Specimen:
     photo: bytes = b""
     """WebP; empty for a silhouette."""
     zoom: float = 1.0
-    packed_outlines: tuple = ()
+    packed_outlines: tuple[Indices, ...] = ()
     """The blade from its base, the petiole, and then the holes."""
-    apex: tuple = ()
+    apex: tuple[float, ...] = ()
     size_px: float = 0.0
-    types: tuple = ()
-    margins: tuple = ()
+    types: tuple[str, ...] = ()
+    margins: tuple[str, ...] = ()
     is_alone: bool = False
     """Whether the photo holds no other leaf."""
-    label_weights: tuple = (0.0, 0.0)
+    label_weights: tuple[float, float] = (0.0, 0.0)
     """How much its base and its apex count."""
 
     @property
-    def outlines(self):
+    def outlines(self) -> list[Points]:
         return [np.cumsum(steps.T, axis=0) / STEPS_PER_PX for steps in self.packed_outlines]
 
     @property
-    def pixels(self):
-        return cv2.imdecode(np.frombuffer(self.photo, np.uint8), cv2.IMREAD_COLOR)[..., ::-1].copy()
+    def pixels(self) -> Pixels:
+        decoded = cv2.imdecode(np.frombuffer(self.photo, np.uint8), cv2.IMREAD_COLOR)
+        assert decoded is not None
+        return decoded[..., ::-1].copy()
 
 
-def pack_outline(outline):
+def pack_outline(outline: Points) -> Indices:
     return np.diff(np.round(outline * STEPS_PER_PX), axis=0, prepend=0).astype(np.int32).T.copy()
 
 
-def save_specimens(specimens, path):
+def save_specimens(specimens: Sequence[Specimen], path: Path) -> None:
     path.write_bytes(lzma.compress(pickle.dumps(specimens), preset=3))
 
 
-def load_specimens(path):
-    return pickle.loads(lzma.decompress(path.read_bytes()))
+def load_specimens(path: Path) -> list[Specimen]:
+    specimens: list[Specimen] = pickle.loads(lzma.decompress(path.read_bytes()))
+    return specimens

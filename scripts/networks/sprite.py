@@ -1,16 +1,19 @@
 """A cut-out leaf whose every part is known, and the ways to get one: from a specimen, or by drawing."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from leafkey.drawn.shapes import construct
+from leafkey.arrays import Floats, Pixels, Points
+from leafkey.drawn.shapes import LeafForm, construct
 from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import extent, from_frame, norm, resample, smooth, solidity, to_frame
 from leafkey.geometry.raster import cover, fine_marks, local_mean
 from leafkey.reading.leaf import bows
-from scripts.networks.noise import apply_gain, fixed_point, log_uniform, noise, pick, solid_image
+from scripts.networks.noise import Bytes, apply_gain, fixed_point, log_uniform, noise, pick, solid_image
+from scripts.networks.specimen import Specimen
 
 MIDVEIN_STEPS = np.linspace(0, 1, 33)
 TISSUE, PETIOLE, WHOLE = range(3)
@@ -19,42 +22,42 @@ GREEN = (62, 112, 48)
 
 @dataclass(frozen=True)
 class Sprite:
-    colour: np.ndarray
+    colour: Pixels
     """Carried on a little beyond the edge."""
-    parts: np.ndarray
+    parts: Bytes
     """Three planes of bytes: all tissue, the petiole, and the blade as it was before any damage."""
-    midvein: np.ndarray
+    midvein: Points
     """From base to apex."""
-    types: tuple = ()
-    label_weights: tuple = (1.0, 1.0)
-    leaflets: np.ndarray | None = None
+    types: tuple[str, ...] = ()
+    label_weights: tuple[float, float] = (1.0, 1.0)
+    leaflets: Points | None = None
     """Each leaflet's middle and tip, where they are known."""
     has_texture: bool = True
 
     @property
-    def tissue(self):
+    def tissue(self) -> Bytes:
         return self.parts[..., TISSUE]
 
     @property
-    def length(self):
+    def length(self) -> float:
         return max(float(norm(self.midvein[-1] - self.midvein[0])), 1.0)
 
     @property
-    def edge(self):
+    def edge(self) -> Points:
         chains, _ = cv2.findContours((self.tissue > 40).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         return np.vstack(chains)[:, 0].astype(float) if chains else self.midvein
 
-    def to_leaf_frame(self, points):
+    def to_leaf_frame(self, points: Points) -> Points:
         return to_frame(points, self.midvein[0], self.midvein[-1])
 
-    def from_leaf_frame(self, points):
+    def from_leaf_frame(self, points: Points) -> Points:
         return from_frame(np.asarray(points, float), self.midvein[0], self.midvein[-1])
 
-    def map_points(self, move, **changes):
+    def map_points(self, move: Callable[[Points], Points], colour: Pixels, parts: Bytes) -> "Sprite":
         leaflets = None if self.leaflets is None else move(self.leaflets.reshape(-1, 2)).reshape(-1, 2, 2)
-        return replace(self, midvein=move(self.midvein), leaflets=leaflets, **changes)
+        return replace(self, midvein=move(self.midvein), leaflets=leaflets, colour=colour, parts=parts)
 
-    def warp(self, transform, shape):
+    def warp(self, transform: Floats, shape: tuple[int, ...]) -> "Sprite":
         """Under an affine map, in a picture of this shape."""
         zoom = float(np.sqrt(abs(np.linalg.det(transform[:, :2]))))
         source, into = self, transform
@@ -72,7 +75,7 @@ class Sprite:
         colour = cv2.warpAffine(source.colour, into, shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
         return self.map_points(lambda points: points @ transform[:, :2].T + transform[:, 2], colour=colour, parts=parts)
 
-    def warp_and_crop(self, linear, margin=2):
+    def warp_and_crop(self, linear: Floats, margin: int = 2) -> "Sprite":
         """Under a linear map, in a picture that just holds it."""
         corners = self.edge @ linear.T
         low = corners.min(axis=0) - margin
@@ -80,7 +83,15 @@ class Sprite:
         return self.warp(np.column_stack([linear, -low]), (height, width))
 
 
-def from_outlines(blades, stalks, holes, midvein, size_px, **fields):
+def from_outlines(
+    blades: Sequence[Points],
+    stalks: Sequence[Points],
+    holes: Sequence[Points],
+    midvein: Points,
+    size_px: float,
+    types: tuple[str, ...],
+    label_weights: tuple[float, float] = (1.0, 1.0),
+) -> tuple[Sprite, Floats]:
     """An unpainted sprite, and the affine map that took the outlines there."""
     points = np.vstack([*blades, *stalks])
     zoom = size_px / extent(np.vstack(blades))
@@ -88,14 +99,14 @@ def from_outlines(blades, stalks, holes, midvein, size_px, **fields):
     shape = tuple((points.max(axis=0) * zoom - low + 5).astype(int)[::-1])
     blades, stalks, holes = ([line * zoom - low for line in lines] for lines in (blades, stalks, holes))
     tissue, blade = cover([*blades, *stalks], shape, holes, 3), cover(blades, shape, holes, 3)
-    is_divided = solidity(blades[0]) < 0.7 or "compound" in "".join(fields["types"])
+    is_divided = solidity(blades[0]) < 0.7 or "compound" in "".join(types)
     whole = blade if is_divided else cover(blades, shape, (), 3)
     parts = (255 * np.dstack([tissue, (tissue - blade).clip(0), whole])).astype(np.uint8)
-    sprite = Sprite(solid_image(shape, GREEN), parts, midvein * zoom - low, has_texture=False, **fields)
+    sprite = Sprite(solid_image(shape, GREEN), parts, midvein * zoom - low, types, label_weights, has_texture=False)
     return sprite, np.column_stack([zoom * np.eye(2), -low])
 
 
-def from_specimen(specimen):
+def from_specimen(specimen: Specimen) -> Sprite:
     blade, petiole, *holes = specimen.outlines
     size_px = np.clip(extent(blade) * specimen.zoom, 210, 330) if specimen.photo else 300
     midvein = _estimate_midvein(blade, np.array(specimen.apex))
@@ -118,7 +129,7 @@ def from_specimen(specimen):
     return _snap_to_vein(replace(sprite, colour=colour.clip(0, 255).astype(np.uint8), has_texture=True))
 
 
-def _snap_to_vein(sprite):
+def _snap_to_vein(sprite: Sprite) -> Sprite:
     """With the midvein moved onto the line that shows near it, if one clearly does."""
     marks = fine_marks(sprite.colour, (sprite.tissue > 200).astype(np.float32), 3, 0.03).astype(np.float32)
     changes = np.stack(np.meshgrid(*[np.linspace(-0.2, 0.2, 21)] * 2), axis=-1).reshape(-1, 2)
@@ -130,7 +141,7 @@ def _snap_to_vein(sprite):
     return replace(sprite, midvein=curves[best]) if strength[best] > 0.7 else sprite
 
 
-def _estimate_midvein(blade, apex):
+def _estimate_midvein(blade: Points, apex: Points) -> Points:
     """The curve midway between the margins. A broad or divided blade says little of its midvein's bend."""
     framed = to_frame(resample(blade, 600), blade[0], apex)
     x = MIDVEIN_STEPS[3:-3]
@@ -142,12 +153,12 @@ def _estimate_midvein(blade, apex):
     return from_frame(np.column_stack([MIDVEIN_STEPS, bows(MIDVEIN_STEPS) @ (bend * shrinkage)]), blade[0], apex)
 
 
-def synthetic_leaf(rng, form=None, size_px=260):
+def synthetic_leaf(rng: np.random.Generator, form: LeafForm | None = None, size_px: float = 260) -> Sprite:
     """One of the package's drawn leaves, in wider variety than its tests use."""
     if form is None:
         form = random_form(rng)
         if form.leaflets == form.palmate_lobes == 1 and not form.pinnate_lobes and rng.random() < 0.7:
-            form = replace(form, **_random_blade(rng))
+            form = _random_blade(form, rng)
         elif form.palmate_lobes > 1:
             form = replace(form, lobe_depth=rng.uniform(0.12, 0.65))
         form = replace(form, teeth=form.teeth * (form.width > 0.1), bend=0)
@@ -176,16 +187,12 @@ def synthetic_leaf(rng, form=None, size_px=260):
     return replace(sprite, colour=apply_gain(sprite.colour, gain), leaflets=leaflets, has_texture=True)
 
 
-def _random_blade(rng):
+def _random_blade(form: LeafForm, rng: np.random.Generator) -> LeafForm:
     width = log_uniform(rng, 0.065, 1.15) if rng.random() < 0.5 else rng.uniform(0.3, 0.7)
     if rng.random() < 0.04:
-        return {
-            "width": log_uniform(rng, 0.012, 0.04),
-            "widest_at": 0.5,
-            "base_angle": 30,
-            "apex_angle": 15,
-            "petiole": 0,
-        }
+        return replace(
+            form, width=log_uniform(rng, 0.012, 0.04), widest_at=0.5, base_angle=30, apex_angle=15, petiole=0
+        )
     widest_at, base_angle, apex_angle = pick(
         rng,
         [
@@ -195,16 +202,12 @@ def _random_blade(rng):
         ],
     )
     petiole = log_uniform(rng, 0.03, 0.8)
-    return {
-        "width": width,
-        "widest_at": widest_at,
-        "base_angle": base_angle,
-        "apex_angle": apex_angle,
-        "petiole": petiole,
-    }
+    return replace(
+        form, width=width, widest_at=widest_at, base_angle=base_angle, apex_angle=apex_angle, petiole=petiole
+    )
 
 
-def leaf_types(form):
+def leaf_types(form: LeafForm) -> tuple[str, ...]:
     if form.leaflets == 3:
         return ("trifoliate",)
     if form.leaflets > 1:
@@ -214,7 +217,7 @@ def leaf_types(form):
     return ("needle",) if form.width < 0.05 else ("simple",)
 
 
-def add_veins(sprite, rng):
+def add_veins(sprite: Sprite, rng: np.random.Generator) -> Sprite:
     """Veins painted on: along the midvein, or from the base to each lobe, with their branches."""
     edge, shape = sprite.edge, sprite.tissue.shape
     framed = sprite.to_leaf_frame(edge)

@@ -3,27 +3,39 @@
 import cv2
 import numpy as np
 
-from scripts.networks.noise import apply_gain, blend, direction, fixed_point, hsv, log_uniform, noise, pick, solid_image
+from leafkey.arrays import Floats, Pixels
+from scripts.networks.noise import (
+    Colour,
+    apply_gain,
+    blend,
+    direction,
+    fixed_point,
+    hsv,
+    log_uniform,
+    noise,
+    pick,
+    solid_image,
+)
 
 
-def random_surface(rng, shape):
+def random_surface(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     make = pick(rng, [paper, card, grid, cloth, wood, stone, printed], [42, 22, 11, 10, 6, 7, 2])
     return make(rng, shape)
 
 
-def random_colour(rng):
+def random_colour(rng: np.random.Generator) -> Floats:
     return hsv(rng.uniform(0, 360), rng.random() ** 0.7, rng.uniform(0.1, 1))
 
 
-def pale_colour(rng):
+def pale_colour(rng: np.random.Generator) -> Floats:
     return hsv(pick(rng, [45, 220, rng.uniform(0, 360)]), 0.22 * rng.random() ** 3, 1 - 0.4 * rng.random() ** 2)
 
 
-def ink_colour(rng):
+def ink_colour(rng: np.random.Generator) -> Floats:
     return hsv(pick(rng, [225, 225, 0, rng.uniform(0, 360)]), pick(rng, [0, 0.2, 0.85]), rng.uniform(0.05, 0.75))
 
 
-def _with_grain(rng, shape, colour, roughness):
+def _with_grain(rng: np.random.Generator, shape: tuple[int, ...], colour: Colour, roughness: float) -> Pixels:
     gain = 1 + roughness * rng.random() * noise(rng, shape, log_uniform(rng, 1.2, 5))
     gain += roughness * rng.random() * noise(rng, shape, log_uniform(rng, 10, 200))
     if rng.random() < 0.15:
@@ -31,26 +43,27 @@ def _with_grain(rng, shape, colour, roughness):
     return apply_gain(solid_image(shape, colour), gain)
 
 
-def paper(rng, shape):
+def paper(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     if rng.random() < 0.25:
-        return solid_image(shape, pick(rng, [(255, 255, 255), (250, 250, 250), (246, 245, 240), pale_colour(rng)]))
+        whites: list[Colour] = [(255, 255, 255), (250, 250, 250), (246, 245, 240), pale_colour(rng)]
+        return solid_image(shape, pick(rng, whites))
     return _with_grain(rng, shape, pale_colour(rng), 0.03)
 
 
-def card(rng, shape):
+def card(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     bright = hsv(rng.uniform(180, 400), rng.uniform(0.3, 0.8), rng.uniform(0.7, 1))
     colour = pick(rng, [np.full(3, 45 * rng.random() ** 2), random_colour(rng), bright])
     return _with_grain(rng, shape, colour, 0.05)
 
 
-def _rotated_coordinates(rng, shape):
+def _rotated_coordinates(rng: np.random.Generator, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     """Each pixel's coordinates along two perpendicular directions."""
     x, y = direction(pick(rng, [0, rng.normal(0, 0.04), rng.uniform(0, 7)])).astype(np.float32)
     rows, columns = (own.astype(np.float32) + 1000 for own in np.ogrid[: shape[0], : shape[1]])
     return columns * x + rows * y, rows * x - columns * y
 
 
-def grid(rng, shape):
+def grid(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     """Graph paper, ruled paper or a cutting mat."""
     is_mat = rng.random() < 0.15
     image = card(rng, shape) if is_mat else paper(rng, shape)
@@ -72,19 +85,19 @@ def grid(rng, shape):
     return blend(image, colour, marks * np.float32(strength / 255))
 
 
-def printed(rng, shape):
+def printed(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     image, scale, colour = paper(rng, shape), log_uniform(rng, 0.25, 0.7), ink_colour(rng).tolist()
     for y in np.arange(0, shape[0], 36 * scale):
         cv2.putText(image, random_text(rng, int(shape[1] / 16 / scale)), (0, int(y)), 3, scale, colour, 1, cv2.LINE_AA)
     return image
 
 
-def random_text(rng, count):
+def random_text(rng: np.random.Generator, count: int) -> str:
     alphabet = pick(rng, ["etaoinshrdlucmfwypgb    ", "0123456789-./ ", "ABCDEFGHKLMNOPQRSTUVWXYZ0123456789 "])
     return "".join(rng.choice(list(alphabet), count))
 
 
-def cloth(rng, shape):
+def cloth(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     colour = pick(rng, [np.full(3, rng.uniform(12, 60)), random_colour(rng), pale_colour(rng)], [3, 2, 1])
     u, v = _rotated_coordinates(rng, shape)
     pitch = np.float32(2 * np.pi / log_uniform(rng, 2.2, 9))
@@ -99,7 +112,7 @@ def cloth(rng, shape):
     return apply_gain(image, gain)
 
 
-def wood(rng, shape):
+def wood(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     turned = shape[1::-1] if (is_turned := rng.random() < 0.5) else shape[:2]
     rings = noise(rng, turned, log_uniform(rng, 25, 120), rng.uniform(4, 14)) * rng.uniform(3, 14)
     gain = 1 + rng.uniform(0.03, 0.2) * np.sin(rings) + rng.uniform(0.02, 0.14) * noise(rng, turned, 1.5, 30)
@@ -112,6 +125,6 @@ def wood(rng, shape):
     return apply_gain(solid_image(shape, colour), np.ascontiguousarray(gain.T) if is_turned else gain)
 
 
-def stone(rng, shape):
+def stone(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
     colour = hsv(pick(rng, [30, 300, 220]), rng.uniform(0, 0.25), rng.uniform(0.25, 0.8))
     return _with_grain(rng, shape, colour, log_uniform(rng, 0.05, 0.28))

@@ -1,51 +1,73 @@
 """For each network: where its examples come from, and how its answers are marked."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
 from leafkey.reading.segmentation.network_input import centred, with_contrast
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.composer import SceneComposer
-from scripts.networks.examples import CELLS, MarginSampler, layout_example
+from scripts.networks.examples import CELLS, ExampleGenerator, MarginSampler, TrainingExample, layout_example
 from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.margin_folds import MARGIN_FOLDS
+from scripts.networks.replay_buffer import Batch
+from scripts.networks.specimen import Specimen
 
 bce = partial(functional.binary_cross_entropy_with_logits, reduction="none")
 
 
-def _weighted_mean(losses, weights):
+def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
     return (losses * weights).sum() / (weights.sum() + 1)
 
 
-def _partial_label_loss(logits, allowed):
+def _partial_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
     """Minus the log of the belief in any allowed term, with a little held back for labels that are wrong."""
     log_probabilities = logits.float().log_softmax(1)
     return -0.97 * log_probabilities.masked_fill(allowed == 0, -1e4).logsumexp(1) - 0.03 * log_probabilities.mean(1)
 
 
-def _coin_flip():
+def _coin_flip() -> bool:
     return np.random.default_rng().random() < 0.5
 
 
-class SegmentationTask:
+class Task(ABC):
+    """What `train` needs to know about one network."""
+
+    network: nn.Module
+    generators: Sequence[ExampleGenerator]
+    """Each fills a replay buffer of its own."""
+    batch_sizes: tuple[int, ...]
+    buffer_sizes: tuple[int, ...]
+    """One of each for every generator."""
+    schedule: tuple[int, ...]
+    """The indices of the generators that successive steps cycle through."""
+    weight_decay: float
+
+    @abstractmethod
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """The weighted terms of the loss, by name."""
+
+
+class SegmentationTask(Task):
     # The smallest is the size at which outdoors is told from plain.
     SHAPES = ((192, 256), (256, 384), (384, 512))
     schedule, batch_sizes, buffer_sizes, weight_decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
 
-    def __init__(self, specimens, jobs):
+    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
         composer = SceneComposer(LeafSampler(specimens, jobs))
 
-        def generate(shape, rng):
+        def generate(shape: tuple[int, ...], rng: np.random.Generator) -> TrainingExample:
             image, labels, outdoors = composer(rng, shape, 0.17 * (shape == self.SHAPES[0]))
             return {"image": with_contrast(image), "labels": labels, "outdoors": np.array(outdoors, np.float32)}
 
         self.generators, self.network = [partial(generate, shape) for shape in self.SHAPES], SegmentationNetwork()
 
-    def losses(self, batch):
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
         image, labels = batch["image"], batch["labels"]
         is_smallest = image.shape[2:] == self.SHAPES[0]
         axes = [axis for axis in (-1, -2) if _coin_flip()]
@@ -76,13 +98,13 @@ class SegmentationTask:
         }
 
 
-class LayoutTask:
+class LayoutTask(Task):
     schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (256,), (320000,), 0.02
 
-    def __init__(self, specimens, jobs):
+    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
         self.generators, self.network = [partial(layout_example, LeafSampler(specimens, jobs))], LayoutNetwork()
 
-    def losses(self, batch):
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
         planes, labels, points = batch["planes"].float() / 127, batch["maps"].float() / 255, batch["points"]
         for axis in (0, 1):
             if _coin_flip():
@@ -119,16 +141,16 @@ class LayoutTask:
         }
 
 
-class MarginTask:
+class MarginTask(Task):
     """One network learns from all species. Each of the others leaves some out, and is there to be tested on them."""
 
     schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (512,), (160000,), 0.05
 
-    def __init__(self, specimens, jobs):
+    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
         self.generators = [MarginSampler(specimens)]
         self.network = nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
 
-    def losses(self, batch):
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
         planes, terms, losses = batch["planes"].float(), batch["terms"], {}
         # The same blade in a mirror.
         planes = planes.flip(2) if _coin_flip() else planes
@@ -140,4 +162,8 @@ class MarginTask:
         return losses
 
 
-TASKS = {"segmentation": SegmentationTask, "layout": LayoutTask, "margin": MarginTask}
+TASKS: dict[str, Callable[[Sequence[Specimen], int], Task]] = {
+    "segmentation": SegmentationTask,
+    "layout": LayoutTask,
+    "margin": MarginTask,
+}

@@ -9,11 +9,13 @@ python -m scripts.networks.train sheet|layout|margin SPECIMENS CHECKPOINT SECOND
 import sys
 import time
 from collections import defaultdict
+from functools import reduce
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from leafkey.threads import reuse_memory
 from scripts.networks.export import shipped_weights
@@ -27,11 +29,11 @@ _REPORTS = 20
 _ADAM_RATE_SCALE = 0.3
 
 
-def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
-    start, seconds, workers, checkpoint = time.monotonic(), float(seconds), int(workers), Path(checkpoint)
+def main(name: str, specimens: Path, checkpoint: Path, seconds: float, workers: int, rate: float = 0.003) -> None:
+    start = time.monotonic()
     cv2.setNumThreads(0)
     reuse_memory()
-    task = TASKS[name](load_specimens(Path(specimens)), workers)
+    task = TASKS[name](load_specimens(specimens), workers)
     device = "cuda" if torch.cuda.device_count() else "cpu"
     rng, divisor = np.random.default_rng(0), 1 if device == "cuda" else 8
     buffers = [
@@ -53,7 +55,8 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
         Muon(matrices, task.weight_decay),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
     )
-    step, reports, recent = 0, 0, defaultdict(list)
+    step, reports = 0, 0
+    recent: dict[str, list[Tensor]] = defaultdict(list)
     while (progress := (time.monotonic() - start) / seconds) < 1:
         kind = task.schedule[step % len(task.schedule)]
         buffer, count = buffers[kind], task.batch_sizes[kind]
@@ -61,10 +64,10 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
         with torch.autocast(device, torch.bfloat16, has_bfloat):
             losses = task.losses(buffer.batch(count // divisor, device))
         network.zero_grad()
-        sum(losses.values()).backward()
+        reduce(torch.add, losses.values()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
         for optimiser, scale in zip(optimisers, (1, _ADAM_RATE_SCALE), strict=True):
-            optimiser.param_groups[0]["lr"] = scale * float(rate) * min((step + 1) / 100, 1, 1.2 * (1 - progress))
+            optimiser.param_groups[0]["lr"] = scale * rate * min((step + 1) / 100, 1, 1.2 * (1 - progress))
             with torch.autocast(device, torch.bfloat16, has_bfloat):
                 optimiser.step()
         step += 1
@@ -79,4 +82,12 @@ def main(name, specimens, checkpoint, seconds, workers, rate=3e-3):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    task_name, specimens_file, checkpoint_file, duration, worker_count, *optional_rate = sys.argv[1:]
+    main(
+        task_name,
+        Path(specimens_file),
+        Path(checkpoint_file),
+        float(duration),
+        int(worker_count),
+        *map(float, optional_rate),
+    )
