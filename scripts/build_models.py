@@ -30,7 +30,7 @@ from leafkey.training.model_file import built_in_path, save_model
 from scripts.lists import Listed, capped, listed
 
 TUNING_LISTS = ("without-field", "field-dev", "wild")
-# Sources are left out a few at a time: most are small, and every fold is a whole fit.
+# Sources are held out in groups, because most are small and each fold needs a full fit.
 FOLDS = 5
 
 Calibrations: TypeAlias = tuple[Calibration, Calibration | None]
@@ -50,6 +50,7 @@ def classifier_for(method: MethodName) -> FusedClassifier:
 
 
 def usable_by(method: MethodName, corpus: Corpus) -> Corpus:
+    """The images that have at least one of the method's descriptors."""
     return corpus.select(np.array([bool(one.keys() & set(METHODS[method].descriptors)) for one in corpus.vectors]))
 
 
@@ -59,30 +60,30 @@ def _listed(corpus: Corpus) -> Sequence[Listed]:
 
 
 def calibrate(corpus: Corpus, method: MethodName, classes: Indices) -> Calibrations:
-    """On sources left out, with the odds that hold where no place is given. Silhouettes are not what people bring."""
+    """Calibrate on held-out sources, with the prior for no location. Silhouettes are not scored: users bring photos."""
     corpus = usable_by(method, corpus)
     is_typical = np.isin(corpus.species, classes) & [one.view in ("", "plain", "outdoors") for one in _listed(corpus)]
     is_typical &= [one.get("texture", [1])[0] >= FLAT for one in corpus.vectors]
-    # The largest source holds most species alone, so a model without it would say little of this one.
+    # Most species occur only in the largest source, so it is never held out.
     sources, counts = np.unique(corpus.sources[is_typical], return_counts=True)
     sources = sources[np.argsort(-counts)][1:]
     splits = []
     for fold in range(FOLDS):
         left_out = np.isin(corpus.sources, sources[fold::FOLDS])
-        # Outdoors people do meet species that have no image; on paper, those of these sources are collectors' trees.
+        # Species with no training image are scored only outdoors. On paper they are rarities that users seldom meet.
         seen = np.isin(corpus.species, corpus.species[~left_out]) | [one.view == "outdoors" for one in _listed(corpus)]
         splits.append((np.flatnonzero(~left_out), np.flatnonzero(left_out & is_typical & seen)))
     X, make = METHODS[method].features(corpus.vectors), partial(classifier_for, method)
-    basis, odds = "sources left out", odds_at(None, classes.tolist())
-    return calibrations(X, corpus.species, corpus.sources, splits, make, classes, basis, odds)
+    basis, prior = "sources left out", odds_at(None, classes.tolist())
+    return calibrations(X, corpus.species, corpus.sources, splits, make, classes, basis, prior)
 
 
 def general_model(corpus: Corpus, method: MethodName, calibration: Calibrations | None = None) -> Model:
-    """The built-in kind of model. It holds statistics only: nothing of any image."""
+    """A model like the built-in ones. It stores only statistics, and no image's descriptors."""
     usable = usable_by(method, corpus)
     classifier = classifier_for(method).fit(METHODS[method].features(usable.vectors), usable.species, usable.sources)
     on_paper, outdoors = calibration or calibrate(corpus, method, classifier.classes_)
-    # A leaflet's traits are not its leaf's.
+    # A leaflet's traits do not describe the whole leaf.
     vectors = [
         {} if one.part == "leaflet" else vector for one, vector in zip(_listed(usable), usable.vectors, strict=True)
     ]
@@ -92,7 +93,7 @@ def general_model(corpus: Corpus, method: MethodName, calibration: Calibrations 
 
 def main(data: str) -> None:
     tuning = corpus_of(training_examples(Path(data), TUNING_LISTS))
-    # These are learnt from, but take no part in choosing temperatures and thresholds.
+    # The test lists are trained on, but not used to choose temperatures and thresholds.
     tests = training_examples(Path(data), ("field-test", "wild-test"))
     everything = tuning + corpus_of(tests)
     for method in (MethodName.SHAPE, MethodName.FUSED):

@@ -1,7 +1,9 @@
-"""Write the weightless ONNX graphs in src/leafkey/networks/.
+"""Write the weightless ONNX graphs of DINOv2 and SAM to src/leafkey/networks/.
 
-Needs torch, transformers, onnx and onnxscript, which leafkey itself does not. Each weight is left as a
-named placeholder that `leafkey.networks.runtime` fills from the publisher's own file.
+    python -m scripts.export_networks
+
+Needs torch, transformers, onnx and onnxscript, which leafkey itself does not. Each weight is left as a named
+placeholder that `leafkey.networks.runtime` fills from the publisher's own file.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,7 +26,7 @@ TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
 WIDTH, HEADS, DEPTH = 768, 12, 12
 OUTPUT_DEPTHS = (8, 12)
-# A few inputs of these layers are so large that 8 bits would leave nothing of the rest.
+# These layers have outlier activations, so 8-bit quantization would round the other inputs to zero.
 UNQUANTIZED_LAYERS = ("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2")
 
 
@@ -118,7 +120,7 @@ def without_weights(part: SamPart, inputs: Mapping[str, Tensor], checkpoint: Map
     for node in model.graph.node:
         node.input[:] = [renamed.get(name, name) for name in node.input]
         used.update(node.input)
-        # Stack traces, with this machine's paths.
+        # The metadata holds stack traces with local paths.
         del node.metadata_props[:]
     for holder in (model, model.graph, *model.graph.input, *model.graph.output):
         del holder.metadata_props[:]
@@ -135,7 +137,7 @@ def save(model: onnx.ModelProto, name: str) -> None:
 
 
 def sam_parts(side: int) -> dict[str, onnx.ModelProto]:
-    """For pictures of this side, where it was trained on those of 1024."""
+    """SAM's encoder and decoder for images of `side` pixels, rather than the 1024 that it was trained on."""
     config = Sam2Config.from_pretrained(SAM)
     config.prompt_encoder_config.image_size = side
     config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]

@@ -34,7 +34,7 @@ from leafkey.threads import all_cores
 from scripts.lists import Listed, capped, listed
 
 _GRID_PX = 300
-# Calling a sound leaf eaten is the worse mistake, since most leaves are sound.
+# Most leaves are undamaged, so reporting a gap as damage is the worse error.
 _GAP_WEIGHT = 2.0
 
 
@@ -45,7 +45,7 @@ def is_divided(species: str) -> bool:
 
 
 def random_hole(leaf: Leaf, rng: np.random.Generator) -> Points | None:
-    """A polygon, as scissors cut it, or a run of discs, as a caterpillar eats it."""
+    """A synthetic hole: a polygon, like a scissor cut, or a chain of discs, like caterpillar damage."""
     zoom, shape = _GRID_PX / leaf.size, (_GRID_PX + 10,) * 2
     low = leaf.blade.min(axis=0) - 3 / zoom
     depth = depth_in(fill([(leaf.blade - low) * zoom], shape, [(hole - low) * zoom for hole in leaf.holes]))

@@ -13,7 +13,7 @@ from leafkey.training.dataset import Example
 from leafkey.user_tables import read_table
 
 MAX_PER_GROUP = 16
-# A genus holds several species.
+# Images labelled only to genus cover several species, so they get a higher limit.
 _GENUS_FACTOR = 4
 
 
@@ -24,6 +24,7 @@ class Listed(Example):
 
 
 def listed(data: Path, name: str) -> list[Listed]:
+    """The images of DATA/splits/NAME.csv."""
     table = data / "splits" / f"{name}.csv"
     return [
         Listed(
@@ -38,7 +39,7 @@ def listed(data: Path, name: str) -> list[Listed]:
 
 
 def capped(examples: Iterable[Listed], limit: int = MAX_PER_GROUP) -> list[Listed]:
-    """Evenly spaced images of each species, source and view: more of the same teach little."""
+    """At most `limit` evenly spaced images of each species, source, view and part, since more add little."""
     groups = defaultdict(list)
     for one in examples:
         groups[one.species, one.source, one.view, one.part].append(one)

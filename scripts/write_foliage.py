@@ -1,4 +1,4 @@
-"""Write src/leafkey/data/foliage.npz: where pictures of leaves, and nearly empty pictures, lie in DINOv2's space.
+"""Write src/leafkey/data/foliage.npz: cluster centres of leaf and non-leaf images in DINOv2's feature space.
 
 python -m scripts.write_foliage DATA
 """

@@ -62,7 +62,10 @@ def unit(vectors: Floats) -> Floats:
 
 
 def write(species: Sequence[str], texts: Floats, images: Floats, descriptors: Sequence[Vectors]) -> None:
-    """`texts` has each species' prompts; `images` and `descriptors` are of the same pictures."""
+    """Fit a ridge regression from DINOv2 features to the name embeddings' space, and save it.
+
+    `texts` has the embeddings of each species' prompts. `images` and `descriptors` describe the same images.
+    """
     names = unit(unit(texts).mean(axis=1))
     names -= names.mean(axis=0)
     axes = np.linalg.svd(names, full_matrices=False)[2][:COMPONENTS].T

@@ -14,12 +14,12 @@ from leafkey.species.table import DATA_FOLDER, all_species, lookup
 from leafkey.user_tables import read_table
 
 CITIES = {"karlsruhe": (49.0, 8.4), "vancouver": (49.25, -123.1)}
-# A city with this share of its trees in one species makes it as likely as a common tree.
+# A species that makes up this share of a city's trees gets the full prior of a common tree.
 COMMON_SHARE = 0.01
 
 
 def accepted_species(name: str) -> str:
-    """Without its cultivar, and wherever the list puts a hybrid sign."""
+    """The accepted name, ignoring any cultivar and hybrid sign."""
     return lookup(" ".join([word for word in re.findall(r"[\w-]+", name) if word != "x"][:2])).name
 
 

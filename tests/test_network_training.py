@@ -1,4 +1,4 @@
-"""What the networks are taught must be true of what they are shown."""
+"""The labels of synthetic training examples must match their images."""
 
 import numpy as np
 import pytest
@@ -24,7 +24,7 @@ def test_the_ends_move_with_a_distorted_leaf(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_each_leaflet_lies_where_it_is_marked_and_chewing_leaves_the_whole_blade(seed):
+def test_each_leaflet_lies_where_it_is_marked_and_damage_keeps_the_whole_blade(seed):
     rng = np.random.default_rng(seed)
     leaf = compound_leaf(synthetic_leaf(rng, BLADE), rng, 300)
     assert all(leaf.tissue[round(y), round(x)] > 100 for x, y in leaf.leaflets[:, 0])

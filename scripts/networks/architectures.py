@@ -1,4 +1,8 @@
-"""The three networks. Their halving kernels are even, so that cells stay centred when a picture is flipped."""
+"""The architectures of the segmentation, layout and margin networks.
+
+Strided kernels have even sizes, so that output cells stay centred when the input is flipped. Submodule names are the
+keys of the shipped weights, so renaming one stops those from loading.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -26,7 +30,7 @@ class Residual(nn.Module):
 
 
 class UNet(nn.Module):
-    """Gives features at half the picture's size, and a summary of the whole."""
+    """Returns a feature map at half resolution, and a global feature vector of length `summary`."""
 
     def __init__(self, planes: int, widths: Sequence[int], depths: Sequence[int], summary: int) -> None:
         super().__init__()
@@ -56,7 +60,7 @@ class UNet(nn.Module):
 
 
 class SegmentationNetwork(nn.Module):
-    """For each pixel, the log odds of leaf, other object, a seam between leaves, and a leaf beneath another."""
+    """Returns logits per pixel (leaf, other object, seam between leaves, occluded leaf) and one for outdoors."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,7 +74,11 @@ class SegmentationNetwork(nn.Module):
 
 
 class LayoutNetwork(nn.Module):
-    """Maps of base, apex, midvein, petiole, whole blade, and leaflets' middles and tips; the type; and "several"."""
+    """Locates the parts of one leaf, and classifies it.
+
+    Returns seven logit maps (base, apex, midvein, petiole, undamaged blade, leaflet centres and leaflet tips), and a
+    vector with a logit for each leaf type and a last one for an input of several leaves.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,6 +92,8 @@ class LayoutNetwork(nn.Module):
 
 
 class MarginNetwork(nn.Module):
+    """A 1-D convolutional network along the outline. Returns a logit for each margin term."""
+
     def __init__(self) -> None:
         super().__init__()
 

@@ -1,4 +1,4 @@
-"""What happens to a leaf before it is pictured: it turns colour, is spotted and is eaten."""
+"""Augmentations of a leaf's appearance: colour, lesions, lighting and damage."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ from scripts.networks.noise import (
 )
 from scripts.networks.sprite import PETIOLE, WHOLE, Sprite
 
-# Odds; then the ranges of hue, saturation and value.
+# Sampling weight, then the ranges of hue, saturation and value.
 _PALETTE = (
     (10, (70, 130), (0.3, 0.9), (0.2, 0.7)),
     (2, (70, 150), (0.2, 0.7), (0.06, 0.25)),
@@ -45,6 +45,7 @@ def leaf_colour(rng: np.random.Generator) -> Floats:
 
 
 def recolour(sprite: Sprite, rng: np.random.Generator) -> Sprite:
+    """Give the leaf a random colour, keeping its texture."""
     mean_colour = np.array(cv2.mean(sprite.colour, (sprite.tissue > 127).view(np.uint8))[:3]) + 1
     shape = sprite.tissue.shape
     if rng.random() < 0.4 and np.ptp(mean_colour) > 12:
@@ -60,7 +61,7 @@ def recolour(sprite: Sprite, rng: np.random.Generator) -> Sprite:
 
 
 def add_blemishes(sprite: Sprite, rng: np.random.Generator) -> Sprite:
-    """With lesions, gloss or folds."""
+    """Add lesions, gloss and the shading of folds, each at random."""
     colour, shape, size = sprite.colour, sprite.tissue.shape, sprite.length
     if rng.random() < 0.27:
         spots, edge = np.zeros(shape, np.uint8), sprite.edge
@@ -83,7 +84,7 @@ def add_blemishes(sprite: Sprite, rng: np.random.Generator) -> Sprite:
 
 
 def add_backlighting(sprite: Sprite, rng: np.random.Generator) -> Sprite:
-    """Lit from behind, a leaf is darker where its lobes overlap."""
+    """Add dark patches, as where the lobes of a backlit leaf overlap."""
     overlap = np.zeros_like(sprite.tissue)
     for bearing in (np.pi, *rng.uniform(0.3, 1.7, 3) * [1, -1, pick(rng, [1, -1])]):
         if rng.random() < 0.6:
@@ -94,7 +95,7 @@ def add_backlighting(sprite: Sprite, rng: np.random.Generator) -> Sprite:
 
 
 def random_bites(rng: np.random.Generator, edge: Points, midvein: Points, size: float) -> list[Points]:
-    """Outlines of what is eaten or torn from a margin."""
+    """Outlines of pieces to remove from a margin, as if eaten or torn."""
     kind, raggedness = (
         pick(rng, ["round", "long", "end", "side"], [4, 1.5, 3, 2]),
         rng.uniform(0, 0.5) * (rng.random() < 0.7),
@@ -123,6 +124,7 @@ def random_bites(rng: np.random.Generator, edge: Points, midvein: Points, size: 
 
 
 def add_damage(sprite: Sprite, rng: np.random.Generator) -> Sprite:
+    """Remove bites and holes. The `WHOLE` mask keeps the undamaged blade as a target."""
     shape, size = sprite.tissue.shape, sprite.length
     blade = replace(sprite, parts=sprite.parts[..., ::-1]).edge
     outlines = random_bites(rng, blade, sprite.midvein, size) if rng.random() < 0.8 else []

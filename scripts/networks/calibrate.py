@@ -1,8 +1,9 @@
-"""Fit the confidence behind the three `uncertain_` flags. Run it after `export`.
+"""Calibrate the confidence behind the three `uncertain_` flags.
 
     python -m scripts.networks.calibrate DATA
 
-The leaves are from the tuning lists, less those that the networks learnt from.
+It uses the leaves of the tuning lists that the networks were not trained on. Run it after `export`: it needs the
+cross-validation networks that `export margin` writes to results/.
 """
 
 import json
@@ -29,13 +30,13 @@ from scripts.networks.gather import allowed_types, has_clear_petiole, training_i
 from scripts.networks.margin_folds import margin_fold, network_without
 
 LEAF_COUNT = 600
-# A reading is flagged below this chance of being right, as long as no more than this share of leaves is.
+# Readings below this confidence are flagged, unless that would flag more than this share of leaves.
 _MIN_CONFIDENCE, _MAX_FLAGGED_SHARE = 0.85, 0.14
 _NO_VEINS = View(np.zeros((8, 8, 3), np.uint8))
 
 
 def held_out_images(data: Path) -> list[Listed]:
-    """Equally many from each source that has any, since users' pictures are of every kind."""
+    """Images outside the training set, about equally many from each source, since users' images vary as widely."""
     trained_on, by_source = {one.path for one in training_images(data)}, defaultdict(list)
     for one in (one for name in ("without-field", "field-dev", "wild") for one in listed(data, name)):
         if one.path not in trained_on and one.source != "silva" and one.view != "outdoors" and " " in one.species:
@@ -45,7 +46,7 @@ def held_out_images(data: Path) -> list[Listed]:
 
 
 def predictions(example: Listed) -> list[tuple[Flag, float, bool]]:
-    """Each flag's belief, and whether the reading was right."""
+    """For each flag that can be checked: the network's probability, and whether its prediction was correct."""
     if (reading := main_leaf(example.path)) is None or (leaf := reading.leaf).prediction is None:
         return []
     results, species = [], lookup(example.species)
@@ -67,7 +68,7 @@ def predictions(example: Listed) -> list[tuple[Flag, float, bool]]:
             )
         )
     if has_clear_petiole(leaf):
-        # The petiole tells the truth, and is then hidden from the network.
+        # The petiole gives the true axis. Remove it, and see whether the network still finds that axis.
         for view in (reading.view, _NO_VEINS):
             bare = orient(Silhouette(leaf.blade, leaf.holes, leaf.pixel), view, is_even=True)
             assert bare.prediction is not None
@@ -77,6 +78,7 @@ def predictions(example: Listed) -> list[tuple[Flag, float, bool]]:
 
 
 def fit_confidence(probabilities: Floats, is_correct: Floats) -> Confidence:
+    """Platt scaling, and the threshold below which a reading is flagged."""
     regression = LogisticRegression(C=100).fit(log_odds(probabilities)[:, None], is_correct)
     confidence = Confidence(round(float(regression.coef_[0, 0]), 3), round(float(regression.intercept_[0]), 3))
     return replace(

@@ -1,4 +1,4 @@
-"""Light, blur, noise and compression."""
+"""Augmentations of a whole image: lighting, blur, noise and JPEG compression."""
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ from scripts.networks.noise import apply_gain, log_uniform, noise
 
 
 def simulate_camera(image: Pixels, rng: np.random.Generator, is_mild: bool = False) -> Pixels:
-    """As a camera or a scanner, and then compression, would leave it."""
+    """Add the artefacts of a camera or scanner. `is_mild` halves the probability of a change in lighting."""
     shape = image.shape[:2]
     if rng.random() < (0.35 if is_mild else 0.7):
         coarse = (shape[0] // 4, shape[1] // 4)

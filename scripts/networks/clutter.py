@@ -1,6 +1,6 @@
-"""What lies beside leaves: writing, rulers, colour cards, labels, discs, tape, pens and fingers.
+"""Distractor objects: writing, rulers, colour cards, labels, discs, tape, pens and fingers.
 
-Each function gives a picture and its opacity, for a scene whose longer side is `side` pixels.
+Each function returns an image and its alpha mask, sized for a scene whose longer side is `side` pixels.
 """
 
 from typing import TypeAlias
@@ -121,7 +121,7 @@ def label(rng: np.random.Generator, side: int) -> Patch:
 
 
 def plain_shape(rng: np.random.Generator, side: int) -> Patch:
-    """A disc, a coin, a dot, or a square or triangle of card or of leaf."""
+    """A disc, rectangle or triangle of one colour, such as a coin, a scale marker or a cut piece of leaf."""
     size = log_uniform(rng, 0.012, 0.55) * side + 3
     colour = pick(rng, [random_colour(rng), leaf_colour(rng), hsv(0, 0.85, 0.8), np.full(3, 40 * rng.random())])
     kind = pick(rng, ["disc", "square", "oblong", "triangle"], [5, 3, 2, 1])
@@ -134,7 +134,7 @@ def plain_shape(rng: np.random.Generator, side: int) -> Patch:
 
 
 def pen(rng: np.random.Generator, side: int) -> Patch:
-    """Or a scale bar, or a ruled line."""
+    """A thin bar: a pen, a scale bar or a ruled line."""
     image, alpha = _rectangle(
         rng.uniform(0.1, 0.8) * side, log_uniform(rng, 0.004, 0.035) * side, pick(rng, [ink_colour, random_colour])(rng)
     )
@@ -166,6 +166,7 @@ def fingers(rng: np.random.Generator, side: int) -> Patch:
 
 
 def dish(rng: np.random.Generator, side: int) -> Patch:
+    """The translucent rim of a Petri dish."""
     radius = rng.uniform(0.1, 0.3) * side
     image, alpha = _rectangle(2 * radius + 8, 2 * radius + 8, np.full(3, pick(rng, [70, 240])))
     alpha[:] = 0

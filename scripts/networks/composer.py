@@ -1,4 +1,4 @@
-"""Compose the scenes that the sheet network learns from."""
+"""Compose synthetic training scenes for the segmentation network."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,7 @@ _POOL_SIZE = 150
 
 
 class SceneComposer:
-    """Leaves are dear to make, so each serves in several scenes."""
+    """Generates labelled scenes. Leaves are slow to generate, so recent ones are pooled and reused."""
 
     def __init__(self, sampler: LeafSampler) -> None:
         self.sampler = sampler
@@ -40,7 +40,7 @@ class SceneComposer:
     def __call__(
         self, rng: np.random.Generator, shape: tuple[int, ...], outdoors_probability: float = 0.0
     ) -> tuple[Pixels, Bytes, bool]:
-        """A picture, its truth, and whether it was taken outdoors."""
+        """An image, its label map, and whether it is an outdoor scene."""
         self.pool = [*self.pool[-_POOL_SIZE:], self._new_leaf(rng)]
         if rng.random() < outdoors_probability:
             return self._outdoors(rng, shape), np.full(shape, UNKNOWN, np.uint8), True
@@ -55,12 +55,14 @@ class SceneComposer:
         if kind != "silhouette" and rng.random() < 0.15:
             scene.add_crease()
         scene.image = simulate_camera(scene.image, rng, is_mild=kind != "composed")
-        # Only around real paper: a green patch on white is more often a leaf.
+        # Real photos only: what remained of a coloured synthetic background would look like a leaf.
         if kind == "real" and rng.random() < 0.3:
             scene.erase_surroundings()
         return scene.image, scene.label_map(), False
 
     def _foliage(self, rng: np.random.Generator, shape: tuple[int, ...], tiles: int = 1) -> Pixels:
+        """A background of `tiles` by `tiles` outdoor photos."""
+
         def tile() -> Pixels:
             photo = pick(rng, self.sampler.outdoors).pixels
             photo = np.rot90(photo) if (len(photo) > photo.shape[1]) != (shape[0] > shape[1]) else photo
@@ -81,6 +83,7 @@ class SceneComposer:
         return simulate_camera(scene.image, rng, is_mild=True)
 
     def _real(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
+        """A real photo of one leaf, rescaled and rotated."""
         specimen = pick(rng, self.sampler.photos)
         photo, (blade, petiole, *holes) = specimen.pixels, specimen.outlines
         middle, size = np.array(photo.shape[1::-1]) / 2, np.array(shape[::-1])
@@ -128,6 +131,7 @@ class SceneComposer:
         return scene
 
     def _composed(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
+        """Leaves and clutter pasted on a synthetic background."""
         has_paper = rng.random() < 0.42
         background = pick(rng, [random_surface, card, self._foliage], [5, 2, 2.5]) if has_paper else random_surface
         scene = Scene(

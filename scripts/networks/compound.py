@@ -1,4 +1,4 @@
-"""Leaves made of many copies of one blade: compound ones, and the combs and sprays that look like them."""
+"""Build leaves from copies of one blade: compound leaves, and the pinnatisect leaves and shoots that resemble them."""
 
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -19,7 +19,7 @@ Placement: TypeAlias = tuple[Points, float, float]
 
 @dataclass(frozen=True)
 class Arrangement:
-    """Lengths are shares of the longest leaflet's."""
+    """Where the leaflets go. Lengths are relative to the longest leaflet."""
 
     leaf_type: str
     placements: list[Placement]
@@ -43,7 +43,7 @@ def compound_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> 
 
 
 def pinnatisect_leaf(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
-    """A simple leaf that is cut nearly to its midvein: the form of its lobes, and its plan."""
+    """A simple leaf divided almost to its midvein: the form of its lobes, and their arrangement."""
     arrangement, taper = _pinnate(rng, 16, rng.uniform(0.15, 0.33), 4), rng.uniform(0.3, 0.75)
     placements = [
         (origin, angle, length * (1 - taper * (origin[0] / arrangement.rachis) ** 2))
@@ -61,13 +61,14 @@ def pinnatisect_leaf(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
 
 
 def needle_shoot(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
-    """A conifer's twig, with its needles in two ranks."""
+    """A conifer shoot with needles in two ranks: the form of a needle, and their arrangement."""
     arrangement = _pinnate(rng, 30, log_uniform(rng, 0.06, 0.14), 10)
     form = LeafForm(width=0.12, widest_at=0.4, base_angle=90, apex_angle=rng.uniform(40, 120), petiole=0)
     return form, replace(arrangement, leaf_type="needle", has_leaflet_labels=False)
 
 
 def assemble(leaflet: Sprite, arrangement: Arrangement, rng: np.random.Generator, size_px: float) -> Sprite:
+    """Paste copies of `leaflet` along a rachis."""
     placements = arrangement.placements
     tips = np.array([origin + length * direction(angle) for origin, angle, length in placements])
     reached = np.vstack([tips, [[0, 0]]])

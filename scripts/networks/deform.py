@@ -1,4 +1,4 @@
-"""New leaves from old: stretched, bent, closed at the base, blunted, or given another petiole."""
+"""Geometric augmentations of a leaf: warps, cuts, blunt tips and synthetic petioles."""
 
 from dataclasses import replace
 
@@ -23,9 +23,11 @@ def distort(
     wedge: float = 0.0,
     sweep: float = 0.0,
 ) -> Sprite:
-    """Upright along x. `closing` above 1 swings both sides back about the base, until basal lobes overlap.
+    """Apply a random smooth warp. The result has its midvein along the x axis.
 
-    `wedge`, from 0 to 1, narrows the blade toward its base. `sweep` carries the margin forward, and hooks its teeth.
+    `closing` above 1 rotates both sides back about the base, until basal lobes overlap. `widening` scales the width.
+    `wedge`, from 0 to 1, narrows the blade toward its base. `sweep` shears the margin toward the apex, which hooks its
+    teeth.
     """
     edge = sprite.to_leaf_frame(sprite.edge[::3])
     x = _ALONG.clip(0, 1)
@@ -61,7 +63,7 @@ def distort(
     zoom = size_px / max(extent(blade), 0.6 * extent(reached))
     low = reached.min(axis=0) * zoom - 6
     width, height = (reached.max(axis=0) * zoom - low + 7).astype(int)
-    # The map is smooth but for the seam where the two sides meet, so a coarse grid serves.
+    # The warp is smooth except where the two sides meet, so it is computed on a coarse grid and interpolated.
     step = 2 if closing > 1 else 4
     columns, rows = width // step + 1, height // step + 1
     grid = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1).reshape(-1, 2) + 0.5) * step - 0.5
@@ -84,13 +86,14 @@ def _disc(sprite: Sprite, centre: Points, radius: float) -> Bytes:
 
 
 def with_petiole_cut(sprite: Sprite, length: float) -> Sprite:
+    """Shorten the petiole to `length`, relative to the blade's length."""
     kept = np.minimum(sprite.parts[..., PETIOLE], _disc(sprite, sprite.midvein[0], length * sprite.length))
     tissue = sprite.tissue - (sprite.parts[..., PETIOLE] - kept).clip(0, sprite.tissue)
     return replace(sprite, parts=np.dstack([tissue, kept, sprite.parts[..., WHOLE]]))
 
 
 def with_new_petiole(sprite: Sprite, rng: np.random.Generator, angle_spread: float = 0.2) -> Sprite:
-    """It may lie across the blade, or beneath it."""
+    """Replace the petiole with a synthetic one, which may pass over or under the blade."""
     sprite = with_petiole_cut(sprite, 0)
     length, width = log_uniform(rng, 0.03, 0.9) * sprite.length, log_uniform(rng, 0.008, 0.032) * sprite.length
     t = np.linspace(0, 1, 24)
@@ -116,7 +119,7 @@ def with_new_petiole(sprite: Sprite, rng: np.random.Generator, angle_spread: flo
 
 
 def cut_across(sprite: Sprite, rng: np.random.Generator) -> Sprite:
-    """As a leaf too large for the scanner is cut, or a blade of grass from its sheath."""
+    """Keep one side of a straight cut, as with a leaf too large for the scanner, or a cut blade of grass."""
     axis = sprite.midvein[-1] - sprite.midvein[0]
     x, y = sprite.midvein[0] + rng.uniform(0.25, 0.65) * axis
     across, down = direction(np.arctan2(axis[1], axis[0]) + rng.normal(0, 0.12)) * pick(rng, [1, -1])
@@ -126,7 +129,7 @@ def cut_across(sprite: Sprite, rng: np.random.Generator) -> Sprite:
 
 
 def with_blunt_tip(sprite: Sprite, rng: np.random.Generator) -> Sprite:
-    """Most of the trees have pointed leaves, but round and worn tips are common elsewhere."""
+    """Round off the apex. Most training species have pointed leaves, but blunt and worn tips are common elsewhere."""
     radius = rng.uniform(0.03, 0.16) * sprite.length
     soft = cv2.stackBlur(np.pad(sprite.tissue, 20), (int(radius) | 1,) * 2)[20:-20, 20:-20] / np.float32(255)
     rows, columns = np.ogrid[: len(soft), : soft.shape[1]]
@@ -137,7 +140,7 @@ def with_blunt_tip(sprite: Sprite, rng: np.random.Generator) -> Sprite:
 
 
 def trim_midvein(sprite: Sprite) -> Sprite:
-    """With a midvein that ends where the leaf now does."""
+    """Shorten the midvein to the remaining tissue. If little remains, base and apex get zero weight in the loss."""
     dense = np.column_stack([np.interp(np.linspace(0, 1, 200), MIDVEIN_STEPS, values) for values in sprite.midvein.T])
     x, y = np.round(dense).astype(int).clip(0, np.array(sprite.tissue.shape[::-1]) - 1).T
     inside = np.flatnonzero(cv2.dilate(sprite.tissue, np.ones((3, 3)))[y, x] > 60)

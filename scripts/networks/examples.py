@@ -1,4 +1,4 @@
-"""Single examples for the layout network and for the margin network."""
+"""Generate training examples for the layout and margin networks."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -65,7 +65,7 @@ def layout_example(sampler: LeafSampler, rng: np.random.Generator) -> TrainingEx
 
     vein = np.zeros((SIDE_PX, SIDE_PX), np.uint8)
     cv2.polylines(vein, [fixed_point(warped.midvein)], False, 255, 2, cv2.LINE_AA, 4)
-    # A thread of a petiole counts as much as a thick one.
+    # Dilate the petiole, so that a very thin one still counts in the loss.
     stalk = cv2.dilate(warped.parts[..., PETIOLE].copy(), np.ones((3, 3))) > 40
     stalk &= warped.parts[..., WHOLE] < 128
     maps = cv2.resize(np.dstack([vein, stalk * np.uint8(255), warped.parts[..., WHOLE]]), (CELLS, CELLS))
@@ -73,7 +73,7 @@ def layout_example(sampler: LeafSampler, rng: np.random.Generator) -> TrainingEx
     points[:2] = warped.midvein[[0, -1]].clip(0, SIDE_PX - 1)
     if warped.leaflets is not None:
         points[2:].reshape(-1, 2, 2)[: len(warped.leaflets)] = warped.leaflets
-    # A needle's ends matter little, and were seldom read surely.
+    # The base and apex of needles are seldom labelled reliably, so give them at least a small weight.
     base, apex = np.maximum(sprite.label_weights, 0.2 * bool({"needle", "scale"} & set(sprite.types)))
     weights = np.array([base, apex, warped.leaflets is not None, 1]) * (not is_several)
     return {
@@ -86,7 +86,7 @@ def layout_example(sampler: LeafSampler, rng: np.random.Generator) -> TrainingEx
 
 
 def _roughen(inside: Floats, rng: np.random.Generator) -> Floats:
-    """As a small picture, or the outlining of a leaf among others, leaves it."""
+    """Sometimes degrade the mask's edge, as low resolution or segmentation in a crowded image does."""
     if rng.random() < 0.25:
         soft = cv2.GaussianBlur(inside, (0, 0), rng.uniform(0.6, 1.5))
         wobble = rng.uniform(0, 0.12) * noise(rng, inside.shape, rng.uniform(2, 6))
@@ -96,6 +96,7 @@ def _roughen(inside: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _overlap_pair(one: Sprite, other: Sprite, rng: np.random.Generator) -> Sprite:
+    """Two overlapping leaves as one sprite."""
     shape, sprites = (640, 640), []
     for sprite in (one, other):
         x, y = direction(rng.uniform(0, 7))
@@ -114,7 +115,7 @@ def _overlap_pair(one: Sprite, other: Sprite, rng: np.random.Generator) -> Sprit
 
 
 class MarginSampler:
-    """Real blades with the terms that their species allow, and smooth ones given teeth, waves and bites."""
+    """Samples real blades, labelled with their species' terms, and blades with synthetic teeth, waves and bites."""
 
     def __init__(self, specimens: Sequence[Specimen]) -> None:
         self.leaves = [
@@ -174,7 +175,10 @@ def _synthetic_margin(rng: np.random.Generator) -> tuple[Points, int, tuple[str,
 
 
 def _displace(blade: Points, apex: int, heights: Callable[[Floats], Floats]) -> Points:
-    """`heights` gives the rise at each share of the way from base to apex."""
+    """Move the outline by `heights`, a function of the position from base (0) to apex (1).
+
+    Its real part moves a point outward, and its imaginary part toward the apex.
+    """
     index = np.arange(len(blade))
     outward = unit(np.gradient(smooth(blade, 20), axis=0))[:, ::-1] * [1, -1]
     rise = np.concatenate([heights(index[:apex] / apex), heights((len(blade) - index[apex:]) / (len(blade) - apex))])
@@ -190,7 +194,7 @@ def _add_teeth(blade: Points, apex: int, rng: np.random.Generator) -> tuple[Poin
     size, first = extent(blade), rng.uniform(0.05, 0.4)
     # A lobed blade has a longer margin, and more teeth on it.
     count *= max(perimeter(blade) / size / 2.8, 1)
-    # A pointed tooth may have a full flank, and a round one leans little.
+    # `fullness` rounds a tooth's flanks: always for crenate teeth, and in part for serrate ones.
     fullness = {"crenate": 1, "serrate": rng.random() ** 2}.get(term, 0)
     height = perimeter(blade) / 2 / count * rng.uniform(0.15, 0.38)
     height = max(rng.uniform(0.002, 0.005) * size, 1.1) if term == "denticulate" else min(height, 0.05 * size)
@@ -217,7 +221,7 @@ def _add_teeth(blade: Points, apex: int, rng: np.random.Generator) -> tuple[Poin
 
 
 def _add_waves(blade: Points, apex: int, rng: np.random.Generator) -> tuple[Points, tuple[str, ...]]:
-    """A margin that ripples up and down looks uneven from above, with a kink here and there."""
+    """Simulate an undulate margin, which from above looks uneven, with occasional kinks."""
     size = extent(blade)
     count, steepness, kinks = log_uniform(rng, 4, 16), log_uniform(rng, 0.025, 0.13), rng.random() ** 2
 
@@ -235,7 +239,7 @@ def _add_waves(blade: Points, apex: int, rng: np.random.Generator) -> tuple[Poin
 def _rasterize_and_trace(
     blade: Points, base: Points, tip: Points, rng: np.random.Generator, is_smooth: bool
 ) -> tuple[Points, Points, Points]:
-    """Bitten, and traced again from a picture that is noisy, or was enlarged from a smaller one."""
+    """Add bites, then trace the outline again from a noisy or upscaled mask."""
     size = extent(blade)
     zoom = np.clip(size * rng.uniform(0.65, 1.2), 200, 750) / size
     low = blade.min(axis=0) * zoom - 6

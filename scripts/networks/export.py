@@ -1,9 +1,10 @@
-"""Write a trained network into the package.
+"""Export a trained network to ONNX, in src/leafkey/networks/.
 
-python -m scripts.networks.export layout|margin CHECKPOINT
-python -m scripts.networks.export sheet CHECKPOINT SPECIMENS
+    python -m scripts.networks.export layout|margin CHECKPOINT
+    python -m scripts.networks.export segmentation CHECKPOINT SPECIMENS
 
-The margin networks that left species out go to results/, for `benchmarks.margins`.
+SPECIMENS is used to calibrate the quantization. The margin network's cross-validation folds go to results/, for
+`scripts.networks.calibrate` and the benchmarks.
 """
 
 import io
@@ -38,7 +39,7 @@ def to_onnx(network: nn.Module, name: str, shape: tuple[int, ...], dynamic_axes:
 
 
 def save_float16(model: onnx.ModelProto, path: Path) -> None:
-    """Weights are stored in 16 bits, and widened when the graph is opened."""
+    """Store the weights as float16, which halves the file. They are cast to float32 on loading."""
     for tensor in model.graph.initializer:
         if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
             model.graph.node.insert(
@@ -51,6 +52,7 @@ def save_float16(model: onnx.ModelProto, path: Path) -> None:
 
 
 def shipped_weights(name: str, keys: Iterable[str]) -> dict[str, Tensor]:
+    """A state dict recovered from the ONNX file in the package."""
     tensors = {one.name: numpy_helper.to_array(one) for one in onnx.load(TARGET / f"{name}.onnx").graph.initializer}
 
     def dequantize(key: str) -> Floats:

@@ -1,9 +1,10 @@
-"""Cut out the real leaves that the networks learn from, as the networks now in place read them.
+"""Extract the real leaves that the networks are trained on, using the shipped networks to segment and label them.
 
-    python -m scripts.networks.gather DATA FILE
+    python -m scripts.networks.gather DATA SPECIMENS
 
-Nothing comes from `silva/`, `students/`, `field-test.csv`, `wild-test.csv`, the leaves in `labels/`, every other shot
-in `with-ruler/`, or a folder with reference measurements: those measure the networks.
+SPECIMENS is the file to write. The evaluation data is held out: `silva/`, `students/`, `field-test.csv`,
+`wild-test.csv`, the leaves in `labels/`, every other photo in `with-ruler/`, and the folders with reference
+measurements.
 """
 
 import sys
@@ -51,6 +52,7 @@ def training_images(data: Path) -> list[Listed]:
 
 
 def specimen_of(example: Listed) -> Specimen | None:
+    """The largest leaf in an image; None if there is none, or it is too small or badly segmented."""
     photo = read_photo(example.path)
     if example.view == "outdoors":
         return Specimen(example.species, example.source, _webp(shrink(photo.pixels, _OUTDOORS_PX), 40))
@@ -88,13 +90,16 @@ def _webp(pixels: Pixels, quality: int) -> bytes:
 
 
 def _simplify(outline: Points, tolerance: float) -> Points:
-    """From the same first point."""
+    """Douglas-Peucker simplification that keeps the first point, which is the base."""
     halves = np.array_split(close(outline).astype(np.float32), 2)
     return np.vstack([cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in halves])[:-1]
 
 
 def allowed_types(example: Listed, leaf: Leaf) -> tuple[LeafType, ...]:
-    """Compound species are often pictured as one leaflet, and lobed ones have unlobed leaves too."""
+    """The leaf types that count as correct for this image.
+
+    Images of compound species often show a single leaflet, and lobed species also bear unlobed leaves.
+    """
     species = lookup(example.species)
     is_undivided = solidity(leaf.blade) > 0.85
     if example.part == "leaflet" or (species.leaf_type in COMPOUND_TYPES and is_undivided):
@@ -110,7 +115,7 @@ def has_clear_petiole(leaf: Leaf) -> bool:
 
 
 def _is_symmetric(leaf: Leaf) -> bool:
-    """An apex that was put on a side lobe leaves the two halves unlike."""
+    """Whether the blade is symmetric about its axis. It is not if the apex was placed on a side lobe."""
     if np.ptp(leaf.framed[:, 1]) < 0.4:
         return True
     inside = fill([leaf.framed * 30 + 63.5], (128, 128))
@@ -125,7 +130,7 @@ def _width_profile(specimen: Specimen) -> Floats:
 
 
 def weight_by_species_agreement(specimens: Sequence[Specimen]) -> Iterator[Specimen]:
-    """A leaf that is more like its species when turned round was read upside down."""
+    """Set the label weights. A leaf whose width profile fits its species better in reverse is probably upside down."""
     groups = defaultdict(list)
     for one in specimens:
         groups[one.species, one.types].append(one)

@@ -1,4 +1,4 @@
-"""An endless supply of leaves, real and drawn, each changed at random."""
+"""Sample real and synthetic leaves, with random augmentation."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ class LeafSampler:
         texture_probability: float = 1.0,
         damage_probability: float = 0.15,
     ) -> Sprite:
-        """`painted` is the chance that a silhouette is given veins, and `eaten` that the leaf is chewed."""
+        """A random augmented leaf. `texture_probability` applies to silhouettes, which get synthetic veins."""
         sprite = self._random_shape(rng, size_px, has_texture=rng.random() < texture_probability)
         if sprite.has_texture:
             sprite = add_blemishes(recolour(sprite, rng), rng)
@@ -65,9 +65,9 @@ class LeafSampler:
             rng, ["real", "drawn", "compound", "closed", pinnatisect_leaf, needle_shoot], [43, 12, 29, 13, 1.7, 1.3]
         )
         if callable(kind):
-            form, plan = kind(rng)
+            form, arrangement = kind(rng)
             sprite = distort(
-                assemble(with_texture(synthetic_leaf(rng, form, 120)), plan, rng, size_px), rng, size_px, 0.6
+                assemble(with_texture(synthetic_leaf(rng, form, 120)), arrangement, rng, size_px), rng, size_px, 0.6
             )
             return with_new_petiole(sprite, rng) if rng.random() < 0.6 else sprite
         if kind == "compound":
@@ -82,13 +82,13 @@ class LeafSampler:
             edge = sprite.to_leaf_frame(sprite.edge)
             widest = np.abs(np.arctan2(edge[:, 1], edge[:, 0]))[np.hypot(*edge.T) > 0.25].max()
             closing = float(np.clip(np.pi / widest * rng.uniform(0.9, 1.25), 1.01, 1.9))
-            # Only its veins show where the base of such a leaf is.
+            # With the basal lobes overlapping, only the veins show where the base is.
             sprite = distort(sprite, rng, size_px, closing=closing)
             sprite = add_veins(sprite, rng) if not sprite.has_texture or rng.random() < 0.4 else sprite
             sprite = add_backlighting(sprite, rng) if rng.random() < 0.5 else sprite
             return with_new_petiole(sprite, rng, pick(rng, [0.15, 0.9])) if rng.random() < 0.35 else sprite
         sprite = self._real(rng, "any") if kind == "real" else synthetic_leaf(rng)
-        # Few of these trees have the blunt, wedge-shaped leaves that are common among shrubs and in warm lands.
+        # Blunt, wedge-shaped leaves are rare in the training data, but common in shrubs and in the tropics.
         is_plain = sprite.types == ("simple",) and sprite.label_weights[1]
         wedge = rng.uniform(0.2, 0.7) * (is_plain and rng.random() < 0.22)
         sprite = distort(sprite, rng, size_px, pick(rng, [0.3, 1]), wedge=wedge)

@@ -1,6 +1,7 @@
-"""Muon (Jordan et al. 2024): momentum whose every direction is given the same strength. It learns from fewer examples.
+"""The Muon optimiser (Jordan et al. 2024), which orthogonalises the momentum and so needs fewer examples.
 
-PyTorch's own takes only matrices. Steps are in proportion to each layer's first weights, as nothing normalises them.
+PyTorch's version accepts only 2-D weights. Here each update is also scaled by the standard deviation of the layer's
+initial weights, since the U-Nets have no normalisation layers.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Random textures and blobs."""
+"""Random sampling, noise textures and small drawing helpers."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -18,7 +18,7 @@ Option = TypeVar("Option")
 
 
 def noise(rng: np.random.Generator, shape: tuple[int, ...], grain_px: float, stretch: float = 1.0) -> Floats:
-    """Smooth noise of unit spread, whose spots are `grain` pixels high and `stretch` times as wide."""
+    """Smooth noise of about unit variance, with features `grain_px` high and `stretch` times as wide."""
     cells = [max(2, int(side / size) + 2) for side, size in zip(shape[:2], (grain_px, grain_px * stretch), strict=True)]
     return cv2.resize(rng.standard_normal(cells, np.float32), shape[1::-1], interpolation=cv2.INTER_CUBIC)
 
@@ -28,6 +28,7 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def pick(rng: np.random.Generator, options: Sequence[Option], weights: Sequence[float] | None = None) -> Option:
+    """One of `options`, at random. The weights need not sum to 1."""
     return options[rng.choice(len(options), p=None if weights is None else np.divide(weights, np.sum(weights)))]
 
 
@@ -43,7 +44,7 @@ def blob(
     stretch: float = 1.0,
     radians: float | None = None,
 ) -> Points:
-    """The outline of an uneven disc, drawn out `stretch` times in the direction of `radians`."""
+    """The outline of an irregular disc, elongated `stretch` times in the direction `radians`."""
     angles, orders = np.linspace(0, 2 * np.pi, 72, endpoint=False), np.arange(2, 16)
     waves = (
         rng.normal(size=14) / orders ** rng.uniform(0.7, 1.8) @ np.cos(np.outer(orders, angles) + orders[:, None] ** 2)
@@ -53,12 +54,12 @@ def blob(
 
 
 def fixed_point(points: ArrayLike) -> Indices:
-    """For OpenCV's drawing, with `shift=4`."""
+    """Coordinates for OpenCV's drawing functions with `shift=4`."""
     return np.asarray(np.round(np.asarray(points) * 16).astype(np.int32))
 
 
 def blend(below: Pixels, above: Pixels | Floats, alpha: Floats) -> Pixels:
-    """Two pictures of bytes, or one and a colour, mixed pixel by pixel."""
+    """Alpha-blend an image, or a single colour, over `below`. `alpha` runs from 0 to 1."""
     if np.ndim(above) == 1:
         above = solid_image(below.shape, above)
     alpha = np.ascontiguousarray(alpha, np.float32)
@@ -71,12 +72,12 @@ def solid_image(shape: tuple[int, ...], colour: Colour) -> Pixels:
 
 
 def apply_gain(image: Pixels, gain: Floats) -> Pixels:
-    """`light` has one factor for each pixel, or three."""
+    """Multiply by `gain`, which has one value per pixel or one per channel and pixel."""
     gain = gain.astype(np.float32, copy=False)
     return cv2.multiply(image, cv2.merge([gain] * 3) if gain.ndim == 2 else gain, dtype=cv2.CV_8U)
 
 
 def hsv(hue: float, saturation: float, value: float) -> Floats:
-    """Degrees and shares to red, green and blue."""
+    """RGB from 0 to 255, given hue in degrees, and saturation and value from 0 to 1."""
     shares = np.array([[[hue % 360, saturation, value]]], np.float32)
     return np.asarray(255 * cv2.cvtColor(shares, cv2.COLOR_HSV2RGB)[0, 0])

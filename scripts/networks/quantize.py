@@ -1,4 +1,4 @@
-"""The sheet network in 8 bits, which runs in two thirds of the time."""
+"""Quantize the segmentation network to 8 bits, which cuts its running time by a third."""
 
 import tempfile
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.specimen import Specimen
 
 _SCENE_COUNT, _SHAPE = 120, (256, 384)
-# These work on one cell, so they cost nothing, and one threshold hangs on their answer.
+# These act on pooled features, so they cost almost nothing, and the outdoors threshold is sensitive to their output.
 _UNQUANTIZED_NODES = ("summarise", "recall", "outdoors", "Reduce", "Div", "Concat", "Flatten")
 
 
@@ -37,7 +37,7 @@ def save_quantized(model: onnx.ModelProto, path: Path, specimens: Sequence[Speci
             path,
             _CalibrationScenes(specimens),
             per_channel=True,
-            # With all 8 bits in the weights, sums overflow on processors without VNNI.
+            # Full 8-bit weights overflow on processors without VNNI.
             reduce_range=True,
             activation_type=quantization.QuantType.QUInt8,
             nodes_to_exclude=[

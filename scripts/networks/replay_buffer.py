@@ -1,4 +1,4 @@
-"""Examples made by worker processes and kept to be used again, since making one takes longer than learning from it."""
+"""A replay buffer filled by worker processes. Examples are reused, since generating them is slower than training."""
 
 import mmap
 import os
@@ -26,7 +26,7 @@ def _shared_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 class ReplayBuffer:
-    """Holds the newest `size` examples of one kind: dictionaries of arrays, shaped as `sample` is."""
+    """Holds the newest `size` examples, each with the keys, shapes and dtypes of `sample`."""
 
     def __init__(self, sample: TrainingExample, size: int, workers: int) -> None:
         self.queues = {key: _shared_array((workers, _QUEUE_SIZE, *one.shape), one.dtype) for key, one in sample.items()}
@@ -35,11 +35,13 @@ class ReplayBuffer:
         self.storage: dict[str, Tensor] = {}
 
     def put(self, worker: int, example: TrainingExample) -> None:
+        """Called in a worker: write an example to its queue in shared memory."""
         for key, values in example.items():
             self.queues[key][worker, self.produced[worker] % _QUEUE_SIZE] = values
         self.produced[worker] += 1
 
     def collect(self, device: str) -> None:
+        """Move new examples from the workers' queues to the device."""
         produced = self.produced.copy()
         new = [
             (worker, n % _QUEUE_SIZE)
@@ -64,7 +66,7 @@ class ReplayBuffer:
 
 
 def start_workers(generators: Sequence[ExampleGenerator], buffers: Sequence[ReplayBuffer], workers: int) -> None:
-    """Each worker fills each replay in turn, from the maker that goes with it."""
+    """Fork workers that each fill every buffer in turn, from the matching generator."""
 
     def work(worker: int) -> None:
         os.nice(4)
@@ -73,7 +75,7 @@ def start_workers(generators: Sequence[ExampleGenerator], buffers: Sequence[Repl
             for generate, buffer in zip(generators, buffers, strict=True):
                 try:
                     buffer.put(worker, generate(rng))
-                except Exception:  # One degenerate shape in thousands must not end the lesson.
+                except Exception:  # A rare degenerate shape must not stop training.
                     if rng.random() < 0.05:
                         traceback.print_exc(-1)
 

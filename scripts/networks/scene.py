@@ -1,4 +1,4 @@
-"""A picture that things are laid on, with the truth about each pixel."""
+"""A canvas on which leaves and clutter are pasted, with a label for each pixel."""
 
 from typing import TypeAlias
 
@@ -14,13 +14,14 @@ from scripts.networks.surfaces import paper, random_surface
 
 Box: TypeAlias = tuple[slice, slice]
 
-# The bits of a pixel's truth.
+# Label bits. BENEATH marks a partly occluded leaf. THIN and EDGE raise a pixel's weight in the loss.
+# MAYBE_OBJECT excludes it from the object loss, and UNKNOWN from the leaf loss too.
 LEAF, OBJECT, SEAM, BENEATH, THIN, MAYBE_OBJECT, UNKNOWN, EDGE = (1 << bit for bit in range(8))
 _MIN_HIDDEN_SHARE = 0.05
 
 
 def foreground_mask(alpha: Bytes) -> Mask:
-    """The pixels that count as a thing's. A stalk thinner than a pixel still joins what hangs on it."""
+    """The pixels labelled as the object. Faint, thin parts are included, so that a stalk stays joined to its blade."""
     solid, faint = alpha > 127, alpha > 28
     return solid | (faint & dilate(faint & ~dilate(erode(solid, 1), 2), 2))
 
@@ -39,12 +40,12 @@ class Scene:
             log_uniform(rng, 0.1, 1.3),
         )
         if rng.random() < hard_shadow_probability:
-            # Direct sun, or one lamp: the shadow is as dark and as sharp as the leaf.
+            # Direct sun or a single lamp casts a shadow as dark and as sharp as the leaf.
             self.shadow_strength, self.shadow_softness = rng.uniform(0.55, 0.93), log_uniform(rng, 0.02, 0.2)
             self.shadow_offset *= rng.uniform(0.015, 0.12) / np.hypot(*self.shadow_offset)
 
     def add_paper(self) -> None:
-        """Paper or a board, on whatever is there."""
+        """Paste a sheet of paper or a board over the background, and restrict `bounds` to it."""
         rng = self.rng
         insets = rng.uniform(-0.12, 0.22, (2, 2)) if rng.random() < 0.7 else rng.uniform(-0.03, 0.04, (2, 2))
         (left, top), (right, bottom) = self.bounds = (insets * [[1], [-1]] + [[0], [1]]) * self.size
@@ -63,7 +64,7 @@ class Scene:
         self.bounds = self.bounds.clip(0, self.size)
 
     def _boxes(self, shape: tuple[int, ...], corner: Points) -> tuple[Box, Box] | None:
-        """Where a patch with this corner meets the scene, in the scene and in the patch; None if it does not."""
+        """The overlap of the scene with a patch at `corner`, as slices of each; None if they do not overlap."""
         corner = np.asarray(corner).astype(int)
         low, high = corner.clip(0), np.minimum(corner + shape[1::-1], self.size)
         if (high - low < 1).any():
@@ -76,7 +77,7 @@ class Scene:
             return
         offset = self.shadow_offset * size * self.rng.uniform(0.5, 1.3)
         blur = int(self.shadow_softness * np.hypot(*offset)) + 1
-        # A curled leaf lifts more at one side.
+        # Skew the shadow, since a curled leaf lifts more on one side.
         curl = np.eye(2) + self.rng.normal(0, 0.3 * np.hypot(*self.shadow_offset), (2, 2))
         middle, pad = np.array(alpha.shape[::-1]) / 2, 2 * blur + int(0.04 * size)
         shadow = cv2.warpAffine(
@@ -101,7 +102,7 @@ class Scene:
         return int(np.count_nonzero(others[boxes[0]] & alpha[boxes[1]])) / max(int(np.count_nonzero(alpha)), 1)
 
     def free_position(self, alpha: Bytes, bounds: Points) -> Points | None:
-        """A corner at which a patch touches nothing, or None."""
+        """A top left corner at which the patch touches nothing, or None."""
         wide = dilate(alpha > 20, pick(self.rng, [1, 2, 5]))
         for _ in range(12):
             corner = bounds[0] + self.rng.random(2) * (bounds[1] - bounds[0] - alpha.shape[::-1])
@@ -110,7 +111,7 @@ class Scene:
         return None
 
     def touching_position(self, alpha: Bytes, overlap: float) -> Points | None:
-        """A corner at which a leaf has slid off the others until this share of it lies on them."""
+        """A top left corner at which just under `overlap` of this leaf's area lies on other leaves, or None."""
         rows, columns = np.nonzero(self.instances[::4, ::4])
         at, inside, leaves = self.rng.integers(len(rows)), alpha > 60, self.instances > 0
         for _ in range(8):
@@ -150,7 +151,7 @@ class Scene:
             self.labels[in_scene][foreground] = OBJECT if alpha.max() > 200 else MAYBE_OBJECT
 
     def _with_pale_stalks(self, colour: Pixels, solid: Mask, beneath: Pixels) -> Pixels:
-        """Glare, or light from behind, leaves stretches of a stalk nearly the colour of what it lies on."""
+        """Fade stretches of the stalks toward the background, as glare or backlighting does."""
         rng, radius = self.rng, int(self.rng.integers(2, 5))
         blades = dilate(erode(solid, radius), radius + 1)
         if blades.sum() < 0.6 * solid.sum():
@@ -165,7 +166,7 @@ class Scene:
             make = pick(rng, list(clutter.KIND_WEIGHTS), list(clutter.KIND_WEIGHTS.values()))
             colour, alpha = make(rng, self.side)
             degrees = pick(rng, [0, 0, 90, 180, 270]) + pick(rng, [0, rng.normal(0, 3), rng.uniform(0, 360)], [2, 2, 1])
-            # A picture is stretched a little to fit the network.
+            # Images are stretched slightly to fit the network's input, so stretch the clutter too.
             rotation = cv2.getRotationMatrix2D((0, 0), degrees, 1) * [[1], [rng.uniform(0.92, 1.08)]]
             corners = project(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * alpha.shape[::-1], rotation)
             rotation[:, 2] = 1 - corners.min(axis=0)
@@ -181,7 +182,7 @@ class Scene:
             if make is clutter.dish or (
                 corner is None and make in (clutter.tape, clutter.ruler) and rng.random() < 0.3
             ):
-                # Beneath the leaves.
+                # Place it under the leaves.
                 corner = bounds[0] + rng.random(2) * (bounds[1] - bounds[0] - size)
                 if boxes := self._boxes(alpha.shape, corner):
                     alpha[boxes[1]] *= self.instances[boxes[0]] == 0
@@ -198,7 +199,7 @@ class Scene:
         self.image = apply_gain(self.image, 1 - line * np.float32(rng.uniform(0.1, 0.5) / 255))
 
     def erase_surroundings(self) -> None:
-        """As when a picture is turned or cut out roughly in an editor, which fills the rest with white or black."""
+        """Fill the area around the objects with white or black, as rotating or cropping in an image editor does."""
         rng = self.rng
         kept: Bytes = np.zeros(self.shape, np.uint8)
         points = np.argwhere(self.occupied[::4, ::4])[:, ::-1] * 4.0
@@ -224,6 +225,7 @@ class Scene:
         self.image = blend(self.image, np.array(pick(rng, [(50, 45, 35), (200, 200, 200)])), specks / np.float32(255))
 
     def label_map(self) -> Bytes:
+        """The bit flags of each pixel."""
         leaves, window = self.instances > 0, np.ones((5, 5), np.uint8)
         labels = np.where(leaves, np.uint8(LEAF), self.labels)
         labels |= (leaves & ~dilate(erode(leaves, 2), 3)).view(np.uint8) * np.uint8(THIN)

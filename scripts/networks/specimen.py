@@ -1,4 +1,4 @@
-"""A real leaf as the networks learn from it, and a file of them."""
+"""The record of one real leaf in the training set, and the file that stores them."""
 
 import lzma
 import pickle
@@ -16,15 +16,16 @@ STEPS_PER_PX = 16
 
 @dataclass(frozen=True)
 class Specimen:
-    """Outlines are in pixels of the original image. A photo taken outdoors has none."""
+    """Outlines are in pixels of the original image. An outdoor photo has none."""
 
     species: str
     source: str
     photo: bytes = b""
     """WebP; empty for a silhouette."""
     zoom: float = 1.0
+    """The scale of `photo` relative to the original image."""
     packed_outlines: tuple[Indices, ...] = ()
-    """The blade from its base, the petiole, and then the holes."""
+    """The blade (starting at its base), the petiole, and then the holes."""
     apex: tuple[float, ...] = ()
     size_px: float = 0.0
     types: tuple[str, ...] = ()
@@ -32,7 +33,7 @@ class Specimen:
     is_alone: bool = False
     """Whether the photo holds no other leaf."""
     label_weights: tuple[float, float] = (0.0, 0.0)
-    """How much its base and its apex count."""
+    """The weights of the base and apex labels in the loss."""
 
     @property
     def outlines(self) -> list[Points]:
@@ -46,6 +47,7 @@ class Specimen:
 
 
 def pack_outline(outline: Points) -> Indices:
+    """Delta-encode in fixed point, which compresses well."""
     return np.diff(np.round(outline * STEPS_PER_PX), axis=0, prepend=0).astype(np.int32).T.copy()
 
 

@@ -1,4 +1,4 @@
-"""A cut-out leaf whose every part is known, and the ways to get one: from a specimen, or by drawing."""
+"""A cut-out leaf with ground-truth labels, made from a specimen or drawn synthetically."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -23,15 +23,16 @@ GREEN = (62, 112, 48)
 @dataclass(frozen=True)
 class Sprite:
     colour: Pixels
-    """Carried on a little beyond the edge."""
+    """Extends a little past the leaf's edge, so that warping leaves no halo."""
     parts: Bytes
-    """Three planes of bytes: all tissue, the petiole, and the blade as it was before any damage."""
+    """Three alpha masks: all tissue, the petiole, and the blade before any damage."""
     midvein: Points
     """From base to apex."""
     types: tuple[str, ...] = ()
     label_weights: tuple[float, float] = (1.0, 1.0)
+    """The weights of the base and apex labels in the loss."""
     leaflets: Points | None = None
-    """Each leaflet's middle and tip, where they are known."""
+    """Each leaflet's centre and tip, where they are known."""
     has_texture: bool = True
 
     @property
@@ -48,17 +49,19 @@ class Sprite:
         return np.vstack(chains)[:, 0].astype(float) if chains else self.midvein
 
     def to_leaf_frame(self, points: Points) -> Points:
+        """To coordinates with the base at (0, 0) and the apex at (1, 0)."""
         return to_frame(points, self.midvein[0], self.midvein[-1])
 
     def from_leaf_frame(self, points: Points) -> Points:
         return from_frame(np.asarray(points, float), self.midvein[0], self.midvein[-1])
 
     def map_points(self, move: Callable[[Points], Points], colour: Pixels, parts: Bytes) -> "Sprite":
+        """A copy with new images, and with `move` applied to its landmarks."""
         leaflets = None if self.leaflets is None else move(self.leaflets.reshape(-1, 2)).reshape(-1, 2, 2)
         return replace(self, midvein=move(self.midvein), leaflets=leaflets, colour=colour, parts=parts)
 
     def warp(self, transform: Floats, shape: tuple[int, ...]) -> "Sprite":
-        """Under an affine map, in a picture of this shape."""
+        """Apply an affine transform, into an image of this shape."""
         zoom = float(np.sqrt(abs(np.linalg.det(transform[:, :2]))))
         source, into = self, transform
         if zoom < 0.7:
@@ -76,7 +79,7 @@ class Sprite:
         return self.map_points(lambda points: points @ transform[:, :2].T + transform[:, 2], colour=colour, parts=parts)
 
     def warp_and_crop(self, linear: Floats, margin: int = 2) -> "Sprite":
-        """Under a linear map, in a picture that just holds it."""
+        """Apply a linear transform, and crop to the result."""
         corners = self.edge @ linear.T
         low = corners.min(axis=0) - margin
         width, height = (corners.max(axis=0) - low + margin + 1).astype(int)
@@ -92,7 +95,7 @@ def from_outlines(
     types: tuple[str, ...],
     label_weights: tuple[float, float] = (1.0, 1.0),
 ) -> tuple[Sprite, Floats]:
-    """An unpainted sprite, and the affine map that took the outlines there."""
+    """An untextured sprite, and the affine transform from the outlines' coordinates to its pixels."""
     points = np.vstack([*blades, *stalks])
     zoom = size_px / extent(np.vstack(blades))
     low = points.min(axis=0) * zoom - 4
@@ -130,7 +133,7 @@ def from_specimen(specimen: Specimen) -> Sprite:
 
 
 def _snap_to_vein(sprite: Sprite) -> Sprite:
-    """With the midvein moved onto the line that shows near it, if one clearly does."""
+    """Move the midvein onto a nearby vein in the photo, if one is clearly visible."""
     marks = fine_marks(sprite.colour, (sprite.tissue > 200).astype(np.float32), 3, 0.03).astype(np.float32)
     changes = np.stack(np.meshgrid(*[np.linspace(-0.2, 0.2, 21)] * 2), axis=-1).reshape(-1, 2)
     curves = sprite.from_leaf_frame(
@@ -142,7 +145,7 @@ def _snap_to_vein(sprite: Sprite) -> Sprite:
 
 
 def _estimate_midvein(blade: Points, apex: Points) -> Points:
-    """The curve midway between the margins. A broad or divided blade says little of its midvein's bend."""
+    """The curve midway between the margins, straightened for broad blades, where that is a poor estimate."""
     framed = to_frame(resample(blade, 600), blade[0], apex)
     x = MIDVEIN_STEPS[3:-3]
     near = np.abs(framed[:, 0] - x[:, None]) < 0.03
@@ -154,7 +157,7 @@ def _estimate_midvein(blade: Points, apex: Points) -> Points:
 
 
 def synthetic_leaf(rng: np.random.Generator, form: LeafForm | None = None, size_px: float = 260) -> Sprite:
-    """One of the package's drawn leaves, in wider variety than its tests use."""
+    """A leaf from `leafkey.drawn`. With no `form`, it is sampled from a wider range than `random_form` covers."""
     if form is None:
         form = random_form(rng)
         if form.leaflets == form.palmate_lobes == 1 and not form.pinnate_lobes and rng.random() < 0.7:
@@ -218,7 +221,7 @@ def leaf_types(form: LeafForm) -> tuple[str, ...]:
 
 
 def add_veins(sprite: Sprite, rng: np.random.Generator) -> Sprite:
-    """Veins painted on: along the midvein, or from the base to each lobe, with their branches."""
+    """Draw primary veins (the midvein, and on palmate leaves one to each lobe) and their secondaries."""
     edge, shape = sprite.edge, sprite.tissue.shape
     framed = sprite.to_leaf_frame(edge)
     primaries = [sprite.midvein]

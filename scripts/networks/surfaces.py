@@ -1,4 +1,4 @@
-"""What leaves are laid on: paper, card, grids, print, cloth, wood and stone."""
+"""Synthetic backgrounds: paper, card, grids, print, cloth, wood and stone."""
 
 import cv2
 import numpy as np
@@ -57,7 +57,7 @@ def card(rng: np.random.Generator, shape: tuple[int, ...]) -> Pixels:
 
 
 def _rotated_coordinates(rng: np.random.Generator, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    """Each pixel's coordinates along two perpendicular directions."""
+    """Each pixel's coordinates in a randomly rotated frame."""
     x, y = direction(pick(rng, [0, rng.normal(0, 0.04), rng.uniform(0, 7)])).astype(np.float32)
     rows, columns = (own.astype(np.float32) + 1000 for own in np.ogrid[: shape[0], : shape[1]])
     return columns * x + rows * y, rows * x - columns * y

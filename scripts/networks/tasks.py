@@ -1,4 +1,4 @@
-"""For each network: where its examples come from, and how its answers are marked."""
+"""The example generators, batch sizes and losses of each network."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
 
 
 def _partial_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Minus the log of the belief in any allowed term, with a little held back for labels that are wrong."""
+    """The negative log of the total probability of the allowed classes, with label smoothing for wrong labels."""
     log_probabilities = logits.float().log_softmax(1)
     return -0.97 * log_probabilities.masked_fill(allowed == 0, -1e4).logsumexp(1) - 0.03 * log_probabilities.mean(1)
 
@@ -54,7 +54,7 @@ class Task(ABC):
 
 
 class SegmentationTask(Task):
-    # The smallest is the size at which outdoors is told from plain.
+    # The outdoors classifier runs at the smallest size, so it is trained only at that size.
     SHAPES = ((192, 256), (256, 384), (384, 512))
     schedule, batch_sizes, buffer_sizes, weight_decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
 
@@ -81,10 +81,10 @@ class SegmentationTask(Task):
         maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
         weights = known * (1 + 3 * edge + 5 * thin + 8 * seam * (1 - leaf))
         leaf_probability = maps[0].sigmoid() * known
-        # Overlap counts a tiny leaf, or a stray mark beside it, as much as a large one.
+        # Dice per image gives a tiny leaf, or a false positive beside it, as much weight as a large one.
         dice = (2 * (leaf_probability * leaf).sum((1, 2)) + 30) / ((leaf_probability + leaf).sum((1, 2)) + 30)
         seams = maps[2].sigmoid() * near
-        # One gap in a stalk makes two leaves of one, though it is only a pixel or two.
+        # A gap of a pixel or two in a stalk splits a leaf in two, so such gaps get a loss of their own.
         gaps = functional.softplus(1 - functional.max_pool2d(maps[0][:, None], 3, 1, 1)[:, 0])
         return {
             "stalks": 0.06 * _weighted_mean(gaps, thin * known),
@@ -118,15 +118,16 @@ class LayoutTask(Task):
         across, down = (torch.exp(-((steps - points[..., axis, None]) ** 2) / (2 * 0.8**2)) for axis in (0, 1))
         ends = (down[:, :2, :, None] * across[:, :2, None]).flatten(2)
         log_probabilities = maps[:, :2].flatten(2).log_softmax(2)
-        # Some labels are upside down, and none may pull harder than if one in fifty were.
+        # Some labels have base and apex swapped. A floor on the probability limits their gradient.
         log_probabilities = torch.logaddexp(log_probabilities, log_probabilities.new_full((), np.log(0.002 / CELLS**2)))
         errors = -(ends / ends.sum(2, keepdim=True) * log_probabilities).sum(2)
         heatmaps = torch.stack([(down[:, n::2].transpose(1, 2) @ across[:, n::2]) for n in (0, 1)], 1)
         heatmaps = (heatmaps - (down[:, :2, :, None] * across[:, :2, None])).clamp(0, 1)
         vein, petiole = (bce(maps[:, 2 + n], labels[:, n]).mean((1, 2)) for n in range(2))
-        # What is there to be seen is soon learnt.
+        # The visible blade is easy, so weight the pixels outside the silhouette more.
         is_background = functional.max_pool2d(planes[:, :1], 4, 2, 1)[:, 0] < 0.5
         blade = (bce(maps[:, 4], labels[:, 2]) * (1 + 2 * is_background)).mean((1, 2))
+        leaflets = (bce(maps[:, 5:], heatmaps) * (1 + 3 * heatmaps)).mean((1, 2, 3))
         types = batch["types"]
         return {
             "base": _weighted_mean(errors[:, 0], base),
@@ -134,15 +135,14 @@ class LayoutTask(Task):
             "midvein": 30 * _weighted_mean(vein, apex),
             "petiole": 60 * _weighted_mean(petiole, base),
             "blade": 55 * _weighted_mean(blade, is_one),
-            "leaflets": 140
-            * _weighted_mean((bce(maps[:, 5:], heatmaps) * (1 + 3 * heatmaps)).mean((1, 2, 3)), has_leaflets),
+            "leaflets": 140 * _weighted_mean(leaflets, has_leaflets),
             "type": 1.5 * _weighted_mean(_partial_label_loss(class_logits[:, :-1], types), types.amax(1)),
             "several": 2 * bce(class_logits[:, -1].float(), 1 - is_one).mean(),
         }
 
 
 class MarginTask(Task):
-    """One network learns from all species. Each of the others leaves some out, and is there to be tested on them."""
+    """Trains one network on all species, and one for each cross-validation fold without that fold's species."""
 
     schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (512,), (160000,), 0.05
 
@@ -152,11 +152,11 @@ class MarginTask(Task):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         planes, terms, losses = batch["planes"].float(), batch["terms"], {}
-        # The same blade in a mirror.
+        # Reversing the outline mirrors the blade.
         planes = planes.flip(2) if _coin_flip() else planes
         for fold, network in enumerate(self.network):
             logits, is_training = network(planes).float(), (batch["fold"] != fold).float()
-            # A term must be likely among the others, and is also asked by itself whether it is allowed.
+            # A softmax loss over all terms, plus a binary loss on whether each term is allowed.
             errors = _partial_label_loss(logits, terms) + 0.5 * bce(logits, terms).sum(1)
             losses[f"fold {fold}"] = _weighted_mean(errors, is_training)
         return losses

@@ -1,9 +1,10 @@
 """Train one network for a given time, on a GPU if there is one.
 
-It goes on from CHECKPOINT if that exists, and else from the shipped network. The margin networks start afresh, since
-some must never have seen the species that they are tested on.
+    python -m scripts.networks.train segmentation|layout|margin SPECIMENS CHECKPOINT SECONDS WORKERS [RATE]
 
-python -m scripts.networks.train sheet|layout|margin SPECIMENS CHECKPOINT SECONDS WORKERS [RATE]
+Training resumes from CHECKPOINT if it exists, and otherwise from the shipped weights. The margin networks start from
+random weights instead, since the cross-validation folds must never have seen their test species. RATE is the peak
+learning rate.
 """
 
 import sys
@@ -25,11 +26,11 @@ from scripts.networks.specimen import load_specimens
 from scripts.networks.tasks import TASKS
 
 _REPORTS = 20
-# Biases are about this large, and Adam's steps are not in proportion.
+# Muon scales its updates to the weights and Adam does not, so scale Adam's rate by the typical size of a bias.
 _ADAM_RATE_SCALE = 0.3
 
 
-def main(name: str, specimens: Path, checkpoint: Path, seconds: float, workers: int, rate: float = 0.003) -> None:
+def main(name: str, specimens: Path, checkpoint: Path, seconds: float, workers: int, rate: float = 3e-3) -> None:
     start = time.monotonic()
     cv2.setNumThreads(0)
     reuse_memory()
