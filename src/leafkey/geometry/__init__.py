@@ -1,1 +1,1 @@
-"""Outlines, alignment and curvature scale space. Knows no botany."""
+"""Outlines, alignment and curvature scale space. Nothing here is specific to leaves."""

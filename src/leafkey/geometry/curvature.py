@@ -19,7 +19,7 @@ class Smoothed:
 
 
 def smoothed(outline: Points, sigmas: Floats) -> Smoothed:
-    """`outline` is evenly sampled, and `sigmas` count its points."""
+    """Smooth an evenly sampled outline with a Gaussian at each of `sigmas`, which are in points."""
     omega = 2 * np.pi * fft.fftfreq(len(outline))
     blurred = fft.fft(outline[:, 0] + 1j * outline[:, 1]) * np.exp(-0.5 * (sigmas[:, None] * omega) ** 2)
     curves, velocity, acceleration = (fft.ifft(blurred * (1j * omega) ** order) for order in range(3))

@@ -1,4 +1,4 @@
-"""The gaps between separate pieces, and the fewest of them that would join those up."""
+"""The gaps between separate outlines, and minimum spanning trees over those gaps."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Gap:
 
 
 def gap_between(outlines: list[Points], one: int, other: int, reach: float) -> Gap | None:
-    """Where two outlines are closest, if that is within `reach`."""
+    """The closest pair of points on two outlines, or None if they are more than `reach` apart."""
     here, there = (
         own[((own >= far.min(axis=0) - reach) & (own <= far.max(axis=0) + reach)).all(axis=1)]
         for own, far in ((outlines[one], outlines[other]), (outlines[other], outlines[one]))
@@ -31,7 +31,7 @@ def gap_between(outlines: list[Points], one: int, other: int, reach: float) -> G
 
 
 def spanning_trees(gaps: list[Gap]) -> list[list[Gap]]:
-    """For each group of pieces, the earliest of the gaps that link it, in their order."""
+    """Kruskal's algorithm on gaps sorted best first: one tree for each connected group, with its gaps in order."""
     groups = np.arange(1 + max((max(gap.pieces) for gap in gaps), default=0))
     needed = []
     for gap in gaps:

@@ -1,4 +1,4 @@
-"""The notches of a path: its hollows under the convex hull, the hollows within those, and so on."""
+"""A path's concavity tree: the concavities under its convex hull, the concavities within those, and so on."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +12,7 @@ from leafkey.geometry.outline import as_complex
 
 @dataclass(frozen=True)
 class Notch:
-    """The deepest point of a hollow and the two shoulders that bridge it, as indices."""
+    """A concavity: the path indices of its deepest point and of the ends of the hull edge that spans it."""
 
     index: int
     left: int
@@ -21,7 +21,7 @@ class Notch:
 
 
 def rise(path: Points, start: int, end: int) -> Floats:
-    """How far each point from `start` to `end` stands outside the chord between them."""
+    """The signed distance of each point from `start` to `end` from their chord; positive outside."""
     (x0, y0), (x1, y1) = path[start].tolist(), path[end].tolist()
     length = max(((x1 - x0) ** 2 + (y1 - y0) ** 2) ** 0.5, 1e-12)
     normal = np.array([(y1 - y0) / length, (x0 - x1) / length])
@@ -29,7 +29,7 @@ def rise(path: Points, start: int, end: int) -> Floats:
 
 
 class PathSegments:
-    """Parts of one path, both ends included, laid end to end so that one array operation serves them all."""
+    """Segments of one path, both ends included, concatenated so that operations on them can be vectorised."""
 
     def __init__(self, starts: Indices, ends: Indices) -> None:
         self.starts, self.ends, self._counts = starts, ends, ends - starts + 1
@@ -37,7 +37,7 @@ class PathSegments:
         self.indices = np.arange(self._counts.sum()) + self.spread(starts - self.firsts)
 
     def spread(self, values: Floats) -> Floats:
-        """One value for each part becomes one for each of its points."""
+        """Repeat each segment's value for each of its points."""
         return values.repeat(self._counts, axis=0)
 
     def rise(self, path: Points) -> Floats:
@@ -45,23 +45,23 @@ class PathSegments:
         turns = np.exp(-1j * np.angle(points[self.ends] - points[self.starts]))
         return np.asarray(-((points[self.indices] - self.spread(points[self.starts])) * self.spread(turns)).imag)
 
-    def greatest(self, values: Floats) -> Floats:
+    def maxima(self, values: Floats) -> Floats:
         return np.asarray(np.maximum.reduceat(values, self.firsts))
 
-    def best(self, values: Floats) -> Indices:
-        """Where on the path each part's greatest value first is."""
-        places = np.flatnonzero(values == self.spread(self.greatest(values)))
+    def argmax(self, values: Floats) -> Indices:
+        """The path index of each segment's first maximum."""
+        places = np.flatnonzero(values == self.spread(self.maxima(values)))
         return np.asarray(self.indices[places[np.searchsorted(places, self.firsts)]])
 
     def areas(self, path: Points) -> Floats:
-        """Between each part and its chord."""
+        """The area between each segment and its chord."""
         points = as_complex(path)
         spokes = points[self.indices] - self.spread(points[self.starts])
         return np.asarray(np.abs(np.add.reduceat((spokes.conj() * np.roll(spokes, -1)).imag, self.firsts)) / 2)
 
 
 def peaks(values: Floats, prominence: float) -> list[int]:
-    """Where the values have risen by `prominence`, and then fall by as much before they rise higher."""
+    """The indices of the local maxima that rise, and then fall, by more than `prominence`."""
     found, heights, turn, sign = [], values.tolist(), 0, -1
     for index, height in enumerate(heights):
         if sign * (height - heights[turn]) > 0:
@@ -73,18 +73,18 @@ def peaks(values: Floats, prominence: float) -> list[int]:
 
 
 def nested_concavities(path: Points, min_depth: float) -> list[tuple[Notch, float]]:
-    """Of a clockwise path, in order, each with the greatest `min_depth` at which it would still be found."""
+    """The concavities of a clockwise path, in order, each with the greatest `min_depth` that would find it."""
     found: list[tuple[Notch, float]] = []
     starts, ends, limits = np.array([0]), np.array([len(path) - 1]), np.array([np.inf])
     while (is_long := ends - starts >= 4).any():
         parts = PathSegments(starts[is_long], ends[is_long])
         heights = parts.rise(path)
-        limits = np.minimum(limits[is_long], parts.greatest(heights) + parts.greatest(-heights))
-        bridges, owners = _bridges(path, parts, heights, np.flatnonzero(limits >= min_depth))
-        depths = -bridges.rise(path)
-        deepest = bridges.greatest(depths)
+        limits = np.minimum(limits[is_long], parts.maxima(heights) + parts.maxima(-heights))
+        edges, owners = _hull_edges(path, parts, heights, np.flatnonzero(limits >= min_depth))
+        depths = -edges.rise(path)
+        deepest = edges.maxima(depths)
         kept = deepest >= min_depth
-        at, left, right = bridges.best(depths)[kept], bridges.starts[kept], bridges.ends[kept]
+        at, left, right = edges.argmax(depths)[kept], edges.starts[kept], edges.ends[kept]
         limits = np.minimum(limits[owners], deepest)[kept]
         notches = map(Notch, at.tolist(), left.tolist(), right.tolist(), deepest[kept].tolist())
         found += zip(notches, limits.tolist(), strict=True)
@@ -92,15 +92,15 @@ def nested_concavities(path: Points, min_depth: float) -> list[tuple[Notch, floa
     return sorted(found, key=lambda one: one[0].index)
 
 
-def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth: float) -> list[Notch]:
-    """Those that are parted from the next by a rise of `min_depth`."""
-    notches = [notch for notch, limit in hollows if limit >= min_depth]
+def distinct_notches(path: Points, concavities: list[tuple[Notch, float]], min_depth: float) -> list[Notch]:
+    """The concavities at least `min_depth` deep. Of two with no rise of `min_depth` between, the deeper is kept."""
+    notches = [notch for notch, limit in concavities if limit >= min_depth]
     if len(notches) < 2:
         return notches
     places = np.array([notch.index for notch in notches])
     between = PathSegments(places[:-1], places[1:])
     kept = notches[:1]
-    for (before, notch), height in zip(pairwise(notches), between.greatest(between.rise(path)).tolist(), strict=True):
+    for (before, notch), height in zip(pairwise(notches), between.maxima(between.rise(path)).tolist(), strict=True):
         if (height if before is kept[-1] else rise(path, kept[-1].index, notch.index).max()) >= min_depth:
             kept.append(notch)
         elif notch.depth > kept[-1].depth:
@@ -108,8 +108,8 @@ def distinct_notches(path: Points, hollows: list[tuple[Notch, float]], min_depth
     return kept
 
 
-def _bridges(path: Points, parts: PathSegments, heights: Floats, wanted: Indices) -> tuple[PathSegments, Indices]:
-    """The sides of each wanted part's convex hull that skip some of its points, and the part that each is of."""
+def _hull_edges(path: Points, parts: PathSegments, heights: Floats, wanted: Indices) -> tuple[PathSegments, Indices]:
+    """The convex hull edges that span a concavity in each wanted segment, and the segment that each belongs to."""
     points = (path[parts.indices] - parts.spread(path[parts.starts])).astype(np.float32, order="C")
     firsts, lasts = parts.firsts[wanted], (parts.firsts + parts.ends - parts.starts)[wanted]
     on_hull = np.zeros(len(points), bool)

@@ -84,7 +84,7 @@ def resample(outline: Points, count: int) -> Points:
 
 def smooth(values: Floats, sigma: float, closed: bool = True) -> Floats:
     """Gaussian smoothing of points, or of numbers that lie along an outline; `sigma` counts points."""
-    # SciPy has this, but takes longer to import than a scan takes to measure.
+    # SciPy has this, but importing it takes longer than measuring a scan.
     reach = int(4 * sigma + 0.5)
     kernel = cv2.getGaussianKernel(2 * reach + 1, sigma).ravel()
     padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="wrap" if closed else "clip")
@@ -92,7 +92,7 @@ def smooth(values: Floats, sigma: float, closed: bool = True) -> Floats:
 
 
 def smooth_path(path: Points, sigma: float) -> Points:
-    """Its ends stay where they are."""
+    """Gaussian smoothing of an open path that keeps its end points fixed."""
     reach = int(4 * sigma + 1)
     padded = np.pad(path, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
     return smooth(padded, sigma, closed=False)[reach:-reach]
@@ -113,16 +113,16 @@ def solidity(outline: Points) -> float:
 
 
 def extent(points: Points) -> float:
-    """Diameter of the smallest enclosing circle: a size that turning does not change."""
+    """The diameter of the smallest enclosing circle: a rotation-invariant size."""
     return max(2 * float(cv2.minEnclosingCircle((points - points[0]).astype(np.float32))[1]), 1e-6)
 
 
 def feret_diameters(outline: Points) -> tuple[float, float]:
-    """The greatest and the least distance between two parallel lines that hold the outline."""
+    """The maximum and minimum Feret (caliper) diameters."""
     corners = hull(outline) - outline[0]
     sides = unit(np.roll(corners, -1, axis=0) - corners)
     across = corners @ np.array([-sides[:, 1], sides[:, 0]])
-    # The two furthest corners face each other across a side that begins or ends at one of them.
+    # Rotating calipers: the furthest pair is a hull edge's end point and the vertex furthest from that edge.
     far = corners[np.abs(across - np.diagonal(across)).argmax(axis=0)]
     greatest = max(norm(far - ends).max() for ends in (corners, np.roll(corners, -1, axis=0)))
     return float(greatest), float(np.ptp(across, axis=0).min())
@@ -133,7 +133,7 @@ def nearest(points: Points, target: Points) -> int:
 
 
 def arc(outline: Points, start: int, end: int) -> Points:
-    """The points from `start` on to `end`, both included, passing the first point if need be."""
+    """The points from `start` to `end`, both included, wrapping round if necessary."""
     count = len(outline)
     return outline[(start + np.arange((end - start) % count + 1)) % count]
 
@@ -143,18 +143,18 @@ def contains(outline: Points, point: Points) -> bool:
 
 
 def distance_to(outline: Points, point: Points) -> float:
-    """0 inside the outline."""
+    """The distance from a point to the polygon; 0 inside it."""
     return max(-cv2.pointPolygonTest(outline.astype(np.float32), (float(point[0]), float(point[1])), True), 0.0)
 
 
 def signed_distances(outline: Points, points: Points) -> Floats:
-    """From each point to the outline; positive inside."""
+    """The distance from each point to the outline; positive inside."""
     polygon = outline.astype(np.float32)
     return np.array([cv2.pointPolygonTest(polygon, point, True) for point in points.tolist()])
 
 
 def runs(marked: Mask) -> list[Indices]:
-    """The stretches of consecutive marked points around an outline."""
+    """The indices of each run of consecutive marked points on a closed outline."""
     order = np.roll(np.arange(len(marked)), -int(marked.argmin()))
     stretches = np.split(order, 1 + np.flatnonzero(np.diff(marked[order])))
     return [stretch for stretch in stretches if marked[stretch[0]]]
@@ -191,6 +191,6 @@ def from_frame(points: Points, origin: Points, target: Points) -> Points:
 
 
 def simplify(outline: Points, tolerance: float) -> Points:
-    """Fewer points, none further than `tolerance` from the outline."""
+    """Douglas-Peucker simplification, to within `tolerance`."""
     kept = cv2.approxPolyDP(outline.astype(np.float32), tolerance, True).reshape(-1, 2)
     return kept.astype(float) if len(kept) >= 3 else outline

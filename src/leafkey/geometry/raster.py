@@ -1,4 +1,4 @@
-"""Between pixel grids and polygons."""
+"""Raster operations, and conversion between masks and polygons."""
 
 from collections.abc import Sequence
 
@@ -9,16 +9,17 @@ from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
 from leafkey.geometry.outline import area, clockwise
 
 _FIXED_POINT_BITS = 4
-_BROAD_PX = 2
-# Steps to a pixel's eight neighbours, in the order that OpenCV's contours search them, and each step's number.
-_COMPASS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
-_HEADING = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
-# Just over a half, since an outline through a pixel's exact centre would repeat points.
+_HALF_RESOLUTION_SIGMA_PX = 2
+# Freeman chain code: the (dx, dy) of each of the eight neighbours, in OpenCV's contour search order.
+_CHAIN_STEPS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
+# The inverse: the code of a step, indexed by [dy + 1, dx + 1].
+_CHAIN_CODES = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
+# The contour level. Just over 0.5, since an outline through a pixel's exact centre would repeat points.
 _EDGE_LEVEL = 0.5001
 
 
 def halved(image: Pixels) -> Pixels:
-    """Much quicker than averaging by an odd factor."""
+    """Downsample by 2, which is much quicker than area averaging by an arbitrary factor."""
     return cv2.resize(image, (max(image.shape[1] // 2, 1), max(len(image) // 2, 1)), interpolation=cv2.INTER_LINEAR)
 
 
@@ -44,7 +45,7 @@ def border(image: Pixels) -> Pixels:
 
 
 def sampled(pixels: Pixels, where: Mask, about: int) -> Pixels:
-    """Evenly spaced pixels among those marked, or all of them if they are fewer than `about`."""
+    """An evenly spaced sample of at most `about` of the pixels in the mask."""
     chosen = np.flatnonzero(where) if where.any() else np.zeros(1, int)
     return np.asarray(pixels[np.divmod(chosen[:: 1 + len(chosen) // (about + 1)], where.shape[1])])
 
@@ -59,27 +60,27 @@ def rotate(image: Pixels, degrees: float, background: tuple[float, ...] = (0,)) 
 
 
 def turned(pixels: Pixels, degrees: float) -> Pixels:
-    """The image turned anticlockwise, with the new corners in the colour of its frame."""
+    """The image rotated anticlockwise, with the new corners filled with the median colour of its border."""
     return rotate(pixels, degrees, tuple(np.median(border(pixels), axis=0).tolist())) if degrees % 360 else pixels
 
 
 def lightness(pixels: Pixels) -> Floats:
-    """On a log scale, where exposure only adds a constant."""
+    """Log luminance, so that a change of exposure only adds a constant."""
     return np.asarray(np.log(pixels @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
 
 
 def dot(colours: Floats, others: Floats) -> Floats:
-    """Pixel by pixel, of two pictures in 32-bit floats."""
+    """The per-pixel dot product of two float32 colour images."""
     return cv2.transform(colours * others, np.ones((1, 3), np.float32))
 
 
 def local_mean(values: Floats, weights: Floats, sigma: float) -> Floats:
-    """A Gaussian blur, of one channel or three, in which each pixel counts by its weight."""
+    """Normalised convolution: a Gaussian blur, of one channel or three, with a weight for each pixel."""
     weights = weights.astype(np.float32)
     channels = 1 if values.ndim == 2 else values.shape[2]
     weighted = cv2.multiply(values, cv2.merge([weights] * channels))
-    # A broad blur loses nothing on a grid half as fine.
-    is_broad = sigma >= _BROAD_PX and min(weights.shape) > 8 * sigma
+    # A wide blur is as accurate at half resolution, and quicker.
+    is_broad = sigma >= _HALF_RESOLUTION_SIGMA_PX and min(weights.shape) > 8 * sigma
     if is_broad:
         half = (weights.shape[1] + 1) // 2, (weights.shape[0] + 1) // 2
         weighted, weights, sigma = cv2.resize(weighted, half), cv2.resize(weights, half), sigma / 2
@@ -88,14 +89,15 @@ def local_mean(values: Floats, weights: Floats, sigma: float) -> Floats:
     return resize_like(mean, values) if is_broad else mean
 
 
-def fine_marks(pixels: Pixels, weights: Floats, broadest_px: float, faint: float) -> Floats:
-    """Veins and folds up to `broadest_px` across, where `weights` is high, scaled to a spread of about 1.
+def fine_marks(pixels: Pixels, weights: Floats, broadest_px: float, noise_floor: float) -> Floats:
+    """High-pass filtered log luminance where `weights` is high, scaled to a standard deviation of about 1.
 
-    Marks no stronger than `faint`, in log lightness, are mostly noise and stay weak.
+    It shows veins and folds up to `broadest_px` across. `noise_floor`, in log luminance, is added to the divisor, so
+    that detail no stronger than that is not amplified.
     """
     light = lightness(pixels).astype(np.float32)
     marks = (light - local_mean(light, weights, broadest_px)) * weights
-    return np.asarray(marks / (np.sqrt((marks**2).sum() / (weights.sum() + 1)) + faint))
+    return np.asarray(marks / (np.sqrt((marks**2).sum() / (weights.sum() + 1)) + noise_floor))
 
 
 def resize_like(image: Floats, other: Pixels) -> Floats:
@@ -112,7 +114,7 @@ def erode(mask: Mask, radius: int) -> Mask:
 
 
 def depth_in(mask: Mask) -> Floats:
-    """How far each pixel is from the nearest that is outside."""
+    """The distance transform: each pixel's distance to the nearest pixel outside the mask."""
     return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
@@ -122,13 +124,13 @@ def largest_region(mask: Mask) -> Mask:
 
 
 def pixel_outline(mask: Mask) -> Points:
-    """The centres of the edge pixels of the mask's largest part."""
+    """The centres of the boundary pixels of the mask's largest connected component."""
     found, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return clockwise(max(found, key=cv2.contourArea).reshape(-1, 2).astype(float))
 
 
 def trace(coverage: Floats) -> list[Points]:
-    """Sub-pixel outlines where `coverage` crosses one half: that of its largest part, then that part's holes."""
+    """Sub-pixel contours of `coverage` at 0.5: the outline of the largest component, then its holes."""
     chains, links = cv2.findContours((coverage > _EDGE_LEVEL).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     if not chains:
         return []
@@ -142,14 +144,14 @@ def trace(coverage: Floats) -> list[Points]:
 
 
 def _crossings(chain: Indices, coverage: Floats) -> Points:
-    """Marching squares along a chain of edge pixels alone: a point between each and its outside neighbours."""
+    """Marching squares along one chain of boundary pixels: a point between each and its outside 4-neighbours."""
     steps = np.roll(chain, -1, axis=0) - chain
-    onward = _HEADING[steps[:, 1] + 1, steps[:, 0] + 1]
+    onward = _CHAIN_CODES[steps[:, 1] + 1, steps[:, 0] + 1]
     back = np.roll(onward, 1) + 4
-    # The neighbours passed in turning from the last pixel to the next are the ones outside.
+    # The neighbours swept in turning from the previous pixel to the next are the ones outside.
     swept = (back[:, None] + np.arange(1, 8)) % 8
     pixel, turn = np.nonzero((swept % 2 == 0) & (np.arange(7) < ((onward - back - 1) % 8)[:, None]))
-    inner, outward = chain[pixel], _COMPASS[swept[pixel, turn]]
+    inner, outward = chain[pixel], _CHAIN_STEPS[swept[pixel, turn]]
     (x, y), (height, width) = (inner + outward).T, coverage.shape
     inside = coverage[inner[:, 1], inner[:, 0]].astype(float)
     outside = coverage[y % height, x % width] * ((x >= 0) & (y >= 0) & (x < width) & (y < height))
@@ -157,7 +159,7 @@ def _crossings(chain: Indices, coverage: Floats) -> Points:
 
 
 def fill(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = ()) -> Mask:
-    """The pixels inside the outlines and outside the holes. Edge pixels count, so it is half a pixel large."""
+    """Rasterise the outlines, less the holes. Edge pixels are included, so the mask is half a pixel too large."""
     canvas = np.zeros(shape[:2], np.uint8)
     for value, polygons in ((1, outlines), (0, holes)):
         for polygon in polygons:
@@ -169,7 +171,7 @@ def fill(outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Poi
 def cover(
     outlines: Sequence[Points], shape: tuple[int, ...], holes: Sequence[Points] = (), fineness: int = 4
 ) -> Floats:
-    """The share of each pixel that is inside, from a grid `fineness` times finer."""
+    """The share of each pixel that is inside the outlines, by supersampling `fineness` times."""
 
     def magnified(polygons: Sequence[Points]) -> list[Points]:
         return [(polygon + 0.5) * fineness - 0.5 for polygon in polygons]
@@ -181,9 +183,9 @@ def cover(
 
 
 def block_size(outline: Points) -> float:
-    """The side of the blocks, if this was traced on an image that was enlarged without smoothing; otherwise 1.
+    """The enlargement factor if the outline was traced on a nearest-neighbour upscaled image; otherwise 1.
 
-    Upright stretches of such an outline lie only on a grid of columns, and level ones on a grid of rows.
+    The vertical and horizontal stretches of such an outline lie on a regular grid, whose period an FFT finds.
     """
     steps, middles = np.abs(np.diff(outline, axis=0)), (outline[1:] + outline[:-1]) / 2 - outline.min(axis=0)
     count = 1 << int(8 * middles.max() + 64).bit_length()
@@ -198,7 +200,7 @@ def block_size(outline: Points) -> float:
 
 
 def innermost(outline: Points) -> tuple[float, float]:
-    """The whole pixel that lies deepest within an outline."""
+    """The pixel inside an outline that is furthest from its edge."""
     zoom, low = 200 / max(float(np.ptp(outline, axis=0).max()), 1), outline.min(axis=0)
     depth = depth_in(fill([(outline - low) * zoom + 2], (205, 205)))
     x, y = ((np.array(cv2.minMaxLoc(depth)[3]) - 2) / zoom + low).round().tolist()

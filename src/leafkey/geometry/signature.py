@@ -1,4 +1,4 @@
-"""Numbers that sum up an outline and do not change when it is turned, mirrored or resized."""
+"""Shape descriptors that are invariant to rotation, reflection and scale."""
 
 from itertools import pairwise
 
@@ -39,14 +39,14 @@ def _quantiles(values: Floats) -> Floats:
 
 
 def curvature_signature(outline: Points) -> Floats:
-    """The spread of curvature, and of the detail that smoothing removes, at seven scales."""
+    """The distribution of curvature, and of the detail that smoothing removes, at seven scales."""
     points = resample(outline, POINTS) / extent(outline)
     smoothings = smoothed(points, _SIGMAS)
     curves, velocity = smoothings.curves, smoothings.velocity
     speed = np.maximum(np.abs(velocity), 1e-9)
     curvature = smoothings.turn_rate / speed
     bend = np.arcsinh(curvature * np.sqrt(_SIGMAS[:, None]) / 8)
-    # What one smoothing removes from the last: outward in the real part, along the outline in the imaginary.
+    # The difference between successive scales: normal component in the real part, tangential in the imaginary.
     removed = (curves[:-1] - curves[1:]) * 1j * np.conj(velocity[1:]) / speed[1:]
     flips = ((curvature > 0) != np.roll(curvature > 0, 1, axis=1)).sum(axis=1)
     parts = [
@@ -88,12 +88,12 @@ def axial_signature(outline: Points, end: int) -> Floats:
     left, right = two_sides(framed, end)
     sides = [left * [1, -1], right]
     stations = low + _STATIONS * length
-    profiles, walks, leans = [], [], []
+    profiles, walks, deviations = [], [], []
     for side in sides:
         even = resample_path(side, POINTS // 2 + 1)
         profiles.append(_outermost(even, stations) / length)
         walks.append(even[16:-1:32] / length)
-        leans.append(_lean(even))
+        deviations.append(_tangent_deviation(even))
     widths = np.maximum(profiles[0] + profiles[1], 1e-4)
     ends = []
     for origin, order in ((np.zeros(2), slice(None)), (np.array([1.0, 0.0]), slice(None, None, -1))):
@@ -106,7 +106,7 @@ def axial_signature(outline: Points, end: int) -> Floats:
         walk[:, 0],
         walk[:, 1] / widths.max(),
         [-low / length, _log(np.abs(profiles[0] - profiles[1]).mean() / widths.max(), 0.02)],
-        (leans[0] + leans[1]) / 2,
+        (deviations[0] + deviations[1]) / 2,
         *ends,
     ]
     return np.concatenate(parts)
@@ -128,12 +128,12 @@ def _angles_from(origin: Points, side: Points, length: float) -> Floats:
     return np.asarray(np.arctan2(np.abs(at[:, 1]), forward))
 
 
-def _lean(side: Points) -> Floats:
-    """How much the side wobbles about its trend, and how lopsidedly, in each third and at three scales."""
+def _tangent_deviation(side: Points) -> Floats:
+    """The size and skew of the tangent's deviation from its trend, in each third of a side and at three scales."""
     step = np.diff(side[:, 0] + 1j * side[:, 1])
     trends = [smooth(step, sigma, closed=False) for sigma in (0.7, 2.5, 8, 24)]
     features = []
     for fine, coarse in pairwise(trends):
-        wobble = np.angle(fine * np.conj(coarse))[16:-16].reshape(3, -1)
-        features += [_log(np.abs(wobble).mean(axis=1), 0.01), 4 * np.cbrt((wobble**3).mean(axis=1))]
+        deviation = np.angle(fine * np.conj(coarse))[16:-16].reshape(3, -1)
+        features += [_log(np.abs(deviation).mean(axis=1), 0.01), 4 * np.cbrt((deviation**3).mean(axis=1))]
     return np.concatenate(features)

@@ -1,4 +1,4 @@
-"""From a network's belief to the chance that it is right, and whether that is worth a flag."""
+"""Calibrate a network's probability by Platt scaling, and decide whether the result should be flagged."""
 
 import json
 from dataclasses import dataclass
@@ -15,20 +15,20 @@ CONFIDENCE_FILE = Path(__file__).parent.parent / "networks/confidence.json"
 
 @dataclass(frozen=True)
 class Confidence:
-    """Fitted by `scripts/networks/calibrate.py`, on real leaves that the networks did not learn from."""
+    """Platt scaling, fitted by `scripts/networks/calibrate.py` on real leaves that the networks were not trained on."""
 
     slope: float
     offset: float
     least: float = 0.0
-    """A reading with less chance of being right is flagged."""
+    """A result whose calibrated probability is below this is flagged."""
 
     def chance(self, probability: Floats | float) -> Floats:
         return sigmoid(self.slope * log_odds(probability) + self.offset)
 
 
 def log_odds(probability: Floats | float) -> Floats:
-    held = np.clip(probability, 1e-3, 1 - 1e-3)
-    return np.asarray(np.log(held / (1 - held)))
+    clipped = np.clip(probability, 1e-3, 1 - 1e-3)
+    return np.asarray(np.log(clipped / (1 - clipped)))
 
 
 def is_doubtful(flag: Flag, probability: Floats | float) -> bool:

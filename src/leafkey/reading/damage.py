@@ -1,4 +1,4 @@
-"""Bites: where the blade falls short of the whole one that the layout network sees in it."""
+"""Find bites: where the outline lies inside the undamaged blade that the layout network predicts."""
 
 from dataclasses import dataclass
 
@@ -18,15 +18,21 @@ from leafkey.geometry.outline import (
 )
 from leafkey.reading.leaf import Leaf
 
-# As shares of the leaf's size: a bite is at least this deep, and ends where it is this shallow.
-_DEEP, _SHALLOW = 0.015, 0.005
-# The sinus behind a hooked tooth is less than this share of the blade, and less deep than a tear.
-_LEAST, _TEAR = 0.0025, 0.08
+# As a share of the leaf's size.
+_MIN_BITE_DEPTH = 0.015
+# A bite extends along the outline until its depth falls to this share (hysteresis).
+_BITE_END_DEPTH = 0.005
+# As a share of the blade's area. The sinus behind a hooked tooth is smaller than this.
+_MIN_BITE_AREA = 0.0025
+# A smaller gap still counts, as a tear, if it is deeper than this share of the leaf's size.
+_MIN_TEAR_DEPTH = 0.08
 # An edge is straight if the area between it and its chord is under this share of the chord's square.
-_STRAIGHT = 0.01
+_MAX_STRAIGHT_BULGE = 0.01
 _SAMPLES = 500
-# The two sides are alike where they differ by less than this share of the leaf's size.
-_ALIKE, _MIRROR_SHARE = 0.06, 0.5
+# The two sides are symmetric where they differ by less than this share of the leaf's size.
+_SYMMETRY_TOLERANCE = 0.06
+# The weight of the mirrored opposite side, against the network's prediction, in a restored margin.
+_MIRROR_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,18 +40,20 @@ class Bite:
     """A piece missing from the margin."""
 
     edge: Indices
-    """From lip to lip, as indices into the blade's outline."""
+    """The bitten edge from one end to the other, as indices into the blade's outline."""
     restored: Points
-    """The margin that was there, with a point for each of `edge`."""
+    """The estimated original margin, with a point for each of `edge`."""
     area: float
 
 
 def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
-    """`drawn` is the whole blade's outline as a person gave it."""
+    """The bites in a blade. `drawn`, a user's outline of the undamaged blade, replaces the network's prediction."""
     assert leaf.prediction
-    seen = leaf.prediction
-    whole, sure, least = (seen.whole, seen.surely_whole, _DEEP) if drawn is None else (drawn, drawn, _SHALLOW)
-    if not len(sure):
+    predicted = leaf.prediction
+    whole, certain, min_depth = (
+        (predicted.whole, predicted.surely_whole, _MIN_BITE_DEPTH) if drawn is None else (drawn, drawn, _BITE_END_DEPTH)
+    )
+    if not len(certain):
         return []
     count = len(leaf.blade)
     sampled = np.arange(0, count, 1 + count // _SAMPLES)
@@ -53,45 +61,54 @@ def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
         np.interp(np.arange(count), sampled, signed_distances(whole, leaf.blade[sampled]), period=count) / leaf.size
     )
     bites = []
-    for edge in runs(depths > _SHALLOW):
-        is_deep = depths[edge].max() > least and signed_distances(sure, leaf.blade[edge[::4]]).max() > least * leaf.size
+    for edge in runs(depths > _BITE_END_DEPTH):
+        is_deep = (
+            depths[edge].max() > min_depth
+            and signed_distances(certain, leaf.blade[edge[::4]]).max() > min_depth * leaf.size
+        )
         if is_deep and len(edge) < 0.8 * count:
-            lips = leaf.blade[edge[[0, -1]]]
-            between = arc(whole, nearest(whole, lips[0]), nearest(whole, lips[1]))
+            ends = leaf.blade[edge[[0, -1]]]
+            between = arc(whole, nearest(whole, ends[0]), nearest(whole, ends[1]))
             if len(between) < 0.7 * len(whole):
-                restored = resample_path(np.vstack([lips[0], between[1:-1], lips[1]]), len(edge))
+                restored = resample_path(np.vstack([ends[0], between[1:-1], ends[1]]), len(edge))
                 bites.append(_bite(leaf, edge, restored))
     if drawn is not None:
         return bites
-    bites = [bite for bite in bites if bite.area > _LEAST * area(leaf.blade) or depths[bite.edge].max() > _TEAR]
+    bites = [
+        bite
+        for bite in bites
+        if bite.area > _MIN_BITE_AREA * area(leaf.blade) or depths[bite.edge].max() > _MIN_TEAR_DEPTH
+    ]
     bites = [bite for bite in bites if not _is_blunt_base(leaf, bite)]
-    return [_like_the_other_side(leaf, bite, bites) for bite in bites]
+    return [_blended_with_mirror(leaf, bite, bites) for bite in bites]
 
 
 def _is_blunt_base(leaf: Leaf, bite: Bite) -> bool:
     """A bite is concave. A straight or convex edge across the base is that of a sessile leaf, or was cut."""
     edge = leaf.framed[bite.edge]
     along, across = np.ptp(edge, axis=0)
-    return bool(0 in bite.edge and along < across and signed_area(edge) > -_STRAIGHT * across**2)
+    return bool(0 in bite.edge and along < across and signed_area(edge) > -_MAX_STRAIGHT_BULGE * across**2)
 
 
 def _bite(leaf: Leaf, edge: Indices, restored: Points) -> Bite:
     return Bite(edge, restored, area(np.vstack([restored, leaf.blade[edge[::-1]]])))
 
 
-def _like_the_other_side(leaf: Leaf, bite: Bite, bites: list[Bite]) -> Bite:
-    """Where the stretch opposite is sound and its mirror image meets both lips, that has a say in the margin too."""
+def _blended_with_mirror(leaf: Leaf, bite: Bite, bites: list[Bite]) -> Bite:
+    """Blend in the mirror image of the opposite margin, if that is undamaged and meets both ends of the bite."""
     if 0 in bite.edge or leaf.apex_index in bite.edge:
         return bite
     opposite = side_indices(len(leaf.blade), leaf.apex_index)[int(bite.edge[0] < leaf.apex_index)]
-    mirrored, lips = leaf.mirrored(leaf.blade[opposite]), leaf.blade[bite.edge[[0, -1]]]
-    first, last = (nearest(mirrored, lip) for lip in lips)
+    mirrored, ends = leaf.mirrored(leaf.blade[opposite]), leaf.blade[bite.edge[[0, -1]]]
+    first, last = (nearest(mirrored, end) for end in ends)
     stretch = np.linspace(first, last, len(bite.edge)).round().astype(int)
-    misses = lips - mirrored[[first, last]]
-    if norm(misses).max() > _ALIKE * leaf.size or any(np.isin(opposite[stretch], one.edge).any() for one in bites):
+    offsets = ends - mirrored[[first, last]]
+    if norm(offsets).max() > _SYMMETRY_TOLERANCE * leaf.size or any(
+        np.isin(opposite[stretch], one.edge).any() for one in bites
+    ):
         return bite
-    from_mirror = mirrored[stretch] + np.linspace(misses[0], misses[1], len(stretch))
-    return _bite(leaf, bite.edge, bite.restored + _MIRROR_SHARE * (from_mirror - bite.restored))
+    from_mirror = mirrored[stretch] + np.linspace(offsets[0], offsets[1], len(stretch))
+    return _bite(leaf, bite.edge, bite.restored + _MIRROR_WEIGHT * (from_mirror - bite.restored))
 
 
 def with_bites_restored(blade: Points, bites: list[Bite]) -> Points:

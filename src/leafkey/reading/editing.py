@@ -1,4 +1,4 @@
-"""A leaf with its base, apex or outline put where a person says."""
+"""Apply a user's corrections to a leaf's base, apex or outline."""
 
 from dataclasses import replace
 
@@ -23,54 +23,58 @@ from leafkey.geometry.outline import (
 )
 from leafkey.imaging.view import View
 from leafkey.reading.leaf import Leaf, Petiole, cut_off, holes_in
-from leafkey.reading.orientation import ON_OUTLINE, apex_near, foot_of, orient, with_prediction
+from leafkey.reading.orientation import ON_OUTLINE, apex_near, orient, outline_start, with_prediction
 from leafkey.reading.segmentation.silhouette import Silhouette
 
-# As shares of the leaf's size. A point this far from the outline is a mistake.
-_FAR_OFF = 0.15
+# As a share of the leaf's size: a point further than this from the outline is rejected as a mistake.
+_MAX_POINT_DISTANCE = 0.15
+# As a share of the leaf's size.
 _WIDEST_PETIOLE = 0.12
 _SAME_END = "the base and the apex are at the same end of the leaf"
 
 
 def check_on_outline(leaf: Leaf, points: Points, name: str) -> None:
     for point in points.reshape(-1, 2):
-        if norm(leaf.whole - point).min() > _FAR_OFF * leaf.size:
+        if norm(leaf.whole - point).min() > _MAX_POINT_DISTANCE * leaf.size:
             raise CorrectionError(
                 f"the {name} is not on this leaf's edge; give pixels from the image's top left corner"
             )
 
 
 def with_ends(leaf: Leaf, base: Points | None, apex: Points | None) -> Leaf:
-    """An end that is not given stays, unless the other has taken its place."""
+    """The leaf with a new base, apex or both. An end that is not given is kept, unless the other has moved to it."""
     whole = leaf.whole
     if apex is not None:
-        if base is not None and norm(apex - base) < _FAR_OFF * leaf.size:
+        if base is not None and norm(apex - base) < _MAX_POINT_DISTANCE * leaf.size:
             raise CorrectionError(_SAME_END)
         check_on_outline(leaf, apex, "apex")
         if base is None:
             turned_round = norm(apex - leaf.base) < norm(apex - leaf.apex)
-            base = _foot_of_tip(whole, leaf) if turned_round else leaf.base
+            base = _base_if_reversed(whole, leaf) if turned_round else leaf.base
     assert base is not None
-    if distance_to(whole, base) > _FAR_OFF * leaf.size:
+    if distance_to(whole, base) > _MAX_POINT_DISTANCE * leaf.size:
         raise CorrectionError("the base is not on this leaf; give pixels from the image's top left corner")
     moved = leaf if np.allclose(base, leaf.base, atol=0.01) else _cut_at(leaf, whole, base, apex)
-    if apex is None and norm(base - leaf.base) < _FAR_OFF * leaf.size:
+    if apex is None and norm(base - leaf.base) < _MAX_POINT_DISTANCE * leaf.size:
         apex = leaf.apex
-    index = _apex_facing(moved, leaf) if apex is None else nearest(moved.blade, apex)
+    index = _apex_opposite_base(moved, leaf) if apex is None else nearest(moved.blade, apex)
     if min(index, len(moved.blade) - index) < 0.05 * len(moved.blade):
         raise CorrectionError(_SAME_END)
     return replace(moved, apex_index=index)
 
 
-def _apex_facing(moved: Leaf, earlier: Leaf) -> int:
-    """Once the base has moved, the apex is at the far end: the old base if they changed places, or else opposite."""
+def _apex_opposite_base(moved: Leaf, earlier: Leaf) -> int:
+    """The apex's index after the base has moved.
+
+    It is the point furthest from the new base if the ends were swapped, and otherwise halfway round the outline.
+    """
     if norm(moved.base - earlier.apex) < norm(moved.base - earlier.base):
         return apex_near(moved.blade, moved.blade[norm(moved.blade - moved.base).argmax()])
     return apex_near(moved.blade, moved.blade[len(moved.blade) // 2])
 
 
-def _foot_of_tip(whole: Points, leaf: Leaf) -> Points:
-    """Where what was taken for the apex meets the blade, if its sides run parallel as a petiole's do."""
+def _base_if_reversed(whole: Points, leaf: Leaf) -> Points:
+    """If the supposed apex is a petiole with parallel sides, the point where it joins the blade; otherwise the apex."""
     tip, count = nearest(whole, leaf.apex), len(whole)
     one, other = (whole[(tip + sign * np.arange(count // 3)) % count] for sign in (1, -1))
     widths, reach = norm(one - other), norm(one - leaf.apex)
@@ -80,13 +84,13 @@ def _foot_of_tip(whole: Points, leaf: Leaf) -> Points:
 
 
 def _cut_at(leaf: Leaf, whole: Points, base: Points, apex: Points | None) -> Leaf:
-    """Cut across the narrowest neck at `base`, if a stalk hangs there."""
+    """Move the base. If a petiole is attached there, cut it off across the narrowest neck."""
     count, gaps = len(whole), norm(whole - base)
     near = int(gaps.argmin())
     offsets = (np.arange(count) - near + count // 2) % count - count // 2
     across = gaps + gaps[near]
-    hanging = np.abs(offsets) * perimeter(whole) / count
-    necks = (hanging > np.maximum(2.2 * across, 0.02 * leaf.size)) & (across < _WIDEST_PETIOLE * leaf.size)
+    arc_lengths = np.abs(offsets) * perimeter(whole) / count
+    necks = (arc_lengths > np.maximum(2.2 * across, 0.02 * leaf.size)) & (across < _WIDEST_PETIOLE * leaf.size)
     for far in np.flatnonzero(necks)[gaps[necks].argsort()][:: max(1, int(necks.sum()) // 40)]:
         before, after = (near, int(far)) if offsets[far] > 0 else (int(far), near)
         piece = arc(whole, before, after)
@@ -100,12 +104,12 @@ def _cut_at(leaf: Leaf, whole: Points, base: Points, apex: Points | None) -> Lea
             petiole = Petiole.between(whole, before, after)
             return replace(leaf, blade=blade, petiole=petiole, holes=holes_in(blade, leaf.holes), inner_base=None)
     within = gaps[near] > ON_OUTLINE * leaf.size and contains(whole, base)
-    foot = foot_of(whole, base, leaf.apex if apex is None else apex, within)
-    return replace(leaf, blade=np.roll(whole, -foot, axis=0), petiole=None, inner_base=base if within else None)
+    start = outline_start(whole, base, leaf.apex if apex is None else apex, within)
+    return replace(leaf, blade=np.roll(whole, -start, axis=0), petiole=None, inner_base=base if within else None)
 
 
 def checked_outline(points: Points, pixel: float) -> Points:
-    """A person's polygon, clockwise and in even steps."""
+    """Validate a user's polygon, and resample it evenly and clockwise."""
     if len(points) < 3 or area(points) < 4 * pixel**2:
         raise CorrectionError("an outline needs at least three points, around some area")
     points = clockwise(points)
@@ -120,7 +124,10 @@ def checked_restored(leaf: Leaf, points: Points) -> Points:
 
 
 def with_outline(leaf: Leaf, outline: Points, view: View) -> Leaf:
-    """The outline is the blade's, unless it takes in the petiole too. The ends stay if they are still on it."""
+    """The leaf with a user's outline. The base and apex are kept if they still lie on it.
+
+    The outline is taken as the blade's, unless it includes the petiole too.
+    """
     outline = checked_outline(outline, leaf.pixel)
     holes, reach = holes_in(outline, leaf.holes), 4 * ON_OUTLINE * extent(outline)
     petiole = leaf.petiole

@@ -24,30 +24,30 @@ from leafkey.geometry.signature import axial_signature, bulk_signature, curvatur
 from leafkey.reading.segmentation.silhouette import gaps_among
 from leafkey.terms import Flag
 
-FEWEST_POINTS = 768
+MIN_OUTLINE_POINTS = 768
 _ALONG = np.linspace(0, 1, 33)
-# The network's midvein wavers by this share of its length on a straight leaf, and more on a broad one.
-_WAVER = 0.004
+# On a straight leaf the predicted midvein deviates by this share of its length, and on a broad one by more.
+_MIDVEIN_NOISE = 0.004
 
 
 @dataclass(frozen=True, eq=False)
 class LayoutPrediction:
-    """What the layout network made of a leaf. Only arrays, so that it is stored as it stands."""
+    """The layout network's prediction for a leaf. Every field is an array, so that it can be stored directly."""
 
     types: Floats
-    """The belief in each `LeafType`."""
+    """The probability of each `LeafType`."""
     axis_confidence: Floats
     several_probability: Floats
-    """That the outline holds more than one leaf."""
+    """The probability that the outline holds more than one leaf."""
     midvein: Points
     whole: Points
     """The blade's rough outline before any damage."""
     surely_whole: Points
-    """The part of that of which the network is sure."""
+    """The same outline at a higher probability threshold."""
     gaps: Points
     """A point in each hole that was there before any damage, as between lobes or leaflets that overlap."""
     leaflet_axes: Points
-    """Each leaflet's rough foot and tip."""
+    """Each leaflet's approximate base and tip."""
     leaflet_confidences: Floats
 
 
@@ -67,7 +67,7 @@ class Petiole:
 
     @property
     def insertion_width(self) -> float:
-        """Across the petiole just below the blade, clear of the flare into it."""
+        """The petiole's width just below the blade, clear of where it flares."""
         along = distances_along(self.outline)
         below = min(self.width, self.length / 3)
         one = self.outline[np.searchsorted(along, np.linspace(0.5, 1.5, 5) * below).clip(max=len(along) - 1)]
@@ -88,7 +88,7 @@ class Leaf:
     inner_base: Points | None = None
     """The base, where it lies within the outline: behind overlapping lobes, or on a peltate leaf."""
     prediction: LayoutPrediction | None = None
-    """None for an object that is no leaf."""
+    """None for an object that is not a leaf."""
 
     @property
     def base(self) -> Points:
@@ -114,15 +114,15 @@ class Leaf:
 
     @cached_property
     def _bend(self) -> Floats:
-        """How much of each of the `bows` the midvein has. It is straight if a person has put the axis elsewhere."""
+        """The midvein's coefficients for the `bows` basis. Zero (straight) if a user has moved the axis far off."""
         if self.prediction is None:
             return np.zeros(2)
         along, across = to_frame(self.prediction.midvein, self.base, self.apex).T
         if np.abs(across[[0, -1]]).max() > 0.15:
             return np.zeros(2)
         bend = np.linalg.lstsq(bows(along.clip(0, 1)), across)[0]
-        sag, waver = np.abs(bows(_ALONG) @ bend).max() + 1e-9, _WAVER * (1 + 2 * np.ptp(self.framed[:, 1]))
-        return np.asarray(bend * np.clip(sag / waver - 1, 0, 1))
+        sag, noise = np.abs(bows(_ALONG) @ bend).max() + 1e-9, _MIDVEIN_NOISE * (1 + 2 * np.ptp(self.framed[:, 1]))
+        return np.asarray(bend * np.clip(sag / noise - 1, 0, 1))
 
     @cached_property
     def framed_midvein(self) -> Points:
@@ -148,7 +148,7 @@ class Leaf:
         return np.asarray(np.column_stack([at, offset.imag]) / lengths[-1])
 
     def mirrored(self, points: Points) -> Points:
-        """Across the midvein's curve."""
+        """The points reflected across the curved midvein."""
         along, across = to_frame(points, self.base, self.apex).T
         vein = np.interp(along, _ALONG, self.framed_midvein[:, 1])
         slope = np.interp(along, _ALONG, np.gradient(self.framed_midvein[:, 1], _ALONG))
@@ -170,21 +170,21 @@ class Leaf:
 
     @cached_property
     def signature(self) -> Floats:
-        """The blade's outline as a vector, the same at any angle and size and in a mirror."""
+        """The blade's shape descriptor, invariant to rotation, scale and reflection."""
         return np.concatenate(
             [curvature_signature(self.blade), bulk_signature(self.blade), axial_signature(self.blade, self.apex_index)]
         )
 
 
 def bows(along: Floats) -> Floats:
-    """The two curves, a C and an S, of which a midvein from 0 to 1 is made."""
+    """The two basis functions of a midvein's curve on 0 to 1: one C-shaped and one S-shaped."""
     return np.column_stack([along * (1 - along), along * (1 - along) * (2 * along - 1)])
 
 
 def cut_off(outline: Points, before: int, after: int, base: Points) -> Points:
-    """The blade, from `base`, once the petiole from point `before` to point `after` is gone."""
+    """The blade's outline, starting at `base`, without the petiole between indices `before` and `after`."""
     blade = np.vstack([base, arc(outline, after, before)])
-    return resample(blade, max(FEWEST_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
+    return resample(blade, max(MIN_OUTLINE_POINTS, round(len(outline) * perimeter(blade) / perimeter(outline))))
 
 
 def holes_in(blade: Points, holes: tuple[Points, ...]) -> tuple[Points, ...]:

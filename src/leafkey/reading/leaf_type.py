@@ -8,8 +8,10 @@ from leafkey.reading.lobes import Lobe, palmate_lobes, pinnate_lobes
 from leafkey.reading.sides import Side
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, Flag, LeafType
 
-# The belief in a leaflet's tip: above the first it counts, and above the second there may be one.
-_TIP, _FAINT_TIP = 0.3, 0.15
+# A leaflet tip is counted above this probability.
+_SURE_TIP_PROBABILITY = 0.3
+# Too many tips between this and the above leave the count unknown.
+_POSSIBLE_TIP_PROBABILITY = 0.15
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Division:
 
 
 def division_of(leaf: Leaf, sides: tuple[Side, Side], chosen: LeafType | None = None) -> Division:
-    """The network says what kind of leaf it is; the lobes or leaflets that are then counted settle the type."""
+    """Classify a leaf. The network picks the broad class, and the count of lobes or leaflets then settles the type."""
     assert leaf.prediction
     probabilities = dict(zip(LeafType, leaf.prediction.types.tolist(), strict=True))
     kinds = (BLADE_TYPES, COMPOUND_TYPES, (LeafType.NEEDLE,), (LeafType.SCALE,))
@@ -37,7 +39,9 @@ def division_of(leaf: Leaf, sides: tuple[Side, Side], chosen: LeafType | None = 
     if leaf_type not in COMPOUND_TYPES:
         return Division(leaf_type, is_uncertain=is_uncertain)
     tips = leaf.prediction.leaflet_confidences
-    sure, possible = (int((tips > probability).sum()) for probability in (_TIP, _FAINT_TIP))
+    sure, possible = (
+        int((tips > probability).sum()) for probability in (_SURE_TIP_PROBABILITY, _POSSIBLE_TIP_PROBABILITY)
+    )
     count = sure if sure > 1 and possible - sure <= 0.25 * sure else None
     if count and not chosen and (count == 3) != (leaf_type is LeafType.TRIFOLIATE):
         others = (LeafType.TRIFOLIATE,) if count == 3 else COMPOUND_TYPES[1:]

@@ -1,4 +1,4 @@
-"""Part a compound leaf into its leaflets."""
+"""Split a compound leaf into its leaflets."""
 
 from dataclasses import replace
 
@@ -15,22 +15,23 @@ from leafkey.reading.orientation import orient, with_prediction
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
-_MOST_PX, _ROUGH_PX = 2200, 500
-# A stalk is less than this share as thick as the leaflet that it bears.
-_STALK = 0.22
-# A leaflet that meets others along more than this share of its edge is partly hidden, or hides one.
-_MOST_CONTACT = 0.22
+_MAX_TRACED_PX = 2200
+_LABEL_MAP_PX = 500
+# As a share of its leaflet's thickness. A morphological opening of this size removes the stalk.
+_MAX_STALK_THICKNESS = 0.22
+# A leaflet that touches others along more than this share of its edge is flagged as overlapped.
+_MAX_CONTACT_SHARE = 0.22
 
 
 def leaflets_of(leaf: Leaf, view: View, axes: Points) -> list[Leaf]:
-    """`axes` holds each leaflet's rough foot and tip. They come back in order from the base, clockwise."""
-    zoom, low = min(1 / leaf.pixel, _MOST_PX / leaf.size), leaf.blade.min(axis=0) - 3 * leaf.pixel
+    """The leaflets, in clockwise order from the leaf's base. `axes` holds each one's approximate base and tip."""
+    zoom, low = min(1 / leaf.pixel, _MAX_TRACED_PX / leaf.size), leaf.blade.min(axis=0) - 3 * leaf.pixel
     blade, *holes = ((line - low) * zoom for line in (leaf.blade, *leaf.holes))
     coverage = cover([blade], tuple((blade.max(axis=0) + 4).astype(int)[::-1]), holes, fineness=3)
-    step = max(max(coverage.shape) / _ROUGH_PX, 1)
+    step = max(max(coverage.shape) / _LABEL_MAP_PX, 1)
     inside = cv2.resize(coverage, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA) > 0.3
     pixels = (np.argwhere(inside)[:, ::-1] + 0.5) * step / zoom + low
-    framed = np.array([to_frame(pixels, foot, tip) for foot, tip in axes])
+    framed = np.array([to_frame(pixels, base, tip) for base, tip in axes])
     gaps = (
         np.hypot(framed[..., 0] - framed[..., 0].clip(0.1, 1), framed[..., 1]) * norm(axes[:, 1] - axes[:, 0])[:, None]
     )
@@ -40,14 +41,14 @@ def leaflets_of(leaf: Leaf, view: View, axes: Points) -> list[Leaf]:
     for number in norm(leaf.blade - axes[:, 1:]).argmin(axis=1).argsort():
         own, outer = owners == number, np.zeros_like(inside)
         outer[inside] = framed[number, :, 0] > 0.5
-        reach = max(1, round(_STALK * cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3).max()))
+        reach = max(1, round(_MAX_STALK_THICKNESS * cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3).max()))
         body = largest_region(own & (dilate(largest_region(erode(own, reach)), reach + 1) | outer))
         others = inside & ~own
         near = (dilate(body, 2) & ~(inside & ~body)).astype(np.float32)
         lines = trace(coverage * cv2.resize(near, coverage.shape[::-1])) if body.any() else []
         if lines and area(lines[0]) > 12:
             rim = body & ~erode(body, 1)
-            is_hidden = (rim & dilate(others, 1)).sum() > _MOST_CONTACT * rim.sum()
+            is_hidden = (rim & dilate(others, 1)).sum() > _MAX_CONTACT_SHARE * rim.sum()
             outline, *own_holes = (line / zoom + low for line in lines)
             flags = (*leaf.flags, *[Flag.OVERLAPPED] * bool(is_hidden))
             leaflets.append(_oriented(Silhouette(outline, tuple(own_holes), 1 / zoom, flags), view, axes[number, 1]))
@@ -55,7 +56,7 @@ def leaflets_of(leaf: Leaf, view: View, axes: Points) -> list[Leaf]:
 
 
 def _oriented(silhouette: Silhouette, view: View, tip: Points) -> Leaf:
-    """Which end is the apex is known from the whole leaf."""
+    """Orient a leaflet, with its apex at the `tip` that was found on the whole leaf."""
     leaflet = orient(silhouette, view)
     if norm(leaflet.apex - tip) > 0.25 * leaflet.size:
         whole = leaflet.whole

@@ -28,16 +28,16 @@ from leafkey.terms import COMPOUND_TYPES, LeafType
 
 WEIGHTS_FILE = Path(__file__).parent.parent / "networks/lobe_gaps.json"
 _EDGE_POINTS, _HOLE_POINTS = 600, 64
-# As a share of the midvein.
-_AT_BASE = 0.05
+# A hole is at the base if it reaches within this share of the midvein's length.
+_BASAL_ZONE = 0.05
 
 
 def eaten_holes(leaf: Leaf, is_divided: bool) -> list[Points]:
-    """`is_divided` says that the leaf has lobes or leaflets. Without any, only its base can close around a gap."""
+    """The holes that are damage. Unless a leaf `is_divided` into lobes or leaflets, only its base encloses gaps."""
     gaps = [
         hole
         for hole in proposed_gaps(leaf)
-        if (is_divided or to_frame(hole, leaf.base, leaf.apex)[:, 0].min() < _AT_BASE)
+        if (is_divided or to_frame(hole, leaf.base, leaf.apex)[:, 0].min() < _BASAL_ZONE)
         and gap_features(leaf, hole) @ _weights() > 0
     ]
     return [hole for hole in leaf.holes if not any(hole is gap for gap in gaps)]

@@ -13,11 +13,11 @@ from leafkey.reading.sides import Side
 LOBE_CUT = 0.25
 # Near the apex every tooth is cut a quarter of the way; a lobe's sinus must also be this share of the leaf.
 _MIN_SINUS_DEPTH = 0.028
-# A drawn-out tip leaves a hollow beside it that is deep, but wider open than a sinus.
+# The concavity beside an acuminate tip is deep, but opens at a wider angle than a sinus does.
 _WIDEST_SINUS = np.radians(135)
 _WIDEST_LONE_SINUS = np.radians(112)
-# Large teeth on a palmate lobe lie closer to its tip than this, seen from the base.
-_LOBE_SPACING = np.radians(22)
+# The angle at the base between two palmate lobe tips. Large teeth on a lobe lie closer to its tip.
+_MIN_LOBE_SPACING = np.radians(22)
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
         [
             notch
             for notch in side.notches(_MIN_SINUS_DEPTH * size)
-            if _cut(notch, side.to_midvein(notch.index)) > LOBE_CUT
-            and _opening(side.path, notch) < _WIDEST_SINUS
+            if _cut_share(notch, side.to_midvein(notch.index)) > LOBE_CUT
+            and _opening_angle(side.path, notch) < _WIDEST_SINUS
             and norm(side.path[notch.index]) > 0.08 * size
             and not side.is_bitten[notch.index]
         ]
@@ -57,7 +57,7 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     if all(len(notches) == 1 for notches in cuts):
         (left,), (right,) = cuts
         opposite = abs(sides[0].path[left.index, 0] - sides[1].path[right.index, 0]) < 0.15
-        narrow = _opening(sides[0].path, left) + _opening(sides[1].path, right) < 2 * _WIDEST_LONE_SINUS
+        narrow = _opening_angle(sides[0].path, left) + _opening_angle(sides[1].path, right) < 2 * _WIDEST_LONE_SINUS
         pointed = all(
             turning(side.path, len(side.path) // 30)[notch.left] > 0.9
             for side, (notch,) in zip(sides, cuts, strict=True)
@@ -67,7 +67,7 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
             return [[], []]
     return [
         [
-            Lobe(_pinnate_tip(side.path, start, notch), notch.index, _cut(notch, side.to_midvein(notch.index)))
+            Lobe(_pinnate_tip(side.path, start, notch), notch.index, _cut_share(notch, side.to_midvein(notch.index)))
             for start, notch in zip([0, *(n.index for n in notches[:-1])], notches, strict=True)
         ]
         for side, notches in zip(sides, cuts, strict=True)
@@ -76,7 +76,7 @@ def pinnate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
 
 def palmate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     """The lobes that radiate from the base on each side of the middle one, in equal numbers."""
-    found = [_radiating(side, size) for side in sides]
+    found = [_palmate_lobes_of_side(side, size) for side in sides]
     counts = sorted(map(len, found))
     pairs = counts[0] or min(counts[1], 1)
     return [
@@ -85,7 +85,7 @@ def palmate_lobes(sides: tuple[Side, Side], size: float) -> list[list[Lobe]]:
     ]
 
 
-def _radiating(side: Side, size: float) -> list[Lobe]:
+def _palmate_lobes_of_side(side: Side, size: float) -> list[Lobe]:
     path, notches = side.path, side.notches(0.5 * _MIN_SINUS_DEPTH * size)
     reach = norm(path)
     bearing = np.arctan2(-path[:, 1], path[:, 0])
@@ -93,14 +93,14 @@ def _radiating(side: Side, size: float) -> list[Lobe]:
     candidates = [_palmate_tip(path, start, end) for start, end in spans]
     tips = [len(path) - 1]
     for tip in sorted(candidates, key=lambda tip: -reach[tip]):
-        if reach[tip] > 0.3 * reach.max() and np.abs(bearing[tips] - bearing[tip]).min() > _LOBE_SPACING:
+        if reach[tip] > 0.3 * reach.max() and np.abs(bearing[tips] - bearing[tip]).min() > _MIN_LOBE_SPACING:
             tips.append(tip)
     lobes: list[Lobe] = []
     upper = tips[0]
     for tip in sorted(tips[1:], reverse=True):
         depth = -rise(path, tip, upper)
         notch = Notch(tip + int(depth.argmax()), tip, upper, float(depth.max()))
-        cut = _cut(notch, abs(cross(unit(path[upper]), path[notch.index])))
+        cut = _cut_share(notch, abs(cross(unit(path[upper]), path[notch.index])))
         if cut > LOBE_CUT and notch.depth > _MIN_SINUS_DEPTH * size:
             lobes.append(Lobe(tip, notch.index, cut))
             upper = tip
@@ -118,9 +118,9 @@ def _pinnate_tip(path: Points, start: int, notch: Notch) -> int:
     return start + int((norm(path[start : notch.index + 1] - neck) + rise(path, start, notch.index)).argmax())
 
 
-def _cut(notch: Notch, to_vein: Floats) -> float:
+def _cut_share(notch: Notch, to_vein: Floats) -> float:
     return notch.depth / max(notch.depth + float(to_vein), 1e-12)
 
 
-def _opening(path: Points, notch: Notch) -> float:
+def _opening_angle(path: Points, notch: Notch) -> float:
     return abs(float(angle_between(path[notch.left] - path[notch.index], path[notch.right] - path[notch.index])))

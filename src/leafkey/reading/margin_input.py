@@ -1,4 +1,4 @@
-"""What the margin network is shown of one blade: how its edge departs from ever smoother copies of itself."""
+"""The margin network's input: the differences between successive Gaussian smoothings of a blade's outline."""
 
 import numpy as np
 from numpy import fft
@@ -13,7 +13,11 @@ _BLURS = np.exp(-0.5 * (_SIGMAS[:, None] * 2 * np.pi * fft.fftfreq(POINTS)) ** 2
 
 
 def margin_features(blade: Points, apex: Points, pixel: float) -> Floats:
-    """At each scale, outward and toward the apex; then each point's place, the resolution and the raggedness."""
+    """The input channels, each with a value for every point of the resampled outline.
+
+    They are the outward displacement at each scale, the displacement toward the apex at each scale, the position
+    between base and apex, the log resolution, and the log ratio of perimeter to size.
+    """
     points, size = resample(blade, POINTS), extent(blade)
     curves = fft.ifft(fft.fft(as_complex(points)) * _BLURS)
     onward = np.roll(curves[1:], -1, axis=1) - np.roll(curves[1:], 1, axis=1)
@@ -21,8 +25,8 @@ def margin_features(blade: Points, apex: Points, pixel: float) -> Floats:
     away = (curves[:-1] - curves[1:]) * np.conj(onward) / np.maximum(np.abs(onward), 1e-9) / (step * _SIGMAS[1:, None])
     tip, index = int(np.clip(nearest(points, apex), 1, POINTS - 2)), np.arange(POINTS)
     along = np.where(index < tip, 1, -1) * away.real
-    facts = np.log([np.clip(size / pixel, 100, 900) / 400, step * POINTS / size / 3])
+    global_features = np.log([np.clip(size / pixel, 100, 900) / 400, step * POINTS / size / 3])
     place = np.interp(index, [0, tip, POINTS], [-1, 1, -1])
-    return np.vstack([np.arcsinh(10 * np.vstack([-away.imag, along])), place, np.outer(facts, np.ones(POINTS))]).astype(
-        np.float32
-    )
+    return np.vstack(
+        [np.arcsinh(10 * np.vstack([-away.imag, along])), place, np.outer(global_features, np.ones(POINTS))]
+    ).astype(np.float32)

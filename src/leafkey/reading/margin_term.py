@@ -1,4 +1,4 @@
-"""The margin term: the likeliest, by a small network, of those that the counted teeth and lobes allow."""
+"""Choose the margin term: the one that a small network rates highest among those that fit the teeth and lobes."""
 
 from dataclasses import dataclass
 
@@ -17,10 +17,15 @@ NETWORK = Network("margin")
 SMOOTH_TERMS = frozenset({Margin.ENTIRE, Margin.UNDULATE})
 LOBED_TERMS = frozenset({Margin.LOBATE, Margin.PINNATIFID})
 UNTOOTHED_TERMS = frozenset({Margin.SINUATE, Margin.ANGULAR}) | SMOOTH_TERMS | LOBED_TERMS
-# A blade shorter than the first shows no teeth reliably; below the second, it may hide fine ones.
-MIN_PX_FOR_TEETH, MIN_PX_FOR_ENTIRE = 150, 350
+# On a blade shorter than this, no teeth can be detected reliably.
+MIN_PX_FOR_TEETH = 150
+# On a blade shorter than this, fine teeth may be missed.
+MIN_PX_FOR_ENTIRE = 350
 _MIN_TOOTH_HEIGHT_PX = 1.6
-_CLEAR_TOOTH_PX, _TOO_MANY_FOR_FLAWS = 2, 60
+# A tooth higher than this is clearly resolved.
+_CLEAR_TOOTH_PX = 2
+# With this many clear teeth, the margin is toothed whatever the network predicts.
+_TEETH_TO_OVERRULE_NETWORK = 60
 # Lobes are cut "about halfway" between these shares, and either term fits.
 _ABOUT_HALFWAY = 0.4, 0.65
 
@@ -37,23 +42,23 @@ class MarginReading:
 
 
 def margin_probabilities(leaf: Leaf, network: Network) -> dict[Margin, float]:
-    seen = margin_features(leaf.blade, leaf.apex, leaf.pixel)
-    # Read backward, the outline is that of the leaf's other face.
-    probabilities = softmax(network(planes=np.stack([seen, seen[:, ::-1]]))[0]).mean(axis=0)
+    features = margin_features(leaf.blade, leaf.apex, leaf.pixel)
+    # Average with the reversed outline, which is that of the leaf turned over.
+    probabilities = softmax(network(planes=np.stack([features, features[:, ::-1]]))[0]).mean(axis=0)
     return dict(zip(Margin, probabilities.tolist(), strict=True))
 
 
 def read_margin(
     leaf: Leaf, teeth: list[Tooth], lobes: list[Lobe], chosen: Margin | None = None, teeth_are_given: bool = False
 ) -> MarginReading:
-    """`teeth` are all that is tooth-shaped. On a margin that the network finds smooth they are waves or flaws."""
+    """Classify the margin. `teeth` are candidates: if the network finds it smooth, they are waves or flaws."""
     if chosen in SMOOTH_TERMS and not teeth_are_given:
         return MarginReading([], [], is_toothed=False)
     probabilities, cut = margin_probabilities(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
     is_smooth = sum(probabilities[term] for term in SMOOTH_TERMS) > 0.5
     # The network can miss very fine teeth. Waves and flaws never come in such numbers.
     is_overruled = (
-        is_smooth and sum(tooth.height > _CLEAR_TOOTH_PX * leaf.pixel for tooth in teeth) >= _TOO_MANY_FOR_FLAWS
+        is_smooth and sum(tooth.height > _CLEAR_TOOTH_PX * leaf.pixel for tooth in teeth) >= _TEETH_TO_OVERRULE_NETWORK
     )
     is_smooth &= not is_overruled
     teeth = [] if is_smooth and not (teeth_are_given or chosen) else teeth

@@ -5,31 +5,37 @@ import numpy as np
 from leafkey.arrays import Floats, Indices, Points
 from leafkey.geometry.outline import arc, area, extent, norm, perimeter, runs, signed_area, smooth, to_frame
 
-# A petiole ends where it has grown this much wider than it was just below.
-_FLARE = 1.5
-# In cells of the network's maps: how far it may be out, and the least length of a petiole's two sides.
-_SLACK, _LEAST = 1.2, 2.0
-# A stub is narrower than the first share of the leaf's length, and than the second share of its width.
-_STUB_OF_LENGTH, _STUB_OF_WIDTH = 0.15, 0.6
+# A petiole ends where it becomes this many times as wide as it is just below.
+_FLARE_RATIO = 1.5
+# How far out the network's petiole boundary may be, in cells of its maps.
+_SLACK_CELLS = 1.2
+# The least length of a petiole's two sides together, in the same cells.
+_MIN_OUTLINE_CELLS = 2.0
+# A stub is narrower than this share of the leaf's length,
+_STUB_OF_LENGTH = 0.15
+# and narrower than this share of its width.
+_STUB_OF_WIDTH = 0.6
 
 
-def petiole_ends(outline: Points, odds: Floats, base: Points, cell: float, pixel: float) -> tuple[int, int] | None:
-    """The points of an evenly sampled outline between which the petiole lies, given its log odds at each."""
+def petiole_ends(outline: Points, logits: Floats, base: Points, cell: float, pixel: float) -> tuple[int, int] | None:
+    """The indices on an evenly sampled outline between which the petiole lies, given its logit at each point."""
     count = len(outline)
     per_cell = cell * count / perimeter(outline)
-    marked = [run for run in runs(smooth(odds.clip(-4, 4), max(per_cell, 1)) > 0) if len(run) < 0.9 * count]
+    marked = [run for run in runs(smooth(logits.clip(-4, 4), max(per_cell, 1)) > 0) if len(run) < 0.9 * count]
     if not marked:
         return None
     run = max(marked, key=lambda run: len(run) / (4 * cell + norm(outline[run] - base).min()))
-    if len(run) < _LEAST * per_cell:
+    if len(run) < _MIN_OUTLINE_CELLS * per_cell:
         return None
     # Walk down one side, pairing each point with the closest on the other.
-    steps = np.arange(-min(round(6 * per_cell), len(run) // 2 - 1), round(_SLACK * per_cell) + 1)
+    steps = np.arange(-min(round(6 * per_cell), len(run) // 2 - 1), round(_SLACK_CELLS * per_cell) + 1)
     after, before = (run[-1] + steps) % count, (run[0] - np.arange(steps[0], round(4 * per_cell) + 1)) % count
     gaps = norm(outline[after, None] - outline[before])
     widths = gaps.min(axis=1)
     usual = np.percentile(widths[steps <= 0], 40)
-    narrow = np.flatnonzero((widths <= _FLARE * usual + 0.3 * pixel) | (steps <= max(-2 * _SLACK * per_cell, steps[0])))
+    narrow = np.flatnonzero(
+        (widths <= _FLARE_RATIO * usual + 0.3 * pixel) | (steps <= max(-2 * _SLACK_CELLS * per_cell, steps[0]))
+    )
     ends = int(before[gaps[narrow[-1]].argmin()]), int(after[narrow[-1]])
     return ends if is_stalk(outline, *ends) else None
 

@@ -11,8 +11,10 @@ from leafkey.geometry.outline import side_indices
 from leafkey.reading.damage import Bite
 from leafkey.reading.leaf import Leaf
 
-# Below this depth a notch cannot be told from the pixel staircase; and below this share of the leaf, from a rough edge.
-_LEAST_DEPTH_PX, _LEAST_DEPTH = 0.6, 0.0014
+# A shallower notch cannot be told from the pixel staircase.
+_MIN_NOTCH_DEPTH_PX = 0.6
+# As a share of the leaf's size: a shallower notch cannot be told from a rough edge.
+_MIN_NOTCH_DEPTH = 0.0014
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,16 @@ class Side:
     blade_indices: Indices
     midvein: Points
     is_bitten: Mask
-    """For each point of the path."""
+    """Whether each point of the path is on a bite."""
     least_depth: float
-    """Of a notch that can be believed."""
+    """The least depth at which a notch is distinguishable from noise."""
 
     def notches(self, depth: float) -> list[Notch]:
-        """In order, each parted from the next by a rise of `depth`."""
-        return distinct_notches(self.path, self._hollows, depth)
+        """The notches at least `depth` deep, in order, each separated from the next by a rise of `depth`."""
+        return distinct_notches(self.path, self._concavities, depth)
 
     @cached_property
-    def _hollows(self) -> list[tuple[Notch, float]]:
+    def _concavities(self) -> list[tuple[Notch, float]]:
         return nested_concavities(self.path, self.least_depth)
 
     def to_midvein(self, at: Indices | int) -> Floats:
@@ -43,7 +45,7 @@ def sides_of(leaf: Leaf, bites: list[Bite]) -> tuple[Side, Side]:
     is_bitten = np.zeros(len(leaf.blade), bool)
     for bite in bites:
         is_bitten[bite.edge] = True
-    least_depth = max(_LEAST_DEPTH_PX * leaf.pixel, _LEAST_DEPTH * leaf.size) / leaf.axis_length
+    least_depth = max(_MIN_NOTCH_DEPTH_PX * leaf.pixel, _MIN_NOTCH_DEPTH * leaf.size) / leaf.axis_length
     left, right = (
         Side(leaf.framed[own] * [1, sign], own, leaf.framed_midvein * [1, sign], is_bitten[own], least_depth)
         for own, sign in zip(side_indices(len(leaf.blade), leaf.apex_index), (1, -1), strict=True)

@@ -11,19 +11,21 @@ from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import LOBE_CUT, Lobe
 from leafkey.reading.sides import Side
 
-# Among clear teeth, a bump this much lower than they are is roughness too.
+# A bump lower than this share of the height of the leaf's clear teeth is roughness.
 _MIN_RELATIVE_HEIGHT = 0.2
-# A wave in the margin turns less than a tooth does, over this share of the leaf's size.
+# The tip's turning angle is measured over this share of the leaf's size. A wave turns less there than a tooth.
 _TURN_REACH = 0.025
-_LESSER_SINUS = 0.55
-# The flare of the petiole is not margin.
-_CLEAR_OF_BASE = 0.05
+# A sinus under this share of the depth of its neighbours separates a subsidiary tooth from its primary.
+_SUBSIDIARY_SINUS_RATIO = 0.55
+# Within this share of the leaf's size from the base, the outline is the petiole's flare and has no teeth.
+_BASE_EXCLUSION = 0.05
 _MIN_TURN = np.radians(17)
-# As a share of its side of the blade.
+# The greatest length of one flank of a tooth that a user placed, as a share of its side of the blade.
 _WIDEST_FLANK = 0.06
 MANY_TEETH = 24
-# A projection this high, and cut as deeply as a lobe, is one even if it has no partner across the midvein.
-_LOBE_SIZED = 0.07
+# A projection higher than this share of the leaf's size, and cut as deeply as a lobe, is not a tooth, even if it has no
+# partner across the midvein.
+_MIN_LOBE_HEIGHT = 0.07
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Tooth:
     turn: float
     """How sharply the margin turns at the tip, in radians."""
     lean: float
-    """Where the tip stands over the tooth's foot: 0.5 in the middle, 1 above the upper sinus."""
+    """The tip's position along the chord between its sinuses: 0.5 in the middle, 1 above the upper sinus."""
     is_primary: bool = True
 
     def spans(self, index: int) -> bool:
@@ -52,7 +54,7 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
     size, floor = leaf.size / leaf.axis_length, sides[0].least_depth
 
     def sinuses(depth: float) -> list[list[Notch]]:
-        return [[n for n in side.notches(depth) if norm(side.path[n.index]) > _CLEAR_OF_BASE * size] for side in sides]
+        return [[n for n in side.notches(depth) if norm(side.path[n.index]) > _BASE_EXCLUSION * size] for side in sides]
 
     def read(notches: list[list[Notch]]) -> list[Tooth]:
         return [
@@ -70,7 +72,7 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
 
 
 def teeth_at(leaf: Leaf, sides: tuple[Side, Side], tips: Points, found: list[Tooth]) -> list[Tooth]:
-    """A tooth at each of the `tips` that a person gave. One that was `found` keeps the sinuses that it had."""
+    """A tooth at each of the `tips` that a user gave. One that was already `found` keeps its sinuses."""
     wanted = sorted({nearest(leaf.blade, tip) for tip in tips})
     teeth = []
     for number, side in enumerate(sides):
@@ -87,13 +89,17 @@ def teeth_at(leaf: Leaf, sides: tuple[Side, Side], tips: Points, found: list[Too
             below, above = max(below, tip - widest), min(above, tip + widest)
             start = below + int(rise(path, below, tip)[:-1].argmin()) if below < tip else tip - 1
             end = above - int(rise(path, tip, above)[:0:-1].argmin()) if tip < above else tip + 1
-            at, foot = np.array([tip]), PathSegments(np.array([start]), np.array([end]))
-            teeth += _teeth(leaf, side, number, foot, at, _turns(path, at, widest // 2, start, end))
+            at, chord = np.array([tip]), PathSegments(np.array([start]), np.array([end]))
+            teeth += _teeth(leaf, side, number, chord, at, _turning_angles(path, at, widest // 2, start, end))
     return _in_order(teeth, leaf.blade)
 
 
 def _in_order(teeth: list[Tooth], blade: Points) -> list[Tooth]:
-    ranked = (tooth for side in (0, 1) for tooth in _ranked([one for one in teeth if one.side == side], blade))
+    ranked = (
+        tooth
+        for side in (0, 1)
+        for tooth in _with_subsidiaries_marked([one for one in teeth if one.side == side], blade)
+    )
     return sorted(ranked, key=lambda tooth: tooth.tip)
 
 
@@ -110,8 +116,8 @@ def outside_teeth(blade: Points, teeth: list[Tooth]) -> Mask:
     keep = np.ones(len(blade) + 1, bool)
     if teeth:
         sinuses = np.sort([[at or len(blade) * one.side for at in (one.lower_sinus, one.upper_sinus)] for one in teeth])
-        feet = PathSegments(*sinuses.T)
-        keep[feet.indices[feet.rise(close(blade)) > 0]] = False
+        chords = PathSegments(*sinuses.T)
+        keep[chords.indices[chords.rise(close(blade)) > 0]] = False
         keep[sinuses] = True
     return keep[:-1]
 
@@ -124,57 +130,59 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
     bounds = np.array([0, *(notch.index for notch in notches), len(path) - 1])
     starts, ends, lobe_tips = bounds[:-1].copy(), bounds[1:].copy(), np.array([lobe.tip for lobe in lobes])
     is_lobe = ((starts[:, None] < lobe_tips) & (lobe_tips < ends[:, None])).any(axis=1)
-    # Next to the base or the apex there is no sinus, and the tooth is as long as its one clear flank allows.
+    # The first and last teeth have a sinus on one side only, so estimate their extent from that flank.
     starts[0] = max(ends[0] - 4 * max(ends[0] - notches[0].left, 2), ends[0] // 5)
     ends[-1] = min(ends[-1] - reach, starts[-1] + 2 * (notches[-1].right - starts[-1]))
     kept = ~is_lobe & (ends - starts >= 4)
     starts, ends, needed = starts[kept], ends[kept], np.array([1.5, *[1] * (len(notches) - 1), 2.2])[kept]
     tips = _tips(path, PathSegments(starts, ends), reach)
-    turns, bitten = _turns(path, tips, reach, starts, ends), np.append(0, np.cumsum(side.is_bitten))
-    is_lip = bitten.take(tips + reach, mode="clip") > bitten.take(tips - reach, mode="clip")
-    # A corner keeps its angle as one looks closer, where a smooth shoulder flattens.
+    turns, bitten = _turning_angles(path, tips, reach, starts, ends), np.append(0, np.cumsum(side.is_bitten))
+    is_near_bite = bitten.take(tips + reach, mode="clip") > bitten.take(tips - reach, mode="clip")
+    # A true corner keeps its turning angle at half the scale, whereas a smooth curve's angle shrinks.
     short = (np.minimum(tips - starts, ends - tips).clip(max=reach) // 2).clip(2)
-    near, far = (_turns(path, tips, own, 0, len(path) - 1) for own in (short, 2 * short))
-    kept = ~is_lip & (turns >= _MIN_TURN * needed) & ((needed == 1) | (near > np.maximum(0.66 * far, _MIN_TURN)))
-    kept &= norm(path[tips]) >= _CLEAR_OF_BASE * size
+    near, far = (_turning_angles(path, tips, own, 0, len(path) - 1) for own in (short, 2 * short))
+    kept = ~is_near_bite & (turns >= _MIN_TURN * needed) & ((needed == 1) | (near > np.maximum(0.66 * far, _MIN_TURN)))
+    kept &= norm(path[tips]) >= _BASE_EXCLUSION * size
     teeth = _teeth(leaf, side, number, PathSegments(starts[kept], ends[kept]), tips[kept], turns[kept])
-    highest = np.maximum(_LOBE_SIZED * size, LOBE_CUT * side.to_midvein(tips[kept])) * leaf.axis_length
+    highest = np.maximum(_MIN_LOBE_HEIGHT * size, LOBE_CUT * side.to_midvein(tips[kept])) * leaf.axis_length
     return [tooth for tooth, most in zip(teeth, highest.tolist(), strict=True) if tooth.height < most]
 
 
-def _teeth(leaf: Leaf, side: Side, number: int, feet: PathSegments, tips: Indices, turns: Floats) -> list[Tooth]:
+def _teeth(leaf: Leaf, side: Side, number: int, chords: PathSegments, tips: Indices, turns: Floats) -> list[Tooth]:
     points, length = as_complex(side.path), leaf.axis_length
-    foot = points[feet.ends] - points[feet.starts] + 1e-12
-    over = (points[tips] - points[feet.starts]) / foot
-    places = side.blade_indices[[tips, feet.starts, feet.ends]].T.tolist()
-    sizes = (-over.imag).clip(0) * abs(foot) * length, abs(foot) * length, feet.areas(side.path) * length**2
+    chord = points[chords.ends] - points[chords.starts] + 1e-12
+    over = (points[tips] - points[chords.starts]) / chord
+    places = side.blade_indices[[tips, chords.starts, chords.ends]].T.tolist()
+    sizes = (-over.imag).clip(0) * abs(chord) * length, abs(chord) * length, chords.areas(side.path) * length**2
     return [
-        Tooth(tip, lower, upper, number, *facts)
-        for (tip, lower, upper), facts in zip(places, np.array([*sizes, turns, over.real]).T.tolist(), strict=True)
+        Tooth(tip, lower, upper, number, *measures)
+        for (tip, lower, upper), measures in zip(places, np.array([*sizes, turns, over.real]).T.tolist(), strict=True)
     ]
 
 
-def _turns(path: Points, at: Indices, reach: Indices | int, start: Indices | int, end: Indices | int) -> Floats:
+def _turning_angles(
+    path: Points, at: Indices, reach: Indices | int, start: Indices | int, end: Indices | int
+) -> Floats:
     points = as_complex(path)
     before, after = points[np.maximum(at - reach, start)], points[np.minimum(at + reach, end)]
     return np.asarray(np.angle((after - points[at]) * (points[at] - before).conj()))
 
 
-def _tips(path: Points, feet: PathSegments, longest_reach: int) -> Indices:
-    """The point of each projection that is both high and sharp."""
-    starts, ends = feet.spread(feet.starts), feet.spread(feet.ends)
-    turns = _turns(path, feet.indices, ((ends - starts) // 4).clip(2, longest_reach), starts, ends)
-    is_inner = (feet.indices > starts) & (feet.indices < ends)
-    return feet.best(np.where(is_inner, turns.clip(0) * feet.rise(path).clip(0), -1))
+def _tips(path: Points, chords: PathSegments, longest_reach: int) -> Indices:
+    """The tip of each projection: the point that maximises height above the chord times turning angle."""
+    starts, ends = chords.spread(chords.starts), chords.spread(chords.ends)
+    turns = _turning_angles(path, chords.indices, ((ends - starts) // 4).clip(2, longest_reach), starts, ends)
+    is_inner = (chords.indices > starts) & (chords.indices < ends)
+    return chords.argmax(np.where(is_inner, turns.clip(0) * chords.rise(path).clip(0), -1))
 
 
 def _roughness(teeth: list[Tooth], depth: float, leaf: Leaf) -> float:
-    """The notch depth below which this margin is merely rough, judged from the teeth found at `depth`."""
+    """The notch depth below which this margin is merely rough, estimated from the teeth found at `depth`."""
     if len(teeth) < 4:
         return 0.0
     heights, widths = np.array([(tooth.height, tooth.width) for tooth in teeth]).T
     roughness = _MIN_RELATIVE_HEIGHT * float(np.percentile(heights, 75, weights=widths, method="inverted_cdf"))
-    # Fine teeth are evenly spaced, where a ragged edge has crowds of bumps and bare stretches.
+    # Fine teeth are evenly spaced, whereas a ragged edge has clusters of bumps between smooth stretches.
     narrow, wide = np.percentile(widths, [10, 80])
     if narrow < 12 * leaf.pixel and wide > 3 * narrow and depth < 2.2 * leaf.pixel:
         roughness = max(roughness, 1.5 * depth)
@@ -190,15 +198,15 @@ def _is_toothed(teeth: list[Tooth], floor: float, leaf: Leaf) -> bool:
     )
 
 
-def _ranked(teeth: list[Tooth], blade: Points) -> list[Tooth]:
-    """Mark as subsidiary a tooth that rides on a larger neighbour, parted from it by a lesser sinus."""
+def _with_subsidiaries_marked(teeth: list[Tooth], blade: Points) -> list[Tooth]:
+    """Mark the smaller of two neighbouring teeth as subsidiary if the sinus between them is unusually shallow."""
     tips, lower, upper = np.array([(one.tip, one.lower_sinus, one.upper_sinus) for one in teeth], int).reshape(-1, 3).T
     gaps = cross(unit(np.diff(blade[tips], axis=0)), blade[upper[:-1]] - blade[tips[:-1]])
     depths = (np.abs(gaps) * (upper[:-1] == lower[1:])).tolist()
     ranked = list(teeth)
     for n, depth in enumerate(depths):
         below, above = (max(depths[max(start, 0) : end], default=0) for start, end in ((n - 2, n), (n + 1, n + 3)))
-        if 0 < depth < _LESSER_SINUS * min(below or above, above or below):
+        if 0 < depth < _SUBSIDIARY_SINUS_RATIO * min(below or above, above or below):
             smaller = min(n, n + 1, key=lambda index: teeth[index].area)
             ranked[smaller] = replace(teeth[smaller], is_primary=False)
     return ranked

@@ -1,4 +1,4 @@
-"""Colour differences that shadows and exposure barely change."""
+"""A log opponent colour space, in which shadows and exposure barely change colour differences."""
 
 import cv2
 import numpy as np
@@ -18,12 +18,15 @@ LIGHT, GREEN, YELLOW = range(3)
 
 
 def opponent(pixels: Pixels, lift: float = 0) -> Floats:
-    """Log lightness, green against red, and yellow against blue, with black raised by `lift`."""
+    """Log lightness, green against red, and yellow against blue. `lift` is added to each channel before the log."""
     return cv2.transform(cv2.LUT(pixels, np.log(_TONES + np.float32(lift))), _OPPONENT)
 
 
 def lift_for(background: Floats) -> float:
-    """Enough to make a black background mid grey. Near black, logarithms magnify JPEG's ripples into leaf."""
+    """The `lift` that raises a black background to mid grey.
+
+    Near black, the logarithm amplifies JPEG artefacts until they are mistaken for leaf.
+    """
     return 2.5 * max(_DARK_GREY - float(background.min()), 0)
 
 

@@ -1,4 +1,4 @@
-"""Sharpen a coarse mask into sub-pixel outlines, looking only along its edge."""
+"""Refine a coarse mask into sub-pixel outlines, by alpha matting in a band along its edge."""
 
 from dataclasses import dataclass
 
@@ -26,21 +26,23 @@ from leafkey.reading.segmentation.silhouette import Silhouette, frame_flags
 # The finest teeth are about 1/500 of a leaf's length; more pixels than this add only time.
 MAX_TRACED_PX = 2200
 _MARGIN_PX, _SNAP_PX = 10, 6
-# As a distance between colours: a leaf no more unlike its background than this is left to the network.
-_FAINT = 40
-# In a mask shorter than this, few pixels are all leaf, and its colour is read again from closer.
-_SMALL_PX = 32
-_LEAST_SHED_PX, _MOST_BREAKS = 12, 12
+# An RGB distance. Where leaf and background differ by less, colour does not remove pixels from the network's mask.
+_MIN_CONTRAST = 40
+# A mask shorter than this has few pure leaf pixels, so its colour is estimated again at a higher resolution.
+_SMALL_MASK_PX = 32
+# The least weighted area of a detached part that is worth reconnecting.
+_MIN_DETACHED_PX = 12
+_MAX_RECONNECTIONS = 12
 
 
 @dataclass(frozen=True)
 class Patch:
-    """One object and a little of its surroundings, on a reduced image."""
+    """One object's mask in a padded bounding box, on the reduced image."""
 
     box: tuple[slice, slice]
     mask: Mask
     others: Mask
-    """What belongs to other objects."""
+    """The mask of the other objects in the box."""
 
     @classmethod
     def of(cls, labels: Indices, label: int, bounds: tuple[int, ...]) -> "Patch":
@@ -54,7 +56,7 @@ class Patch:
 
     @classmethod
     def around(cls, mask: Mask, all_objects: Mask, corner: Indices) -> "Patch":
-        """For one part of a larger patch, whose `corner` is given."""
+        """The patch for one part of a larger patch, whose top left `corner` is given."""
         own = cls.of(all_objects.view(np.uint8) + mask, 2, tuple(cv2.boundingRect(mask.view(np.uint8))))
         rows, columns = (slice(one.start + by, one.stop + by) for one, by in zip(own.box, corner[::-1], strict=True))
         return cls((rows, columns), own.mask, own.others)
@@ -67,9 +69,9 @@ class Patch:
 def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, possible: Mask | None = None) -> Silhouette:
     """Trace the object that `patch` marks on `small`, a reduced copy of the view.
 
-    Within `reach` of the mask's edge, each pixel is read as a mixture of the nearby leaf colour and the
-    nearby background colour. The outline runs where the mixture is half and half. The mask may first grow into what is
-    `possible` nearby.
+    Within `reach` of the mask's edge, each pixel is modelled as a mixture of the local leaf colour and the local
+    background colour (alpha matting), and the outline is the contour at alpha 0.5. If `possible` is given, the mask is
+    first snapped to colour edges, and may grow only where `possible` is true.
     """
     mask, others, reduced = patch.mask, patch.others, small[patch.box]
     size = np.array(view.pixels.shape[1::-1])
@@ -78,49 +80,49 @@ def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, possible: Ma
     low, high = (np.round(corner * zoom).astype(int) for corner in (patch.corner, patch.corner + mask.shape[::-1]))
     crop = pixels[low[1] : high[1], low[0] : high[0]]
     if possible is not None:
-        mask = _snapped(reduced, mask, others, possible)
-    if max(mask.shape) < _SMALL_PX + 2 * _MARGIN_PX and zoom.min() > 1.5:
+        mask = _snap_to_colour(reduced, mask, others, possible)
+    if max(mask.shape) < _SMALL_MASK_PX + 2 * _MARGIN_PX and zoom.min() > 1.5:
         closer = shrink(crop, 4 * max(mask.shape))
-        rough = resize_like(_coverage(crop, reduced, mask, others, reach)[0], closer) > 0.5
+        rough = resize_like(_alpha_matte(crop, reduced, mask, others, reach)[0], closer) > 0.5
         if rough.any():
             mask, others, reduced = rough, resize_like(others.astype(np.float32), closer) > 0.5, closer
 
-    coverage, leaf, background = _coverage(crop, reduced, mask, others, reach)
-    outlines = _traced_whole(coverage, mask)
+    coverage, leaf, background = _alpha_matte(crop, reduced, mask, others, reach)
+    outlines = _trace_connected(coverage, mask)
     if not outlines or area(outlines[0]) < 0.3 * mask.mean() * coverage.size:
         # Too little contrast to improve on the mask.
         outlines = trace(resize_like(mask.astype(np.float32), crop))
-    hollows = [line for line in outlines[1:] if area(line) >= max(MIN_HOLE_PX2 / step.prod(), MIN_HOLE_PX2 / 2)]
+    inner_contours = [line for line in outlines[1:] if area(line) >= max(MIN_HOLE_PX2 / step.prod(), MIN_HOLE_PX2 / 2)]
     outer, *holes = (
         (line + low + 0.5) * step - 0.5
-        for line in (outlines[0], *true_holes(crop, outlines[0], hollows, leaf, background))
+        for line in (outlines[0], *true_holes(crop, outlines[0], inner_contours, leaf, background))
     )
     pixel = float(step.mean())
     return Silhouette(outer, tuple(holes), pixel, frame_flags(outer, view.pixels.shape, pixel))
 
 
-def _snapped(small: Pixels, mask: Mask, others: Mask, possible: Mask) -> Mask:
-    """A network's mask rounds off spines and notches. The colours near its edge mend it."""
+def _snap_to_colour(small: Pixels, mask: Mask, others: Mask, possible: Mask) -> Mask:
+    """Correct the mask's edge by colour, since the network rounds off spines and notches."""
     colours = small.astype(np.float32)
     background = local_mean(colours, ~dilate(mask | others, 2) + np.float32(1e-3) * ~mask, 5)
     span = local_mean(colours, erode(mask, 1) + np.float32(1e-2) * mask, 4) - background
     strength = dot(span, span)
-    mixture = dot(colours - background, span) / np.maximum(strength, _FAINT**2)
+    mixture = dot(colours - background, span) / np.maximum(strength, _MIN_CONTRAST**2)
     added = (mixture > 0.5) & possible & dilate(mask, _SNAP_PX) & ~dilate(others, 2)
-    lost = (mixture < 0.15) & (strength > _FAINT**2) & ~erode(mask, _SNAP_PX)
-    # A stalk too faint to show must stay, if anything hangs on it.
+    lost = (mixture < 0.15) & (strength > _MIN_CONTRAST**2) & ~erode(mask, _SNAP_PX)
+    # Keep a low-contrast stalk if removing it would disconnect part of the leaf.
     for kept in ((mask | added) & ~lost, (mask | added) & ~(lost & dilate(erode(mask, 2), 2))):
         if ((snapped := largest_region(kept)) & mask).sum() > 0.995 * (kept & mask).sum() > 0:
             return snapped
     return largest_region(mask | added)
 
 
-def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int) -> tuple[Floats, Floats, Floats]:
-    """The share of each pixel of `crop` that is leaf; and the usual colours of the leaf and of its background."""
+def _alpha_matte(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int) -> tuple[Floats, Floats, Floats]:
+    """The alpha matte of `crop` (the share of each pixel that is leaf), and the median leaf and background colours."""
     colours = small.astype(np.float32)
     near, bare, core = dilate(mask, reach), ~dilate(mask | others, 1), erode(mask, 1)
     outside = local_mean(colours, bare.astype(np.float32) + 1e-3 * ~mask, 2.5)
-    # A thin stalk has no core, and its most distinct pixels stand in for one.
+    # A thin stalk vanishes under erosion, so its colour comes from the pixels that differ most from the background.
     distinct = dot(unlike := colours - outside, unlike) / 255**2
     span = local_mean(colours, mask * (core + 0.3 * distinct + 1e-5), 2.0) - outside
 
@@ -135,9 +137,11 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int)
         for fine, rough in zip(crop.shape, mask.shape, strict=False)
     )
     source = down[rows] * mask.shape[1] + across[columns]
-    spans, grounds = (own.reshape(-1, 3).take(source, axis=0) for own in (span, outside))
+    spans, backgrounds = (own.reshape(-1, 3).take(source, axis=0) for own in (span, outside))
     tones = np.ones(3, np.float32)
-    coverage.ravel()[band] = ((crop[rows, columns] - grounds) * spans @ tones / (spans**2 @ tones).clip(50)).clip(0, 1)
+    coverage.ravel()[band] = ((crop[rows, columns] - backgrounds) * spans @ tones / (spans**2 @ tones).clip(50)).clip(
+        0, 1
+    )
 
     leaf, background = (np.median(sampled(small, own, 500), axis=0) for own in (mask, dilate(mask, reach + 3) & bare))
     if (specks := pinholes(crop, interior, leaf, background)) is not None:
@@ -146,26 +150,27 @@ def _coverage(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: int)
     return coverage, leaf, background
 
 
-def _traced_whole(coverage: Floats, mask: Mask) -> list[Points]:
-    """Stalks too faint to reach half coverage are mended, since they would shed the petiole or the leaflets."""
+def _trace_connected(coverage: Floats, mask: Mask) -> list[Points]:
+    """Trace the matte, raising it along stalks whose alpha is below 0.5, so that petiole and leaflets stay attached."""
     covered = resize_like(coverage, mask) > 0.6
     zoom = np.array(mask.shape[::-1]) / coverage.shape[::-1]
-    for attempt in range(_MOST_BREAKS):
+    for attempt in range(_MAX_RECONNECTIONS):
         outlines = trace(coverage)
         body = fill([(line + 0.5) * zoom - 0.5 for line in outlines[:1]], mask.shape)
-        if not (shed := _shed(mask, body, covered)).any():
+        if not (detached := _detached_parts(mask, body, covered)).any():
             break
         if attempt:
-            weak = dilate(mask & dilate(body, 4) & dilate(shed, 4), 1)
+            weak = dilate(mask & dilate(body, 4) & dilate(detached, 4), 1)
         else:
             stalks = mask & ~dilate(erode(mask, 2), 2)
-            weak = mask & dilate(shed, 5) & (dilate(stalks, 2) | ~dilate(covered, 1))
+            weak = mask & dilate(detached, 5) & (dilate(stalks, 2) | ~dilate(covered, 1))
         coverage = np.maximum(coverage, resize_like(0.85 * weak.astype(np.float32), coverage))
     return outlines
 
 
-def _shed(mask: Mask, body: Mask, covered: Mask) -> Mask:
+def _detached_parts(mask: Mask, body: Mask, covered: Mask) -> Mask:
+    """The sizeable connected components of `mask` that the traced `body` misses."""
     count, parts = cv2.connectedComponents((apart := mask & ~dilate(body, 3)).view(np.uint8))
-    # A faint speck beside the margin is JPEG's ringing, not the end of a stalk.
-    is_large = np.bincount(parts[apart], 1 + 3 * covered[apart], count) >= _LEAST_SHED_PX
+    # Weight well-covered pixels more: a faint speck beside the margin is JPEG ringing, not the end of a stalk.
+    is_large = np.bincount(parts[apart], 1 + 3 * covered[apart], count) >= _MIN_DETACHED_PX
     return np.asarray(is_large[parts.astype(int)]) if is_large.any() else apart & False

@@ -1,4 +1,4 @@
-"""What the sheet network is shown."""
+"""The segmentation network's input."""
 
 import cv2
 import numpy as np
@@ -8,20 +8,20 @@ from leafkey.geometry.raster import border, dot
 from leafkey.reading.segmentation.colour import opponent
 
 PLANES = 5
-# In log colour: the difference at which a plane is half way to white.
-_CLEAR = 0.2
+# The distance in log colour at which a contrast channel reaches half of its range.
+_HALF_SATURATION_DISTANCE = 0.2
 
 
 def with_contrast(picture: Pixels) -> Pixels:
-    """Red, green and blue; then how unlike each pixel is to the frame's usual colour, and to the whole picture's."""
+    """Red, green and blue, then each pixel's colour distance from the border's median and from the image's median."""
     colours, planes = opponent(picture, lift=20), list(cv2.split(picture))
     for sample in (border(colours[2:-2:4, 2:-2:4]), colours[::8, ::8].reshape(-1, 3)):
         apart = cv2.subtract(colours, np.append(np.median(sample, axis=0), 0).astype(float))
         distance = cv2.sqrt(dot(apart, apart))
-        planes.append((255 * distance / (distance + _CLEAR)).astype(np.uint8))
+        planes.append((255 * distance / (distance + _HALF_SATURATION_DISTANCE)).astype(np.uint8))
     return np.stack(planes)
 
 
 def centred(planes: Pixels) -> Floats:
-    """From -1 to 1."""
+    """The channels scaled to the range -1 to 1."""
     return planes / np.float32(128) - 1

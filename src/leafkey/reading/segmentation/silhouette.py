@@ -1,4 +1,4 @@
-"""What segmentation hands on."""
+"""The result of segmentation: an object's outline and holes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from leafkey.arrays import Points
 from leafkey.geometry.outline import area, extent, norm, resample, turning
 from leafkey.terms import Flag
 
-_LEAST_GAP = 1e-4
+# As a share of the outline's area.
+_MIN_GAP_AREA = 1e-4
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,15 @@ class Silhouette:
 
 def gaps_among(holes: tuple[Points, ...], outline: Points) -> tuple[Points, ...]:
     """The holes that are large enough to be part of the leaf's shape, as those between leaflets are."""
-    least = _LEAST_GAP * area(outline) if holes else 0
+    least = _MIN_GAP_AREA * area(outline) if holes else 0
     return tuple(hole for hole in holes if area(hole) >= least)
 
 
 def frame_flags(outline: Points, shape: tuple[int, ...], pixel: float) -> tuple[Flag, ...]:
-    """A leaf that touches the frame meets it at a point or a tangent; one that is cut off, at two corners."""
+    """Flag a leaf at the image's border. One that only touches it does so at a point or a tangent.
+
+    One that is cut off runs along the border, with a corner at each end.
+    """
     size = np.array(shape[1::-1])
     if outline.min() > pixel and (outline.max(axis=0) < size - 1 - pixel).all():
         return ()

@@ -1,4 +1,4 @@
-"""Part a clump of leaves, along the seams that the sheet network sees or at narrow necks."""
+"""Split a clump of touching leaves by watershed, along the seams that the network predicts or at narrow necks."""
 
 from collections.abc import Callable
 
@@ -9,49 +9,60 @@ from leafkey.arrays import Floats, Indices, Mask, sigmoid
 from leafkey.geometry.raster import depth_in, dilate
 from leafkey.reading.confidence import log_odds
 
-# A clump is cut wherever a seam is as likely as the first. A neck with no seam counts as one of the second belief.
-_FAINT_SEAM, _BARE_NECK = 0.15, 0.1
-# The cut stays if the seam's log odds, and those that the clump is several leaves, add up. Leaflets have seams too.
-_CLUMP_WEIGHT, _ENOUGH, _PLAINEST_SEAM = 0.8, -1.5, 0.85
-# A leaf's core is at least this share as thick as the thickest, and a neck at most this share as thick as its cores.
-_THINNEST, _NECK = 0.18, 0.65
+# Pixels above this seam probability are removed before the distance transform, and so propose a cut.
+_MIN_SEAM_PROBABILITY = 0.15
+# The seam probability assigned to a neck where the network sees no seam.
+_NECK_SEAM_PROBABILITY = 0.1
+# Leaflets have seams too, so a cut's score is its seam logit plus this times the logit of several leaves.
+_SEVERAL_LEAVES_WEIGHT = 0.8
+# Regions are merged again if their cut scores less than this.
+_MIN_CUT_LOGIT = -1.5
+_MAX_SEAM_PROBABILITY = 0.85
+# As a share of the clump's greatest thickness.
+_MIN_MARKER_THICKNESS = 0.18
+# As a share of the thickness of the markers that the neck joins.
+_MAX_NECK_THICKNESS = 0.65
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def split_clump(clump: Mask, seam_odds: Floats, several_probability: Callable[[], float]) -> list[Mask]:
-    seams = sigmoid(seam_odds)
-    depth = depth_in(clump & ~dilate(seams > _FAINT_SEAM, 1))
-    labels, is_core = watershed_markers(depth)
-    if is_core.sum() < 2:
+def split_clump(clump: Mask, seam_logits: Floats, several_probability: Callable[[], float]) -> list[Mask]:
+    seams = sigmoid(seam_logits)
+    depth = depth_in(clump & ~dilate(seams > _MIN_SEAM_PROBABILITY, 1))
+    labels, is_marker = watershed_markers(depth)
+    if is_marker.sum() < 2:
         return [clump]
-    owners = _watershed((np.cumsum(is_core) * is_core)[labels], depth, clump)
+    owners = _watershed((np.cumsum(is_marker) * is_marker)[labels], depth, clump)
     highest = cv2.dilate(owners.astype(np.float32), _NEIGHBOURS).astype(int)
     meeting = (owners > 0) & (highest > owners)
     pairs, which = np.unique([owners[meeting], highest[meeting]], axis=1, return_inverse=True)
     probabilities = np.bincount(which, cv2.dilate(seams, np.ones((5, 5), np.uint8))[meeting]) / np.bincount(which)
-    odds = log_odds(probabilities.clip(_BARE_NECK, _PLAINEST_SEAM)) + _CLUMP_WEIGHT * log_odds(several_probability())
-    groups = np.arange(is_core.sum() + 1)
-    for one, other in pairs.T[odds < _ENOUGH]:
+    logits = log_odds(
+        probabilities.clip(_NECK_SEAM_PROBABILITY, _MAX_SEAM_PROBABILITY)
+    ) + _SEVERAL_LEAVES_WEIGHT * log_odds(several_probability())
+    groups = np.arange(is_marker.sum() + 1)
+    for one, other in pairs.T[logits < _MIN_CUT_LOGIT]:
         groups[groups == groups[one]] = groups[other]
     pieces = [groups[owners] == group for group in np.unique(groups[1:])]
-    # A patch that lies wholly within the rest is a lesion.
+    # A region that is wholly enclosed by the others is a lesion, not a leaf.
     return pieces if all((piece & dilate(~clump, 1)).any() for piece in pieces) else [clump]
 
 
 def watershed_markers(depth: Floats) -> tuple[Indices, Mask]:
-    """The deep parts, by number, and which of them are thick enough to be leaves or leaflets."""
-    return max((_cores(depth, share) for share in (0, 0.3, 0.5)), key=lambda cores: cores[1].sum())
+    """Labelled regions of the thresholded distance transform, and which are thick enough to be leaves or leaflets."""
+    return max((_markers_at(depth, share) for share in (0, 0.3, 0.5)), key=lambda markers: markers[1].sum())
 
 
-def _cores(depth: Floats, share: float) -> tuple[Indices, Mask]:
+def _markers_at(depth: Floats, share: float) -> tuple[Indices, Mask]:
     deepest = float(depth.max())
     count, labels = cv2.connectedComponents((depth > share * deepest).view(np.uint8), connectivity=4)
-    return labels, np.bincount(labels[depth >= max(max(share / _NECK, _THINNEST) * deepest, 2)], minlength=count) > 0
+    return labels, np.bincount(
+        labels[depth >= max(max(share / _MAX_NECK_THICKNESS, _MIN_MARKER_THICKNESS) * deepest, 2)], minlength=count
+    ) > 0
 
 
-def _watershed(cores: Indices, depth: Floats, clump: Mask) -> Indices:
-    """Each core spreads over the deeper parts first, so that two meet where the clump is narrowest."""
-    owners = cores.astype(np.float32)
+def _watershed(markers: Indices, depth: Floats, clump: Mask) -> Indices:
+    """Marker-based watershed on the distance transform, so that regions meet where the clump is narrowest."""
+    owners = markers.astype(np.float32)
     for level in (*np.linspace(depth.max() / 2, 0, 12), -1):
         free = clump & (depth > level)
         while (reached := free & (owners == 0) & ((grown := cv2.dilate(owners, _NEIGHBOURS)) > 0)).any():
