@@ -1,1 +1,1 @@
-"""From evidence to ranked species, verdicts and reasons."""
+"""Species identification: descriptors, classifiers, calibration and explanations."""

@@ -19,14 +19,16 @@ from leafkey.species.places import Position, is_covered, position_of
 from leafkey.species.table import genus_of, in_words, lookup, with_article
 from leafkey.terms import SPOILING_FLAGS, Continent, Flag, MethodName, Verdict
 
-# Planted trees are everywhere, so being native to a continent counts for only this factor.
-NATIVE_ODDS = 3.0
+# Planted trees are everywhere, so being native to the continent raises the prior by only this factor.
+_NATIVE_PRIOR_FACTOR = 3.0
 # If a checklist's species together have less than this probability, the leaf is likely none of them.
 _MIN_LISTED_SHARE = 0.1
-# The first candidates are compared with each other; a harmful plant among them, or this likely, is warned of.
-_RIVALS, _LIVE = 5, 0.02
-# Thumbnails that differ by less than this, in grey levels, are of one photo.
-_SAME_PHOTO = 2.5
+# This many leading candidates are compared with each other. A harmful plant among them triggers a warning.
+_TOP_RIVALS = 5
+# So does a total probability of harmful plants of at least this.
+_WARNING_PROBABILITY = 0.02
+# Thumbnails whose mean absolute difference is below this, in grey levels, are copies of one photo.
+_DUPLICATE_THUMBNAIL_DIFFERENCE = 2.5
 _ADVICE_WITHOUT_TOUCHING = (
     "Without touching the plant, add a photo of another part of it where it grows.",
     "Keep your distance, and use the camera's zoom to show how the leaves are arranged.",
@@ -35,31 +37,75 @@ _ADVICE_WITHOUT_TOUCHING = (
 
 @dataclass(frozen=True)
 class Candidate:
+    """One species in the ranked list of an identification.
+
+    Attributes
+    ----------
+    species : str
+        The name as the model spells it; for the built-in model, the Latin name.
+    probability : float
+        The calibrated probability, to four decimals, given that the tree is one of the model's species. It
+        includes the effect of any place, region or checklist.
+    common_name : str or None
+        None if the species table has none.
+    agrees : list of str
+        The leaf's traits that fit this species, in words. One that fits all of the first five candidates is left out.
+    differs : list of str
+        The leaf's traits that do not fit this species, each with what is usual for it.
+    field_marks : str or None
+        How to recognise the species in the field. They are model-labelled, not taken from a flora. If the answer has
+        a warning, those that need the plant to be handled are left out.
+    from_name_alone : bool
+        True if the model was trained on no image of the species, and scores it from its name and its relatives.
+    """
+
     species: str
     probability: float
     common_name: str | None
     agrees: list[str]
     differs: list[str]
     field_marks: str | None = None
-    """Model-labelled."""
     from_name_alone: bool = False
-    """The model has seen no image of it, and goes by its name and its relatives."""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The result of identifying one tree.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        The rank at which the answer is reliable: species, genus or unknown.
+    name : str or None
+        The species or genus of the verdict; None if it is unknown.
+    summary : str
+        The verdict in a sentence or two, after the warning if there is one.
+    candidates : list of Candidate
+        The likeliest species, best first, whatever the verdict.
+    tell_apart : str or None
+        How to distinguish the two likeliest species. None if the model or the checklist allows only one.
+    advice : list of str
+        What further photos would help. Empty if the verdict is a species.
+    method : MethodName
+        The method of the model that answered.
+    notes : list of str
+        Anything else that affected the answer, such as the use of a place.
+    common_name : str or None
+        The common name for `name`, if there is one.
+    warning : str or None
+        Set if the plant may be harmful to touch.
+    """
+
     verdict: Verdict
     name: str | None
     summary: str
     candidates: list[Candidate]
     tell_apart: str | None
     advice: list[str]
-    """What would help, when the verdict is not a species."""
     method: MethodName
     notes: list[str]
     common_name: str | None
     warning: str | None
-    """That the plant may harm on touch. The summary begins with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +131,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class NamingOptions:
-    """What a person has said about the answer that they want."""
+    """The user's options for an identification."""
 
     top: int = 5
     only: Collection[str] | None = None
@@ -116,12 +162,12 @@ def conclude(
     photos: Sequence[Evidence], model: Model, options: NamingOptions, notes: Sequence[str] = ()
 ) -> list[Answer]:
     """The joint answer for photos of one tree, explained once against each one's traits."""
-    species, distinct, listed = model.species, _without_copies(photos), options.listed(model.species)
-    odds, place_notes = _odds(photos, model, options)
-    scores, calibration, unlisted = _pooled(distinct, model, odds)
+    species, distinct, listed = model.species, _without_duplicates(photos), options.listed(model.species)
+    prior, place_notes = _prior(photos, model, options)
+    scores, calibration, unlisted = _pooled(distinct, model, prior)
     plausible = unlisted[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
     if options.region:
-        unlisted = unlisted * [NATIVE_ODDS if options.region in lookup(name).native else 1 for name in species]
+        unlisted = unlisted * [_NATIVE_PRIOR_FACTOR if options.region in lookup(name).native else 1 for name in species]
     probabilities = unlisted * listed / unlisted[listed].sum()
     best_score = float(scores[listed].max()) if plausible else -np.inf
     unseen = model.profiles.leaves == 0
@@ -130,14 +176,14 @@ def conclude(
     ranked = ranked[listed[ranked]]
 
     summary = _summary(verdict, name, probability, familiar=best_score >= calibration.familiar_score)
-    if len(genera := _genera_of_each(distinct, model, odds)) > 1:
+    if len(genera := _genera_of_each(distinct, model, prior)) > 1:
         verdict, name = Verdict.UNKNOWN, None
         kinds = " and ".join(with_article(in_words(genus)) for genus in genera)
         summary = f"These leaves disagree: they look like {kinds}. They may not be from one tree."
-    # Neither a checklist nor a place makes poison ivy safe.
+    # Also check without the location prior or the checklist, so that neither can suppress a warning of poison ivy.
     anywhere = _pooled(distinct, model, np.ones(len(species)))[2]
-    each = [_pooled([one], model, odds)[2] for one in distinct] if len(distinct) > 1 else []
-    warning = _warning(species, ranked[:_RIVALS], [anywhere, probabilities, *each])
+    each = [_pooled([one], model, prior)[2] for one in distinct] if len(distinct) > 1 else []
+    warning = _warning(species, ranked[:_TOP_RIVALS], [anywhere, probabilities, *each])
     notes = [*notes, *place_notes]
     if len(distinct) < len(photos):
         notes.append("Copies of one photo were counted once.")
@@ -155,7 +201,7 @@ def conclude(
                 lookup(species[label]).marks(may_touch=not warning) or None,
                 bool(unseen[label]),
             )
-            for label, reasons in zip(shown, compare(traits, model, shown, ranked[:_RIVALS].tolist()), strict=True)
+            for label, reasons in zip(shown, compare(traits, model, shown, ranked[:_TOP_RIVALS].tolist()), strict=True)
         ]
 
     return [
@@ -175,8 +221,8 @@ def conclude(
     ]
 
 
-def _pooled(photos: Sequence[Evidence], model: Model, odds: Floats) -> tuple[Floats, Calibration, Floats]:
-    """The mean scores, the calibration that judges them, and the probabilities."""
+def _pooled(photos: Sequence[Evidence], model: Model, prior: Floats) -> tuple[Floats, Calibration, Floats]:
+    """Pool several photos: their mean scores, the calibration that applies to those, and the joint probabilities."""
     own = [model.outdoors if one.is_whole_view and model.outdoors else model.calibration for one in photos]
     calibration = model.calibration if model.calibration in own else own[0]
     evidence = np.mean(
@@ -185,39 +231,39 @@ def _pooled(photos: Sequence[Evidence], model: Model, odds: Floats) -> tuple[Flo
     scores = np.mean(
         [photo.scores for one, photo in zip(own, photos, strict=True) if one is calibration], axis=0, dtype=float
     )
-    return scores, calibration, calibration.probabilities(evidence, odds, len(photos)) + 1e-300
+    return scores, calibration, calibration.probabilities(evidence, prior, len(photos)) + 1e-300
 
 
-def _without_copies(photos: Sequence[Evidence]) -> list[Evidence]:
+def _without_duplicates(photos: Sequence[Evidence]) -> list[Evidence]:
     def same(one: Evidence, other: Evidence) -> bool:
         if one.thumbnail is None or other.thumbnail is None:
             return False
-        return bool(np.abs(one.thumbnail.astype(float) - other.thumbnail).mean() < _SAME_PHOTO)
+        return bool(np.abs(one.thumbnail.astype(float) - other.thumbnail).mean() < _DUPLICATE_THUMBNAIL_DIFFERENCE)
 
     return [one for number, one in enumerate(photos) if not any(same(one, other) for other in photos[:number])]
 
 
-def _odds(photos: Sequence[Evidence], model: Model, options: NamingOptions) -> tuple[Floats, list[str]]:
-    """The notes never say where the place is."""
+def _prior(photos: Sequence[Evidence], model: Model, options: NamingOptions) -> tuple[Floats, list[str]]:
+    """The prior weight of each species, and notes on it. For privacy, the notes never give the location."""
     if not (model.is_general or options.near):
         return np.ones(len(model.species)), []
     position = (
         None if options.anywhere else options.near or next((one.position for one in photos if one.position), None)
     )
     if position is None:
-        return model.odds(None), []
+        return model.prior(None), []
     where = "the place that you gave" if options.near else "the place where the photo was taken"
     if is_covered(position):
-        return model.odds(position), [f"Trees that grow wild or are planted near {where} were favoured."]
-    usual = model.odds(None) if model.is_general else np.ones(len(model.species))
+        return model.prior(position), [f"Trees that grow wild or are planted near {where} were favoured."]
+    usual = model.prior(None) if model.is_general else np.ones(len(model.species))
     return usual, [f"Place played no part: {where} is outside Europe and North America, the regions covered."]
 
 
-def _genera_of_each(photos: Sequence[Evidence], model: Model, odds: Floats) -> list[str]:
+def _genera_of_each(photos: Sequence[Evidence], model: Model, prior: Floats) -> list[str]:
     """The genera that the photos would be given one by one."""
     names = []
     for photo in photos if len(photos) > 1 else ():
-        scores, calibration, probabilities = _pooled([photo], model, odds)
+        scores, calibration, probabilities = _pooled([photo], model, prior)
         names.append(calibration.verdict(probabilities, float(scores.max()), model.species)[1])
     return list(dict.fromkeys(genus_of(name) for name in names if name))
 
@@ -225,7 +271,9 @@ def _genera_of_each(photos: Sequence[Evidence], model: Model, odds: Floats) -> l
 def _warning(species: list[str], first: Indices, probabilities: Sequence[Floats]) -> str | None:
     harmful = np.array([bool(lookup(name).harm) for name in species])
     likeliest = np.max(probabilities, axis=0) * harmful
-    if not (harmful[first].any() or max(probability[harmful].sum() for probability in probabilities) >= _LIVE):
+    if not (
+        harmful[first].any() or max(probability[harmful].sum() for probability in probabilities) >= _WARNING_PROBABILITY
+    ):
         return None
     plant = lookup(species[likeliest.argmax()])
     return f"Do not touch it: this may be {plant.common_name}. {plant.harm}"
@@ -234,12 +282,12 @@ def _warning(species: list[str], first: Indices, probabilities: Sequence[Floats]
 def _summary(verdict: Verdict, name: str | None, probability: float, familiar: bool) -> str:
     sure = f"about {min(round(100 * probability), 99)}% sure"
     if name is None:
-        doubt = (
+        reason = (
             "No candidate stands out enough to trust"
             if familiar
             else "This is unlike the leaves that the model has seen"
         )
-        return f"{doubt}. The tree may be one that the model does not know."
+        return f"{reason}. The tree may be one that the model does not know."
     words = in_words(name)
     if verdict is Verdict.SPECIES:
         called = name if words == name else f"{with_article(words)} ({name})"

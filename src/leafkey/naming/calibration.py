@@ -1,4 +1,4 @@
-"""Turn scores into probabilities and verdicts that hold on leaves the classifier has not seen."""
+"""Temperature scaling and verdict thresholds, fitted on held-out leaves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,18 +11,20 @@ from leafkey.arrays import Floats, Indices, Mask, softmax
 from leafkey.species.table import genera_of
 from leafkey.terms import Verdict
 
-# Verdicts should be right 9 times in 10 on the next source too, which takes a margin.
+# The target precision of verdicts. It has a margin, so that they are still 90% right on a new source.
 PRECISION = 0.92
-# A name with no image behind it is allowed this share of the doubt that others are.
-_DOUBT_FOR_UNSEEN = 0.25
-MAX_STRANGER_NAMED = 0.15
-_BAG = 3
+# For a name with no training image, the allowed probability of error is multiplied by this.
+_UNSEEN_ERROR_FACTOR = 0.25
+# The target for the greatest share of leaves from genera outside the model that get a species verdict.
+_MAX_UNKNOWN_GENUS_NAMED = 0.15
+# The pooling exponent is fitted on random bags of this many leaves.
+_POOLING_BAG_SIZE = 3
 _GENUS_SHARPNESSES = (0.0, 0.1, 0.2, 0.3, 0.4)
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Scores for leaves that were not trained on. A class that their fold lacked scores minus infinity."""
+    """Scores of held-out leaves. A class that was absent from a fold's training data scores minus infinity."""
 
     scores: Floats
     truth: Indices
@@ -40,39 +42,41 @@ class Calibration:
     species_above: float
     genus_above: float
     species_score: float
-    """A leaf that scores less than this on every species is too unlike them to be given one's name."""
+    """The least best score for a species verdict. Below it, the leaf is too unlike every known species."""
     familiar_score: float
-    """And below this, too unlike them to be given a genus."""
+    """The least best score for a genus verdict."""
     pooling: float
-    """Averaged scores of n leaves from one tree are multiplied by n to this power."""
+    """The mean logits of n leaves from one tree are multiplied by n to this power."""
     basis: str
     genus_sharpness: float = 0.0
     """At 0, a genus has the sum of its species' probabilities; above, one good match outweighs many poor ones."""
 
     def log_odds(self, scores: Floats) -> Floats:
-        """Scores on a scale that is the same for every calibration, so that they can be averaged."""
+        """Temperature-scaled scores (logits). They are comparable between calibrations, and so can be averaged."""
         return _relative(scores, self.usual_score) / self.temperature
 
-    def probabilities(self, log_odds: Floats, prior: Floats | None = None, leaves: int = 1) -> Floats:
-        """From the mean log odds of some leaves of one tree."""
-        return softmax(log_odds * min(leaves, 2 * _BAG) ** self.pooling + (0 if prior is None else np.log(prior)))
+    def probabilities(self, logits: Floats, prior: Floats | None = None, leaves: int = 1) -> Floats:
+        """The posterior over species, from the mean logits of `leaves` leaves of one tree."""
+        return softmax(
+            logits * min(leaves, 2 * _POOLING_BAG_SIZE) ** self.pooling + (0 if prior is None else np.log(prior))
+        )
 
     def verdict(
         self, probabilities: Floats, best_score: float, species: Sequence[str], unseen: Mask | None = None
     ) -> tuple[Verdict, str | None, float]:
-        """The verdict, the name it stands behind, and that name's probability."""
+        """The verdict, the species or genus that it names, and that name's probability."""
 
         def needed(usual: float, labels: Indices | int) -> float:
-            return 1 - _DOUBT_FOR_UNSEEN * (1 - usual) if unseen is not None and unseen[labels].all() else usual
+            return 1 - _UNSEEN_ERROR_FACTOR * (1 - usual) if unseen is not None and unseen[labels].all() else usual
 
         best = int(probabilities.argmax())
         if probabilities[best] >= needed(self.species_above, best) and best_score >= self.species_score:
             return Verdict.SPECIES, species[best], float(probabilities[best])
         genera, members = _genera(tuple(species))
-        # Species that a checklist rules out do not make their genus a large one.
+        # Species that a checklist excludes do not count toward the size of their genus.
         by_genus = _by_genus(probabilities, members * (probabilities > 0)[:, None], self.genus_sharpness)
         own = np.flatnonzero(members[:, by_genus.argmax()])
-        # Where a genus is one species, naming it claims as much as naming that species.
+        # Naming a genus that has only one species amounts to naming that species, so it needs the same score.
         enough = self.familiar_score if len(own) > 1 else self.species_score
         if by_genus.max() >= needed(self.genus_above, own) and best_score >= enough:
             return Verdict.GENUS, str(genera[by_genus.argmax()]), float(by_genus.max())
@@ -80,7 +84,7 @@ class Calibration:
 
 
 def _relative(scores: Floats, usual: float) -> Floats:
-    """Scores are minus distances. Far from every species, the same lead over the next one means less."""
+    """Rescale scores (negated distances) by the best one, so that a lead counts for less far from every species."""
     best = scores.max(axis=-1, keepdims=True)
     return np.asarray(scores * (1.2 * usual - 1e-6) / (best + 0.2 * usual - 1e-6))
 
@@ -92,8 +96,8 @@ def _genera(species: tuple[str, ...]) -> tuple[Indices, Floats]:
 
 
 def _by_genus(probabilities: Floats, members: Floats, sharpness: float) -> Floats:
-    odds = probabilities ** (1 + sharpness) @ members / members.sum(axis=0).clip(1) ** sharpness
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+    totals = probabilities ** (1 + sharpness) @ members / members.sum(axis=0).clip(1) ** sharpness
+    return np.asarray(totals / totals.sum(axis=-1, keepdims=True))
 
 
 def calibrate(held_out: HeldOut, species: Sequence[str], prior: Floats | None = None) -> Calibration:
@@ -110,12 +114,12 @@ def calibrate(held_out: HeldOut, species: Sequence[str], prior: Floats | None = 
     species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights, PRECISION)
     low, middle = np.percentile(best_score, [1, 50])
     familiar_score = float(low - 0.25 * (middle - low))
-    # What a leaf would score if its whole genus were missing from the model.
-    strangers = np.where(members.T[true_genus] > 0, -np.inf, scores)
-    strangers = strangers[np.isfinite(strangers).any(axis=1)]
-    confident = softmax(_relative(strangers, usual) / temperature + log_prior).max(axis=1) >= species_above
-    named = np.sort(strangers.max(axis=1)[confident])[::-1]
-    allowed = int(MAX_STRANGER_NAMED * len(strangers))
+    # Simulate unknown trees: score each leaf as if its whole genus were missing from the model.
+    unknowns = np.where(members.T[true_genus] > 0, -np.inf, scores)
+    unknowns = unknowns[np.isfinite(unknowns).any(axis=1)]
+    confident = softmax(_relative(unknowns, usual) / temperature + log_prior).max(axis=1) >= species_above
+    named = np.sort(unknowns.max(axis=1)[confident])[::-1]
+    allowed = int(_MAX_UNKNOWN_GENUS_NAMED * len(unknowns))
     cap = max(familiar_score, float(np.percentile(best_score, 15)))
     species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score
 
@@ -124,7 +128,7 @@ def calibrate(held_out: HeldOut, species: Sequence[str], prior: Floats | None = 
     by_genus = _by_genus(probabilities[rest], members, sharpness)
     right = by_genus.argmax(axis=1) == true_genus[rest]
     genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], PRECISION)
-    pooling = _pooling(held_out, log_prior, temperature, usual)
+    pooling = _pooling_exponent(held_out, log_prior, temperature, usual)
     return Calibration(
         temperature,
         usual,
@@ -160,13 +164,13 @@ def _genus_sharpness(probabilities: Floats, members: Floats, true_genus: Indices
 
 
 def _log_loss(confidence: Floats, right: Floats, weights: Floats) -> float:
-    # One imagined mistake keeps a small, flawless sample from promising certainty.
+    # Label smoothing keeps a small sample with no errors from being calibrated to certainty.
     target, confidence = np.where(right, 1 - 1 / (len(right) + 2), 0), confidence.clip(1e-9, 1 - 1e-9)
     return float(-weights @ (target * np.log(confidence) + (1 - target) * np.log1p(-confidence)))
 
 
 def _threshold(confidence: Floats, right: Floats, weights: Floats, target: float) -> float:
-    """The lowest confidence above which answers are right often enough; never under one half."""
+    """The lowest confidence threshold at which the weighted precision reaches `target`; at least 0.5."""
     if len(confidence) < 30:
         return target
     order = np.argsort(-confidence)
@@ -175,10 +179,17 @@ def _threshold(confidence: Floats, right: Floats, weights: Floats, target: float
     return max(float(confidence[order[good[-1]]]), 0.5) if len(good) else 0.99
 
 
-def _pooling(held_out: HeldOut, log_prior: Floats, temperature: float, usual: float) -> float:
+def _pooling_exponent(held_out: HeldOut, log_prior: Floats, temperature: float, usual: float) -> float:
     rng = np.random.default_rng(0)
     cells = [np.flatnonzero(held_out.cell == cell) for cell in np.unique(held_out.cell)]
-    bags = np.array([rng.choice(cell, _BAG, replace=False) for cell in cells if len(cell) >= _BAG for _ in range(4)])
+    bags = np.array(
+        [
+            rng.choice(cell, _POOLING_BAG_SIZE, replace=False)
+            for cell in cells
+            if len(cell) >= _POOLING_BAG_SIZE
+            for _ in range(4)
+        ]
+    )
     if len(bags) < 30:
         return 0.0
     pooled = _temperature(
@@ -187,7 +198,7 @@ def _pooling(held_out: HeldOut, log_prior: Floats, temperature: float, usual: fl
         held_out.truth[bags[:, 0]],
         np.full(len(bags), 1 / len(bags)),
     )
-    return float(np.clip(np.log(temperature / pooled) / np.log(_BAG), 0, 1))
+    return float(np.clip(np.log(temperature / pooled) / np.log(_POOLING_BAG_SIZE), 0, 1))
 
 
 def calibration_error(confidence: Floats, right: Floats, bins: int = 10) -> float:

@@ -1,4 +1,4 @@
-"""Say, in a botanist's words, how a leaf compares with each candidate and how two species differ."""
+"""Describe in botanical terms how a leaf compares with each candidate, and how two species differ."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,17 +15,17 @@ _COMMON_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class _Number:
+class _NumericTrait:
     part: str
-    """What to look at."""
+    """The part of the leaf, as named in advice to the user."""
     wording: str
     decimals: int
-    slack: Callable[[float], float]
+    tolerance: Callable[[float], float]
     """How far outside the usual range a value may lie and still agree."""
     absent: int | None = None
     """The count that means there are none."""
 
-    def said(self, low: float, high: float) -> str:
+    def text(self, low: float, high: float) -> str:
         return self.wording.format(self.span(low, high))
 
     def span(self, low: float, high: float) -> str:
@@ -34,17 +34,19 @@ class _Number:
         return " to ".join(dict.fromkeys(f"{value:.{self.decimals}f}" for value in (low, high)))
 
 
-_NUMBERS = {
-    "lobe_count": _Number("the lobes", "{} palmate lobes", 0, lambda value: 0.5, absent=1),
-    "pinnate_lobe_count": _Number("the lobes", "{} side lobes", 0, lambda value: 1.5, absent=0),
-    "leaflet_count": _Number("the leaflets", "{} leaflets", 0, lambda value: 0.2 * value),
-    "length_to_width": _Number("the blade's proportions", "{} times as long as wide", 1, lambda value: 0.1 * value),
-    "widest_at": _Number("the blade's shape", "widest at {} of its length", 2, lambda value: 0.04),
-    "base_angle": _Number("the base", "base angle {}°", 0, lambda value: 10),
-    "apex_angle": _Number("the apex", "apex angle {}°", 0, lambda value: 10),
-    "tooth_count": _Number("the teeth", "{} teeth", 0, lambda value: 2 + 0.2 * value, absent=0),
+_NUMERIC_TRAITS = {
+    "lobe_count": _NumericTrait("the lobes", "{} palmate lobes", 0, lambda value: 0.5, absent=1),
+    "pinnate_lobe_count": _NumericTrait("the lobes", "{} side lobes", 0, lambda value: 1.5, absent=0),
+    "leaflet_count": _NumericTrait("the leaflets", "{} leaflets", 0, lambda value: 0.2 * value),
+    "length_to_width": _NumericTrait(
+        "the blade's proportions", "{} times as long as wide", 1, lambda value: 0.1 * value
+    ),
+    "widest_at": _NumericTrait("the blade's shape", "widest at {} of its length", 2, lambda value: 0.04),
+    "base_angle": _NumericTrait("the base", "base angle {}°", 0, lambda value: 10),
+    "apex_angle": _NumericTrait("the apex", "apex angle {}°", 0, lambda value: 10),
+    "tooth_count": _NumericTrait("the teeth", "{} teeth", 0, lambda value: 2 + 0.2 * value, absent=0),
 }
-# A range wider than this many slacks says nothing.
+# A range wider than this many tolerances is too vague to report.
 _WIDEST_RANGE = 4.5
 
 
@@ -53,7 +55,7 @@ def _in_words(terms: Sequence[str]) -> str:
 
 
 def usual_terms(model: Model, label: int, name: str) -> list[str]:
-    """What the species table allows; for a species that it lacks, what was often measured."""
+    """The terms that the species table allows; for a species that it lacks, those that were often measured."""
     entry = lookup(model.species[label])
     if entry.leaf_type:
         unlobed_too = [LeafType.SIMPLE] * (1 in entry.lobes) + [LeafType.PALMATELY_LOBED] * (
@@ -65,8 +67,8 @@ def usual_terms(model: Model, label: int, name: str) -> list[str]:
 
 
 def usual_range(model: Model, label: int, name: str) -> tuple[float, float] | None:
-    """None where the leaves that were measured gave no clear range."""
-    entry, number = lookup(model.species[label]), _NUMBERS[name]
+    """A trait's usual range in a species, or None if its training leaves gave no clear range."""
+    entry, number = lookup(model.species[label]), _NUMERIC_TRAITS[name]
     low, middle, high = model.profiles.ranges[label, NUMBERS.index(name)].tolist()
     if entry.leaf_type and (entry.leaf_type in BLADE_TYPES) == (name == "leaflet_count"):
         return None
@@ -75,52 +77,52 @@ def usual_range(model: Model, label: int, name: str) -> tuple[float, float] | No
         return None if low == 1 < high else (low, high)
     if name == "tooth_count" and entry.margins and (high == 0) != ("entire" in entry.margins):
         return None
-    # Some leaves with none and some with many means that they were misread.
-    if not np.isfinite(low) or low == number.absent != high or high - low > _WIDEST_RANGE * number.slack(middle):
+    # A range from none to many means that some training leaves were measured wrongly.
+    if not np.isfinite(low) or low == number.absent != high or high - low > _WIDEST_RANGE * number.tolerance(middle):
         return None
     return low, high
 
 
 def usual_traits(model: Model, label: int) -> list[str]:
     """The ranges that are clear, in words."""
-    spans = {number: usual_range(model, label, name) for name, number in _NUMBERS.items()}
-    return [number.said(*span) for number, span in spans.items() if span and span[1] != number.absent]
+    spans = {number: usual_range(model, label, name) for name, number in _NUMERIC_TRAITS.items()}
+    return [number.text(*span) for number, span in spans.items() if span and span[1] != number.absent]
 
 
-def _judged(traits: Floats, model: Model, label: int) -> dict[str, tuple[bool, str]]:
-    """For each trait that both the leaf and the species show: whether they agree, and in words."""
-    judged = {}
+def _trait_agreement(traits: Floats, model: Model, label: int) -> dict[str, tuple[bool, str]]:
+    """For each trait known for both the leaf and the species: whether they agree, and a phrase that describes it."""
+    agreement = {}
     for (name, options), index in zip(TERMS.items(), traits[len(NUMBERS) :], strict=True):
         if np.isfinite(index) and (usual := usual_terms(model, label, name)):
             term = options[int(index)]
-            said = f"{'margin' if name == 'margin' else 'leaf'} {_in_words([term])}"
-            judged[name] = term in usual, said if term in usual else f"{said} (usually {_in_words(usual)})"
+            phrase = f"{'margin' if name == 'margin' else 'leaf'} {_in_words([term])}"
+            agreement[name] = term in usual, phrase if term in usual else f"{phrase} (usually {_in_words(usual)})"
     for name, value in zip(NUMBERS, traits.tolist(), strict=False):
-        number = _NUMBERS[name]
+        number = _NUMERIC_TRAITS[name]
         if np.isfinite(value) and (span := usual_range(model, label, name)) and not value == span[1] == number.absent:
-            near = span[0] - number.slack(value) <= value <= span[1] + number.slack(value)
+            near = span[0] - number.tolerance(value) <= value <= span[1] + number.tolerance(value)
             usually = "none" if span[1] == number.absent else number.span(*span)
-            judged[name] = (
+            agreement[name] = (
                 near and number.absent not in (value, span[1]),
-                f"{number.said(value, value)} (usually {usually})",
+                f"{number.text(value, value)} (usually {usually})",
             )
-    return judged
+    return agreement
 
 
 def compare(
     traits: Floats, model: Model, labels: Sequence[int], rivals: Sequence[int]
 ) -> list[tuple[list[str], list[str]]]:
-    """For each of `labels`, the traits that agree and that differ. One that all the `rivals` share is no reason."""
-    judged = {label: _judged(traits, model, label) for label in dict.fromkeys([*labels, *rivals])}
-    telling = {name for label in rivals for name, (agrees, _) in judged[label].items() if not agrees}
+    """For each of `labels`, the traits that agree and that differ. One that fits all the `rivals` is left out."""
+    agreement = {label: _trait_agreement(traits, model, label) for label in dict.fromkeys([*labels, *rivals])}
+    discriminating = {name for label in rivals for name, (agrees, _) in agreement[label].items() if not agrees}
     return [
         (
             [
-                said
-                for name, (agrees, said) in judged[label].items()
-                if agrees and (name in telling or len(rivals) == 1)
+                phrase
+                for name, (agrees, phrase) in agreement[label].items()
+                if agrees and (name in discriminating or len(rivals) == 1)
             ],
-            [said for agrees, said in judged[label].values() if not agrees],
+            [phrase for agrees, phrase in agreement[label].values() if not agrees],
         )
         for label in labels
     ]
@@ -149,13 +151,13 @@ def parting_trait(model: Model, first: int, second: int) -> str | None:
         if one and other and not set(one) & set(other):
             return f"Look at {where}: {_in_words(one)} in {names[0]}, {_in_words(other)} in {names[1]}."
     gaps = []
-    for name, number in _NUMBERS.items():
+    for name, number in _NUMERIC_TRAITS.items():
         ours, theirs = (usual_range(model, label, name) for label in (first, second))
-        if ours and theirs and (gap := max(ours[0] - theirs[1], theirs[0] - ours[1]) / number.slack(ours[1])) > 1:
+        if ours and theirs and (gap := max(ours[0] - theirs[1], theirs[0] - ours[1]) / number.tolerance(ours[1])) > 1:
             gaps.append(
                 (
                     gap,
-                    f"Look at {number.part}: {number.said(*ours)} in {names[0]}, {number.said(*theirs)} in {names[1]}.",
+                    f"Look at {number.part}: {number.text(*ours)} in {names[0]}, {number.text(*theirs)} in {names[1]}.",
                 )
             )
     return max(gaps)[1] if gaps else None

@@ -1,4 +1,4 @@
-"""Whether a picture shows leaves at all, by how near its class token lies to those of pictures that do."""
+"""Detect whether an image shows leaves, by the cosine similarity of its DINOv2 class token to reference embeddings."""
 
 from functools import cache
 
@@ -8,28 +8,32 @@ from leafkey.arrays import Floats
 from leafkey.species.table import DATA_FOLDER
 
 FOLIAGE_FILE = DATA_FOLDER / "foliage.npz"
-# Photos of leaves from sources that were left out lay above the first cosine, and everyday photos below it.
-_LEAST_LIKENESS, _SURELY_A_LEAF = 0.23, 0.75
-# Leaves are usually four times as like foliage as like an empty picture, and a lone needle nearly twice.
-_LEAD = 1.5
+# Leaf photos from held-out sources scored above this, and everyday photos below it.
+_MIN_FOLIAGE_SIMILARITY = 0.23
+# Above this, a cut-out object is certainly a leaf.
+_SURE_CUT_OUT_SIMILARITY = 0.75
+# Similarity to foliage over similarity to nearly empty images: usually 4 for leaves, and nearly 2 for one needle.
+_MIN_SIMILARITY_RATIO = 1.5
 
 
 def shows_foliage(whole_view: Floats) -> bool:
-    """Nearly empty pictures lie close to a leaf on paper, so they have anchors of their own."""
-    return _likeness(whole_view, "foliage") > max(_LEAST_LIKENESS, _LEAD * _likeness(whole_view, "other"))
+    """Nearly empty images embed close to a leaf on paper, so they have reference embeddings of their own."""
+    return _similarity(whole_view, "foliage") > max(
+        _MIN_FOLIAGE_SIMILARITY, _MIN_SIMILARITY_RATIO * _similarity(whole_view, "other")
+    )
 
 
 def is_surely_a_leaf(cut_out: Floats) -> bool:
-    """Anything that is cut out and laid on white looks rather like a leaf, so this cannot say that one is not."""
-    return _likeness(cut_out, "cut_out") > _SURELY_A_LEAF
+    """Any object cut out on white resembles a leaf somewhat, so False does not mean that it is not one."""
+    return _similarity(cut_out, "cut_out") > _SURE_CUT_OUT_SIMILARITY
 
 
-def _likeness(token: Floats, kind: str) -> float:
-    return float((_anchors()[kind] @ token).max() / np.linalg.norm(token))
+def _similarity(token: Floats, kind: str) -> float:
+    return float((_references()[kind] @ token).max() / np.linalg.norm(token))
 
 
 @cache
-def _anchors() -> dict[str, Floats]:
-    """Unit vectors, from `scripts/write_foliage.py`."""
+def _references() -> dict[str, Floats]:
+    """Reference embeddings of each kind of image, as unit vectors, from `scripts/write_foliage.py`."""
     with np.load(FOLIAGE_FILE) as saved:
-        return {kind: anchors.astype(np.float32) for kind, anchors in saved.items()}
+        return {kind: references.astype(np.float32) for kind, references in saved.items()}

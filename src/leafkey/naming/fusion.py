@@ -1,4 +1,4 @@
-"""The `fused` and `shape` classifiers: a discriminant for each kind of evidence, and their joint score."""
+"""The `fused` and `shape` classifiers: a linear discriminant for each group of descriptors, and their fused score."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
@@ -13,7 +13,7 @@ from leafkey.naming.descriptors.appearance import FLAT, gist
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.discriminant import Discriminant, Examples, Hyperparameters
 from leafkey.naming.kriging import ImageKind, Variances
-from leafkey.naming.name_embeddings import borrowed_name, in_name_space, name_vectors
+from leafkey.naming.name_embeddings import imputed_name_vector, in_name_space, name_vectors
 from leafkey.species.table import all_species
 
 SHAPE_DESCRIPTORS = ("signature", "teeth", "petiole", "coarse_outline", "resolution")
@@ -23,10 +23,10 @@ FUSED_DESCRIPTORS = (*SHAPE_DESCRIPTORS, "leaf_view", WHOLE_VIEW, "texture")
 @dataclass(frozen=True)
 class Part:
     examples: Callable[[Blocks], tuple[Indices, Examples]]
-    """The rows that have this evidence, and the evidence."""
+    """Selects the rows that have this part's descriptors, and those descriptors."""
     hyperparameters: Hyperparameters
     weights: tuple[float, float, float]
-    """Its say in each `ImageKind`."""
+    """The part's weight in the fused score, for each `ImageKind`."""
 
 
 def _leaf_kinds(X: Blocks) -> Indices:
@@ -41,8 +41,8 @@ def _of_leaves(X: Blocks, names: tuple[str, ...], is_view: bool = False) -> tupl
     return rows, Examples(matrix(X, names)[rows], X["resolution"][rows], kinds)
 
 
-def _gists(X: Blocks) -> tuple[Indices, Examples]:
-    """The one kind of evidence that whole views and cut-out leaves share, so that each teaches the other."""
+def _class_tokens(X: Blocks) -> tuple[Indices, Examples]:
+    """The one descriptor that whole views and cut-out leaves share, so that both train the same discriminant."""
     leaves, wholes = np.flatnonzero(has(X, "leaf_view")), np.flatnonzero(has(X, WHOLE_VIEW))
     values = np.vstack([gist(X["leaf_view"])[leaves], X[WHOLE_VIEW][wholes]])
     kinds = np.concatenate([_leaf_kinds(X)[leaves], np.full(len(wholes), ImageKind.WHOLE_VIEW)])
@@ -54,24 +54,25 @@ _OUTDOORS = Variances(genus=0.25, name=1.5, botany=0.7, species=0.3, cell=2, ima
 _OUTLINE = partial(_of_leaves, names=("signature", "teeth", "petiole"))
 _FORM = partial(_of_leaves, names=("coarse_outline",))
 _LEAF = partial(_of_leaves, names=("leaf_view",), is_view=True)
-# The weights come from a logistic regression on sources that were left out.
+# The fusion weights come from a logistic regression on held-out sources.
 _PARTS = {
     "outline": Part(_OUTLINE, Hyperparameters(0.06, 0.7, (1, 1, 1), _ON_PAPER), (0.33, 0, 0.52)),
     "form": Part(_FORM, Hyperparameters(0.1, 0.7, (1, 1, 1), _ON_PAPER), (0.07, 0, 0.2)),
     "leaf": Part(_LEAF, Hyperparameters(0.5, 0.7, (1, 1, 0.3), _ON_PAPER), (0.36, 0, 0.28)),
-    "gist": Part(_gists, Hyperparameters(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.24, 1, 0)),
+    "gist": Part(_class_tokens, Hyperparameters(5, 2, (1, 15, 0.3), _OUTDOORS, keeps_prototypes=False), (0.24, 1, 0)),
 }
 _SHAPE_PARTS = ("outline", "form")
+# The weight of the similarity between an image and a species' name embedding, for each `ImageKind`.
 _NAME_WEIGHTS = np.array([1.3, 2.4, 0])
-# Relatives say less of a species' outline than of its foliage, so one with no image is held back on paper.
+# Relatives predict a species' outline less well than its foliage, so one with no image is penalised on paper.
 _UNSEEN_PENALTY = 0.05
 
 
 class FusedClassifier(Classifier):
     """Scores are minus the geometric mean of the parts' dissimilarities, so that no one part can veto the rest.
 
-    Without `sees`, it goes by the outline alone. A `general` one has every species of the table as a class, whether
-    or not it has images, and learns from labels that name only a genus.
+    With `sees=False` it uses only outline descriptors, and no DINOv2 embedding. With `general=True` every species in
+    the table is a class, whether or not it has images, and labels that name only a genus are used too.
     """
 
     def __init__(self, sees: bool = True, general: bool = False) -> None:
@@ -83,16 +84,16 @@ class FusedClassifier(Classifier):
         self.unseen_, self.parts = ~np.isin(self.classes_, y), {}
         for name in _PARTS if self.sees else _SHAPE_PARTS:
             rows, examples = _PARTS[name].examples(X)
-            # A part that saw only some species would rank the others by their names.
+            # Skip a part with images of half the species or fewer: it would rank the rest from their names alone.
             if len(rows) and (self.general or name == "gist" or np.isin(self.classes_, y[rows]).mean() > 0.5):
                 self.parts[name] = Discriminant.of(
                     examples, y[rows], sources[rows], self.classes_, _PARTS[name].hyperparameters
                 )
-        self._borrow_names(X, y)
+        self._impute_name_vectors(X, y)
         return self
 
     def extended(self, X: Blocks, y: Indices, sources: Indices) -> "FusedClassifier":
-        """A copy that has also learnt from these images."""
+        """A copy that is also fitted to these images."""
         wider = FusedClassifier(self.sees, self.general)
         wider.classes_ = np.union1d(self.classes_, y)
         wider.unseen_ = np.isin(wider.classes_, self.classes_[self.unseen_]) & ~np.isin(wider.classes_, y)
@@ -102,15 +103,15 @@ class FusedClassifier(Classifier):
             wider.parts[name] = part.extended(
                 examples, y[rows], sources[rows], wider.classes_, moved, _PARTS[name].hyperparameters
             )
-        wider._borrow_names(X, y)
+        wider._impute_name_vectors(X, y)
         return wider
 
-    def _borrow_names(self, X: Blocks, y: Indices) -> None:
+    def _impute_name_vectors(self, X: Blocks, y: Indices) -> None:
         if self.sees:
             rows, _, embedded = _in_name_space(X)
             vectors = name_vectors(list(map(str, self.classes_)))
             self.nameless_: Mask = np.abs(vectors).sum(axis=1) == 0
-            borrowed = [borrowed_name(embedded[y[rows] == name]) for name in self.classes_[self.nameless_]]
+            borrowed = [imputed_name_vector(embedded[y[rows] == name]) for name in self.classes_[self.nameless_]]
             self.borrowed_ = np.reshape(borrowed, (-1, vectors.shape[1])).astype(np.float32)
 
     def decision_function(self, X: Blocks) -> Floats:
@@ -128,8 +129,8 @@ class FusedClassifier(Classifier):
             np.add.at(total, rows, -_NAME_WEIGHTS[kinds, None] * embedded @ self._name_vectors.T)
         return np.asarray(-np.exp(total / weight[:, None]))
 
-    def likeness(self, label: int) -> Floats:
-        """How much each species looks like one of them: the sum of the cosines between their means in each part."""
+    def similarity(self, label: int) -> Floats:
+        """Each species' similarity to one of them: the cosine between their centred means, summed over the parts."""
         total = np.zeros(len(self.classes_))
         for part in self.parts.values():
             means = part.means[0] - part.means[0].mean(axis=0)
@@ -157,6 +158,6 @@ class FusedClassifier(Classifier):
 
 
 def _in_name_space(X: Blocks) -> tuple[Indices, Indices, Floats]:
-    """Each view's row and look, and the view in the space of names."""
-    rows, examples = _gists(X)
+    """Each class token's row and `ImageKind`, and its projection into the space of name embeddings."""
+    rows, examples = _class_tokens(X)
     return rows, examples.kinds, in_name_space(examples.values, examples.kinds == ImageKind.WHOLE_VIEW)

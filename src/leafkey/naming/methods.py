@@ -30,7 +30,7 @@ class Method:
 
     @property
     def descriptors_with_traits(self) -> tuple[str, ...]:
-        """With what a model needs to give reasons."""
+        """The method's descriptors, and those that a model needs to explain its answers."""
         return (*self.descriptors, "traits", "halves")
 
     @property

@@ -15,7 +15,8 @@ from leafkey.species.places import Position, odds_at
 from leafkey.species.table import genera_of
 from leafkey.terms import MethodName
 
-_COMMON_FIRST = 0.25
+# The weight of the log prior in ranking look-alikes.
+_LOOK_ALIKE_PRIOR_WEIGHT = 0.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,37 +27,60 @@ class KeptImage:
     group: str
     source: str
     reading: bytes
-    """The leaf's outline and its own pixels. Empty for a photo that was seen only as a whole."""
+    """The leaf's outline and its own pixels. Empty for a photo from which no leaf was cut out."""
     vectors: Mapping[str, Floats]
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
+    """A trained and calibrated classifier of species.
+
+    Get one from `train` or `load_model`, and pass it to `identify` or `save_model`.
+
+    Attributes
+    ----------
+    species : list of str
+        The species that it can name, sorted.
+    method : MethodName
+        The descriptors and classifier that it uses, such as ``"fused"`` or ``"shape"``.
+    classifier : Classifier
+        The fitted classifier.
+    calibration : Calibration
+        Turns its scores into probabilities and verdicts.
+    profiles : Profiles
+        Each species' trait ranges and typical outline, used to explain answers.
+    kept : sequence of KeptImage
+        What it keeps of the user's training images, so that it can be fitted again. Empty for the built-in model.
+    outdoors : Calibration or None
+        A separate calibration for whole views, if there were enough of them to fit one.
+    is_general : bool
+        Whether it is the built-in model or extends it. Only such a model weights species by commonness by default.
+    added : tuple of str
+        The species of which a user added images to the built-in model. They count as common everywhere.
+    """
+
     method: MethodName
     classifier: Classifier
     calibration: Calibration
     profiles: Profiles
     kept: Sequence[KeptImage] = ()
     outdoors: Calibration | None = None
-    """The calibration for whole views, where there were enough to fit one."""
     is_general: bool = False
-    """Whether it is the built-in model or extends it, and so is for any tree that one may meet."""
     added: tuple[str, ...] = ()
-    """The species that a user added to it."""
 
     @cached_property
     def species(self) -> list[str]:
         return list(self.classifier.classes_.tolist())
 
-    def odds(self, position: Position | None) -> Floats:
-        """How likely each species is before any leaf is seen. Those that a user taught are the ones they meet."""
+    def prior(self, position: Position | None) -> Floats:
+        """Each species' prior weight at a position. Species that the user added count as common everywhere."""
         return np.where(np.isin(self.species, self.added), 1, odds_at(position, self.species))
 
     def look_alikes(self, label: int, count: int = 3) -> list[str]:
-        """The species most like one, the commoner ones first where they are nearly as like. Or else its relatives."""
+        """The species most similar to one, favouring common ones. For the papers' methods, others of its genus."""
         if isinstance(self.classifier, FusedClassifier):
-            likeness = self.classifier.likeness(label) + _COMMON_FIRST * np.log(self.odds(None))
-            ranked = np.argsort(-likeness).tolist()
+            similarity = self.classifier.similarity(label) + _LOOK_ALIKE_PRIOR_WEIGHT * np.log(self.prior(None))
+            ranked = np.argsort(-similarity).tolist()
         else:
             genus = genera_of(self.species)[1]
             ranked = np.flatnonzero(genus == genus[label]).tolist()

@@ -1,6 +1,6 @@
-"""What a language-image model knows of each species' name, carried over to DINOv2's class token.
+"""Text embeddings of species names from a language-image model, and a linear map to them from DINOv2's class token.
 
-`scripts/write_names.py` does that once, so that nobody else needs the language-image model.
+`scripts/write_names.py` precomputes both, so that users do not need the language-image model.
 """
 
 import hashlib
@@ -13,25 +13,25 @@ from leafkey.arrays import Floats, Indices, Mask
 from leafkey.species.table import DATA_FOLDER, accepted_name
 
 NAMES_FILE = DATA_FOLDER / "names.npz"
-_LOOK_ALIKES = 5
+_NAMES_TO_AVERAGE = 5
 
 
 def name_vectors(species: Sequence[str]) -> Floats:
-    """Unit vectors, alike for species that are spoken of alike; zero for a name that the table lacks."""
+    """Each name's embedding as a unit vector; zero for a name that the table lacks."""
     rows = _rows(species)
     return np.asarray(_stored()["vectors"][rows] * (rows >= 0)[:, None])
 
 
-def in_name_space(gists: Floats, is_whole_view: Mask) -> Floats:
-    """Class tokens as vectors whose product with a name's vector says how well the name fits."""
+def in_name_space(class_tokens: Floats, is_whole_view: Mask) -> Floats:
+    """Project class tokens into the space of name embeddings, where a dot product scores how well a name fits."""
     stored = _stored()
-    return np.asarray((gists - stored["centres"][is_whole_view.astype(int)]) @ stored["map"])
+    return np.asarray((class_tokens - stored["centres"][is_whole_view.astype(int)]) @ stored["map"])
 
 
-def borrowed_name(seen: Floats) -> Floats:
-    """For a species whose own name is unknown: the mean of the names that best fit its images."""
+def imputed_name_vector(projected: Floats) -> Floats:
+    """For a species with no name embedding: the mean of those that best match its projected images."""
     vectors = _stored()["vectors"]
-    return np.asarray(vectors[np.argsort(vectors @ seen.mean(axis=0))[-_LOOK_ALIKES:]].mean(axis=0))
+    return np.asarray(vectors[np.argsort(vectors @ projected.mean(axis=0))[-_NAMES_TO_AVERAGE:]].mean(axis=0))
 
 
 @cache

@@ -22,16 +22,16 @@ class Profiles:
     margin: Floats
     half_outline: Floats
     leaves: Indices
-    """How many images it was learnt from."""
+    """The number of training images."""
 
     @classmethod
     def of(cls, vectors: Sequence[Mapping[str, Floats]], names: Indices, species: Sequence[str]) -> "Profiles":
         rows = []
         for one in species:
             own = [vectors[row] for row in np.flatnonzero(names == one).tolist()]
-            sound = [image for image in own if "traits" in image and WHOLE_VIEW not in image]
-            traits = np.reshape([image["traits"] for image in sound], (-1, TRAIT_COUNT)).T
-            halves = np.reshape([image["halves"] for image in sound], (-1, 2 * SIDE_POINTS))
+            measured = [image for image in own if "traits" in image and WHOLE_VIEW not in image]
+            traits = np.reshape([image["traits"] for image in measured], (-1, TRAIT_COUNT)).T
+            halves = np.reshape([image["halves"] for image in measured], (-1, 2 * SIDE_POINTS))
             shares = map(_shares, traits[len(NUMBERS) :], map(len, TERMS.values()))
             rows.append((list(map(_range, traits[: len(NUMBERS)])), *shares, _typical(halves), len(own)))
         *floats, leaves = map(np.array, zip(*rows, strict=True))
@@ -39,7 +39,7 @@ class Profiles:
         return cls(ranges, leaf_type, margin, half_outline, leaves)
 
     def joined(self, other: "Profiles", ours: Indices, theirs: Indices) -> "Profiles":
-        """Both, at the given rows of one table. A species in both keeps the profile that rests on more images."""
+        """Merge both at the given rows of one table. A species in both keeps the profile from more images."""
         count = max(ours.max(), theirs.max()) + 1
         leaves = np.zeros(count, int)
         leaves[ours] = self.leaves
@@ -67,7 +67,7 @@ def _shares(indices: Floats, options: int) -> Floats:
 
 
 def _typical(halves: Floats) -> Floats:
-    """The half leaf that is most like the others. A mean would smear lobes and teeth away."""
+    """The medoid half outline, by distance to its nearest neighbours. A mean would blur away lobes and teeth."""
     if not len(halves):
         return np.full(halves.shape[1], np.nan)
     halves = halves[:: 1 + len(halves) // 300]

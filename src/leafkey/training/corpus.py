@@ -58,7 +58,7 @@ class Corpus:
     def of_kept(
         cls, kept: Sequence[KeptImage], names: Sequence[str], jobs: int = 1, reporter: Reporter = SILENT
     ) -> "Corpus":
-        """What a model keeps, with any descriptors that it lacks worked out from its leaves."""
+        """The corpus of a model's kept images. Missing descriptors are recomputed from the stored leaves."""
         needed = set(names) - {WHOLE_VIEW}
         stale = [one.reading for one in kept if one.reading and not needed <= one.vectors.keys()]
         fresh = dict(
@@ -108,7 +108,7 @@ class Corpus:
 
     @cached_property
     def groups(self) -> Indices:
-        """Copies of one image are a group too."""
+        """A group number for each image. Copies of one file share a group too."""
         return linked([one.group for one in self.examples], [one.digest for one in self.extracted])
 
     def __add__(self, other: "Corpus") -> "Corpus":

@@ -13,10 +13,23 @@ from leafkey.user_tables import name_key, read_table
 
 @dataclass(frozen=True)
 class Example:
+    """One labelled image, for `train` or `evaluate`.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The image file.
+    species : str
+        Its label. The first word is taken as the genus. Case, spacing and underscores do not matter.
+    group : str, optional
+        Images of one group, such as one tree, stay on one side of every split.
+    source : str, optional
+        The collection or camera. Training discounts differences between sources.
+    """
+
     path: Path
     species: str
     group: str = ""
-    """Images of one group, such as one tree, stay on one side of any split."""
     source: str = ""
 
 
@@ -38,6 +51,27 @@ def examples_in(given: Examples) -> list[Example]:
 
 
 def read_dataset(data: str | os.PathLike[str]) -> list[Example]:
+    """List the labelled images in a folder or a table, without opening them.
+
+    Parameters
+    ----------
+    data : str or path-like
+        A folder with one subfolder for each species; or a CSV with the columns ``path`` and ``species``, and
+        optionally ``group`` and ``source``. Its paths are relative to the CSV.
+
+    Returns
+    -------
+    list of Example
+        One for each image. Labels that differ only in case, spacing or underscores are spelt as first seen.
+
+    Raises
+    ------
+    SettingError
+        If `data` is not a path.
+    TableError
+        If there are no labelled images, or the table cannot be read, lacks a path or a species, or gives one image
+        two species.
+    """
     if not isinstance(data, str | os.PathLike):
         raise SettingError(f"expected the path of a folder or a CSV, not {type(data).__name__}")
     data = Path(data)

@@ -28,8 +28,8 @@ from leafkey.user_tables import name_key
 _PAPER_MARGIN = Method(("margin",), FuzzyMarginClassifier(("margin",)))
 
 
-class _ShownMargin(Classifier):
-    """It learns nothing: the terms are those that `measure` gives."""
+class _MeasuredMargin(Classifier):
+    """Scores the margin terms that `measure` reports. It learns nothing."""
 
     def fit(self, X: Blocks, y: Indices, sources: Indices | None = None) -> Self:
         self.classes_ = np.array(list(Margin))
@@ -39,11 +39,40 @@ class _ShownMargin(Classifier):
         return matrix(X, ("margin_terms",))
 
 
-_SHOWN_MARGIN = Method(("margin_terms",), _ShownMargin())
+_MEASURED_MARGIN = Method(("margin_terms",), _MeasuredMargin())
 
 
 @dataclass(frozen=True)
 class Protocol:
+    """How `evaluate` trains and tests. It has the options of ``leafkey evaluate``.
+
+    Parameters
+    ----------
+    method : str, default "fused"
+        The method to evaluate; see `train`. Ignored if `model` is given.
+    folds : int, default 10
+        The number of stratified folds, which keep each group whole. Fewer are used if the data is too small.
+    runs : int, default 1
+        How many times to repeat cross-validation, with different seeds. The figures are means over the runs.
+    rotate : float, default 0
+        Degrees by which to rotate the test images anticlockwise before segmentation.
+    leave_source_out : bool, default False
+        Instead of folds, test on each source in turn, on the species that the other sources also have.
+    target : {"species", "margin"}, default "species"
+        What to predict. For the margin, any term allowed for the species is right. The ``"botanical"`` method then
+        trains the paper's fuzzy c-means; other methods score the terms that `measure` gives, and learn nothing.
+    terms : mapping of str to tuple of str, optional
+        For the margin target, the terms allowed for each species. By default they come from the species table.
+    model : Model, str or path-like, optional
+        Score this model as it is, instead of training any: a model, a model file or ``"built-in"``.
+
+    Raises
+    ------
+    SettingError
+        If the method or target is unknown, there are fewer than two folds or one run, or `model` is combined with
+        `leave_source_out` or the margin target.
+    """
+
     method: str = DEFAULT_METHOD
     folds: int = 10
     runs: int = 1
@@ -51,9 +80,7 @@ class Protocol:
     leave_source_out: bool = False
     target: str = Target.SPECIES
     terms: Mapping[str, tuple[str, ...]] | None = None
-    """For the margin target: a user's own table of terms."""
     model: ModelSource | None = None
-    """Score this model as it is, instead of training any."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "method", MethodName.of(self.method))
@@ -69,7 +96,7 @@ class Protocol:
     def learner(self) -> Method:
         if self.target is Target.SPECIES:
             return METHODS[MethodName(self.method)]
-        return _PAPER_MARGIN if self.method is MethodName.BOTANICAL else _SHOWN_MARGIN
+        return _PAPER_MARGIN if self.method is MethodName.BOTANICAL else _MEASURED_MARGIN
 
 
 def evaluate(
@@ -79,7 +106,42 @@ def evaluate(
     jobs: int = 1,
     reporter: Reporter = SILENT,
 ) -> Evaluation:
-    """Cross-validate on `examples`; or train on them and test on `test`; or score the protocol's model on them."""
+    """Measure the accuracy of a method, or of a trained model, on labelled images.
+
+    By default this cross-validates on `examples`. With `test`, it trains on `examples` and tests on `test`. If the
+    protocol has a model, it scores that on `examples`, leaving out the model's own training images unless there are no
+    others. A test image that cannot be analysed counts as wrong.
+
+    Parameters
+    ----------
+    examples : str, path-like or iterable of Example
+        Labelled images: a folder or CSV as for `read_dataset`, or a list of examples.
+    protocol : Protocol or str, optional
+        How to train and test, or just a method's name. The default is 10-fold cross-validation of ``"fused"``.
+    test : str, path-like or iterable of Example, optional
+        Separate test images, used instead of folds or held-out sources. Training images that are copies of one, or
+        share a group with one, are left out.
+    jobs : int, default 1
+        The number of worker processes. Above 1, a script needs an ``if __name__ == "__main__":`` guard.
+    reporter : Reporter, optional
+        Receives progress, and warnings about images and species that are left out. By default they are discarded.
+
+    Returns
+    -------
+    Evaluation
+        The predictions. Its `summary` method gives the figures.
+
+    Raises
+    ------
+    SettingError
+        If an argument is invalid, or `test` is combined with a model.
+    TableError
+        If the data cannot be read, or has too few usable images, groups, sources or listed species for the protocol.
+    ModelError
+        If the protocol's model cannot be loaded.
+    WeightsError
+        If the method needs a network whose weights are unavailable or damaged.
+    """
     protocol = protocol if isinstance(protocol, Protocol) else Protocol(protocol or DEFAULT_METHOD)
     examples, test = examples_in(examples), examples_in(test) if test else []
     if protocol.model is not None:
@@ -109,7 +171,7 @@ def evaluate(
     plans, design = _plan(corpus, protocol, in_test if test else None, reporter)
     if not all(plans):
         raise TableError("there are too few usable images, groups or shared species to hold any out")
-    shown = _with_tests_turned(corpus, plans, protocol, jobs, reporter) if protocol.rotate else corpus
+    test_corpus = _with_tests_rotated(corpus, plans, protocol, jobs, reporter) if protocol.rotate else corpus
 
     if protocol.target is Target.MARGIN:
         classes = np.array(list(Margin))
@@ -117,10 +179,10 @@ def evaluate(
     else:
         classes, targets = np.unique(corpus.species), corpus.species
         allowed = corpus.species[:, None] == classes
-    X, turned = learner.features(corpus.vectors), learner.features(shown.vectors) if protocol.rotate else None
+    X, turned = learner.features(corpus.vectors), learner.features(test_corpus.vectors) if protocol.rotate else None
     trials = []
     for plan in plans:
-        usable = [(train[corpus.usable[train]], test[shown.usable[test]]) for train, test in plan]
+        usable = [(train[corpus.usable[train]], test[test_corpus.usable[test]]) for train, test in plan]
         if min(len(train) for train, _ in usable) < 2:
             raise TableError("there are too few usable images to train on")
         rows = np.sort(np.concatenate([test for _, test in plan]))
@@ -135,7 +197,7 @@ def evaluate(
 def _scored_on_new_images(
     model: Model, examples: list[Example], degrees: float, jobs: int, reporter: Reporter
 ) -> Evaluation:
-    """Its training images are left out, unless there are no others. The result then says so."""
+    """Score a model without its training images. If there are no others, use them and say so in the result."""
     names = METHODS[model.method].descriptors
     corpus = Corpus.read(examples, names, jobs, reporter, degrees)
     unturned = Corpus.read(examples, names, jobs) if degrees and model.kept else corpus
@@ -184,7 +246,7 @@ def scored(
     )
 
 
-def _with_tests_turned(
+def _with_tests_rotated(
     corpus: Corpus, plans: list[list[Split]], protocol: Protocol, jobs: int, reporter: Reporter
 ) -> Corpus:
     tested = np.unique(np.concatenate([rows for plan in plans for _, rows in plan])).tolist()

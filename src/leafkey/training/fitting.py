@@ -1,4 +1,4 @@
-"""From a corpus to a model: the classifier, its calibration on what it did not see, and the species' profiles."""
+"""Fit a model to a corpus: the classifier, its calibration on held-out images, and the species' profiles."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,9 +21,9 @@ from leafkey.training.splits import Split, k_folds, linked, source_folds
 from leafkey.user_tables import name_key
 
 _CALIBRATION_FOLDS = 5
-# Fewer held-out leaves than this say less than cross-validation over all of them does.
+# A calibration on fewer held-out leaves than this is less reliable than one from cross-validation over all leaves.
 _MIN_HELD_OUT = 40
-# A species with fewer held-out leaves than this counts for less.
+# A species with fewer held-out leaves than this gets less weight.
 _FEW_LEAVES = 8
 
 
@@ -46,7 +46,7 @@ def fit(corpus: Corpus, method: MethodName, reporter: Reporter = SILENT) -> Mode
 
 
 def extended(base: Model, corpus: Corpus, reporter: Reporter = SILENT) -> Model:
-    """A model that keeps no leaves of its own, taught further species or further leaves of those that it has."""
+    """Add species, or images of known species, to a model that keeps no training leaves, such as the built-in one."""
     if not isinstance(base.classifier, FusedClassifier):
         raise SettingError(f"a `{base.method}` model that keeps no leaves cannot be extended")
     spelt = {name_key(accepted_name(name)): name for name in base.species}
@@ -71,11 +71,11 @@ def held_out_scores(
     splits: Sequence[Split],
     make: Callable[[], Classifier],
     classes: Indices,
-    shown: Blocks | None = None,
+    X_test: Blocks | None = None,
 ) -> Floats:
-    """Each row's scores from a classifier that never saw it; minus infinity for the classes that one lacked.
+    """Out-of-fold scores for each row; minus infinity for the classes that its fold's training data lacked.
 
-    `shown` stands in for X when testing.
+    `X_test`, if given, replaces `X` for the test rows.
     """
     column = {name: number for number, name in enumerate(classes.tolist())}
     scores = np.full((len(X), len(classes)), -np.inf)
@@ -83,7 +83,7 @@ def held_out_scores(
         if len(test):
             classifier = make().fit(X[train], y[train], sources[train])
             columns = np.array([column[name] for name in classifier.classes_])
-            scores[np.ix_(test, columns)] = classifier.decision_function((X if shown is None else shown)[test])
+            scores[np.ix_(test, columns)] = classifier.decision_function((X if X_test is None else X_test)[test])
     return scores
 
 
@@ -95,9 +95,9 @@ def calibrations(
     make: Callable[[], Classifier],
     classes: Indices,
     basis: str,
-    odds: Floats | None = None,
+    prior: Floats | None = None,
 ) -> tuple[Calibration, Calibration | None]:
-    """One for leaves on paper and one for whole views; or one for all, if either kind is too few."""
+    """A calibration for leaves on paper and one for whole views; or one for all and None, if either kind is too few."""
     scores = held_out_scores(X, y, sources, splits, make, classes)
     rows = np.concatenate([test for _, test in splits])
     weights = np.concatenate([_fold_weights(y, split) for split in splits])
@@ -107,7 +107,7 @@ def calibrations(
         held_out = HeldOut(
             scores[rows[chosen]], np.searchsorted(classes, y[rows[chosen]]), cells[chosen], weights[chosen], basis
         )
-        return calibrate(held_out, classes.tolist(), odds)
+        return calibrate(held_out, classes.tolist(), prior)
 
     is_whole = has(X, WHOLE_VIEW)[rows] if WHOLE_VIEW in (X.dtype.names or ()) else np.zeros(len(rows), bool)
     if min(is_whole.sum(), (~is_whole).sum()) < _MIN_HELD_OUT:
@@ -116,10 +116,11 @@ def calibrations(
 
 
 def _fold_weights(species: Indices, split: Split) -> Floats:
-    """How much each test leaf of a fold says about the whole model on the next source.
+    """The calibration weight of each test leaf of a fold: how well it represents the full model on a new source.
 
-    Species count equally within a fold. A fold with many species is still only one source, and one that took away
-    most of the training leaves tested a much weaker model.
+    Species count equally within a fold. A fold with many species is still only one source, so its weight grows only
+    with the square root of their number. One that holds out most of the data tests a much weaker model, and counts
+    less.
     """
     train_rows, test_rows = split
     _, label, counts = np.unique(species[test_rows], return_inverse=True, return_counts=True)
@@ -127,7 +128,7 @@ def _fold_weights(species: Indices, split: Split) -> Floats:
 
 
 def hardest_splits(species: Indices, sources: Indices, groups: Indices, grouped: bool) -> tuple[list[Split], str]:
-    """Hold out as much as the data allows."""
+    """The strictest splits that the data allows (by source, then by group, then by image), and their description."""
 
     def answerable(splits: list[Split]) -> list[Split]:
         trimmed = [(train, test[np.isin(species[test], species[train])]) for train, test in splits]

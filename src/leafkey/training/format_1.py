@@ -1,4 +1,4 @@
-"""The leaves that a model file of format 1 keeps, as today's readings."""
+"""Read the training leaves in a model file of format 1."""
 
 import io
 import zipfile
@@ -28,7 +28,7 @@ def kept_images(archive: zipfile.ZipFile) -> list[KeptImage]:
 
 
 def _reading(contents: bytes) -> Reading:
-    """Its picture is an upright portrait of the blade. Placing that back under the outline frees it from its axis."""
+    """Format 1 stored an upright crop of the blade. Map it back under the outline, so the axis can be found anew."""
     saved = dict(np.load(io.BytesIO(contents), allow_pickle=False))
     lines = {
         name: unpack(steps, _STEPS_PER_PX)

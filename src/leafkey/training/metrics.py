@@ -21,7 +21,7 @@ NO_ANSWER = -1
 
 @dataclass(frozen=True)
 class Trial:
-    """One run: the rows that were tested, and each one's best classes in order."""
+    """One run: the rows that were tested, and each one's top classes in order."""
 
     rows: Indices
     ranking: Indices
@@ -47,13 +47,13 @@ class Evaluation:
     """For each example and class, whether that answer is right."""
     trials: Sequence[Trial]
     answers: Mapping[int, Answer] = field(default_factory=dict)
-    """By row, where a model was scored as it is."""
+    """The full answer for each row, if an existing model was scored."""
     training_images: int = 0
-    """How many of the images that were given the model had been trained on."""
+    """How many of the given images were among the model's training images."""
 
     @cached_property
     def _pooled(self) -> tuple[Indices, Indices, Mask]:
-        """Over all runs: the rows, the first answers, and whether a right answer had come by each rank."""
+        """Over all runs: the rows, the top-ranked classes, and whether a right answer is within each rank."""
         rows = np.concatenate([trial.rows for trial in self.trials])
         ranking = np.concatenate([trial.ranking for trial in self.trials])
         hits = self.allowed[rows[:, None], ranking] & (ranking != NO_ANSWER)
@@ -74,7 +74,7 @@ class Evaluation:
         return np.asarray(np.where(hits[:, :1], answered, shared).T @ answered / len(self.trials))
 
     def worst_mistakes(self, count: int) -> list[tuple[Example, str]]:
-        """The first run's wrong answers that were given with the widest lead."""
+        """The first run's wrong answers with the widest margin over the runner-up."""
         trial = self.trials[0]
         answers = trial.ranking[:, 0]
         wrong = np.flatnonzero((answers != NO_ANSWER) & ~self.allowed[trial.rows, answers])
@@ -83,8 +83,8 @@ class Evaluation:
             for n in wrong[np.argsort(-trial.lead[wrong])][:count]
         ]
 
-    def _honesty(self) -> dict[str, Any]:
-        """How often a verdict is given and is right, and how well the first probability predicts a right answer."""
+    def _verdict_metrics(self) -> dict[str, Any]:
+        """The coverage and precision of verdicts, and the calibration error of the top probability."""
         pairs = [(answer, self.examples[row].species) for row, answer in self.answers.items()]
 
         def tally(*kinds: Verdict) -> dict[str, float | None]:
@@ -110,6 +110,32 @@ class Evaluation:
         return f"<Evaluation of {self.method}, {self.design}: top 1 {self.top_k[0]:.1%}, top 5 {self.top_k[4]:.1%}>"
 
     def summary(self) -> dict[str, Any]:
+        """The figures that ``leafkey evaluate --format json`` prints.
+
+        Returns
+        -------
+        dict
+            Accuracies are shares from 0 to 1, over all runs. The keys are:
+
+            - ``method``, ``target``, ``design``: what was evaluated, and how the data was split.
+            - ``images``, ``failed``: the number of test images in a run, and of those that got no answer.
+            - ``top1``, ``top2``, ``top5``: how often a right answer is among the first 1, 2 and 5.
+            - ``top_k``: the same for 1 to 10, as a list.
+            - ``genus``: for the species target, how often the first answer is in the right genus.
+            - ``commonest_term``, ``commonest_term_top1``: for the margin target, the best constant answer and its
+              accuracy.
+            - ``intervals``: Wilson's 95% interval for each of ``top1``, ``top2``, ``top5`` and ``genus``. They treat
+              images as independent, so they are too narrow if many come from one tree.
+            - ``per_source``, ``per_species``: ``images`` and ``top1`` for each.
+            - ``confusions``: up to ten of the commonest mistakes, each with ``truth``, ``answer`` and ``count``.
+
+            If an existing model was scored, there are also:
+
+            - ``verdicts``, ``species_verdicts``, ``genus_verdicts``: the share of images that were ``given`` such a
+              verdict, and the share of those that were ``right`` (None if there were none).
+            - ``calibration_error``: the expected calibration error of the first candidate's probability.
+            - ``training_images``: how many of the given images the model had been trained on.
+        """
         rows, answers, hits = self._pooled
         first = self.trials[0]
         species = np.array([one.species for one in self.examples])[rows]
@@ -136,7 +162,7 @@ class Evaluation:
 
         shares = {key: figures[key] for key in ("top1", "top2", "top5", "genus") if key in figures}
         figures["intervals"] = {key: _interval(share, len(first.rows)) for key, share in shares.items()}
-        figures |= self._honesty() if self.answers else {}
+        figures |= self._verdict_metrics() if self.answers else {}
 
         def by(labels: Indices) -> dict[str, dict[str, float]]:
             return {

@@ -61,7 +61,26 @@ def dependencies(method: MethodName) -> dict[str, str]:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a model. It replaces only an earlier model, once the new one is whole."""
+    """Write a model to a file, atomically.
+
+    The file holds the pixels of the model's training leaves, unless it was trained with ``shareable=True``.
+
+    Parameters
+    ----------
+    model : Model
+        The model to save.
+    path : str or path-like
+        Where to write it. Missing folders are created. An existing file is replaced only if it is a model or empty.
+
+    Raises
+    ------
+    SettingError
+        If `model` is not a `Model`.
+    OutputError
+        If `path` holds something else, or cannot be written.
+    ModelError
+        If the model would unpack to more than 4 GB.
+    """
     if not isinstance(model, Model):
         raise SettingError(f"expected a model and then a path, not {type(model).__name__}")
     with replacing_same_kind(Path(path), "a leafkey model", is_model_file) as scratch:
@@ -121,7 +140,35 @@ def model_from(source: ModelSource, reporter: Reporter = SILENT) -> Model:
 
 
 def load_model(path: str | os.PathLike[str], reporter: Reporter = SILENT) -> Model:
-    """Open a model. One that was made otherwise than today's would be is fitted again from what it keeps."""
+    """Read a model from a file.
+
+    If the file is of an older format, or its descriptors, networks or classifier differ from this release's, the model
+    is fitted again from the images that it keeps. That can be slow, and the file is not changed; `save_model` keeps the
+    result. An outdated copy of the built-in model is replaced by this release's.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file written by `save_model` or ``leafkey train``.
+    reporter : Reporter, optional
+        Receives a warning, and progress, if the model is fitted again or replaced. By default they are discarded.
+
+    Returns
+    -------
+    Model
+        The model, ready for `identify`.
+
+    Raises
+    ------
+    SettingError
+        If `path` is not a path.
+    ModelError
+        If the file cannot be opened, is damaged, is from a newer release, or unpacks to more than 4 GB.
+    TableError
+        If the model must be fitted again, and too few of its kept images are still usable.
+    WeightsError
+        If fitting it again needs a network whose weights are unavailable or damaged.
+    """
     if not isinstance(path, str | os.PathLike):
         raise SettingError(f"expected a model or the path of one, not {type(path).__name__}")
     try:
@@ -144,7 +191,7 @@ def built_in_path(method: str) -> Path:
     return DATA_FOLDER / f"{method}.leafkey"
 
 
-def fitted_anew(corpus: Corpus, method: MethodName, on_built_in: bool, reporter: Reporter = SILENT) -> Model:
+def fit_or_extend(corpus: Corpus, method: MethodName, on_built_in: bool, reporter: Reporter = SILENT) -> Model:
     return extended(built_in_model(method), corpus, reporter) if on_built_in else fit(corpus, method, reporter)
 
 
@@ -164,12 +211,12 @@ def _read(archive: zipfile.ZipFile, path: Path, reporter: Reporter) -> Model:
     method = MethodName(heading.method)
     if heading.format_version == 1:
         kept = format_1.kept_images(archive)
-        return _brought_up_to_date(path, method, kept, not kept, reporter)
+        return _refitted(path, method, kept, not kept, reporter)
     manifest = _Manifest.model_validate_json(text)
-    today = dependencies(method)
+    current_dependencies = dependencies(method)
     kept = _kept_images(archive, manifest)
-    if any(manifest.depends_on.get(name) != identity for name, identity in today.items()):
-        return _brought_up_to_date(path, method, kept, manifest.is_general, reporter)
+    if any(manifest.depends_on.get(name) != identity for name, identity in current_dependencies.items()):
+        return _refitted(path, method, kept, manifest.is_general, reporter)
 
     def arrays(folder: str) -> Mapping[str, Floats]:
         names = [name for name in archive.namelist() if name.startswith(f"{folder}/")]
@@ -191,12 +238,13 @@ def _read(archive: zipfile.ZipFile, path: Path, reporter: Reporter) -> Model:
 
 
 def _kept_images(archive: zipfile.ZipFile, manifest: _Manifest) -> list[KeptImage]:
-    """With only those of their descriptors that still hold."""
+    """The model's kept images, with only those descriptors that are still valid in this release."""
     current = {name for name, own in DESCRIPTORS.items() if manifest.depends_on.get(name) == own.identity}
     is_read_alike, entries = manifest.depends_on["reading"] == reading_identity(), set(archive.namelist())
     kept = []
     for number, (species, group, source, with_pixels, names) in enumerate(manifest.kept):
-        # A leaf without its pixels cannot be read again, so its descriptors outlast a change in the reading.
+        # A leaf without its pixels cannot be analysed again, so keep its descriptors even if `reading_identity`
+        # changed.
         valid = current if is_read_alike or not with_pixels else current & {WHOLE_VIEW}
         with np.load(io.BytesIO(archive.read(f"features/{number}.npz")), allow_pickle=False) as saved:
             vectors = {name: saved[name] for name in names if name in valid}
@@ -206,9 +254,7 @@ def _kept_images(archive: zipfile.ZipFile, manifest: _Manifest) -> list[KeptImag
     return kept
 
 
-def _brought_up_to_date(
-    path: Path, method: MethodName, kept: list[KeptImage], is_general: bool, reporter: Reporter
-) -> Model:
+def _refitted(path: Path, method: MethodName, kept: list[KeptImage], is_general: bool, reporter: Reporter) -> Model:
     if not kept:
         if path.resolve() == built_in_path(method).resolve():
             raise ModelError("the built-in model is out of date; rebuild it with scripts/build_models.py")
@@ -216,7 +262,7 @@ def _brought_up_to_date(
         return built_in_model(method)
     reporter.warn(f"{path} is from another release and is being fitted again; `leafkey train {path} -o NEW` saves that")
     corpus = Corpus.of_kept(kept, METHODS[method].descriptors_with_traits, reporter=reporter)
-    return fitted_anew(corpus, method, is_general, reporter)
+    return fit_or_extend(corpus, method, is_general, reporter)
 
 
 def _check(model: Model) -> None:

@@ -12,15 +12,17 @@ from leafkey.naming.model import KeptImage
 from leafkey.reading.storage import from_bytes
 from leafkey.training.extraction import Extracted
 
-# Two readings of one file differ by less than the first, in pixels, and two whole views by the second, as unit vectors.
-_SAME_OUTLINE_PX, _SAME_VIEW = 0.15, 0.05
+# Two analyses of one file give outline moments closer than this, in pixels.
+_SAME_OUTLINE_PX = 0.15
+# The same for the Euclidean distance between normalised whole-view embeddings.
+_SAME_VIEW_DISTANCE = 0.05
 NEW = -1
 
 
 def kept_index(images: Sequence[Extracted], kept: Sequence[KeptImage]) -> Indices:
     """For each image, the index of the kept image that it repeats, or `NEW`."""
     found = np.full(len(images), NEW)
-    for key, tolerance in ((_view, _SAME_VIEW), (_outline_moments, _SAME_OUTLINE_PX)):
+    for key, tolerance in ((_view, _SAME_VIEW_DISTANCE), (_outline_moments, _SAME_OUTLINE_PX)):
         ours = {row: own for row, one in enumerate(images) if (own := key(one)) is not None}
         theirs = {row: own for row, one in enumerate(kept) if (own := key(one)) is not None}
         if ours and theirs:

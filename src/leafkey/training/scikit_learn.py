@@ -1,4 +1,4 @@
-"""The methods as scikit-learn estimators. Kept apart, since importing scikit-learn would double `identify`'s start."""
+"""The methods as scikit-learn estimators. A separate module: importing scikit-learn doubles `identify`'s start-up."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -76,6 +76,24 @@ class LeafClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def pipeline(method: str = DEFAULT_METHOD) -> Pipeline:
-    """A method as a scikit-learn pipeline over images or readings, for `cross_validate` and the like."""
+    """Make a scikit-learn pipeline of one method, for `cross_validate` and the like.
+
+    Parameters
+    ----------
+    method : str, default "fused"
+        The descriptors and classifier; see `train`.
+
+    Returns
+    -------
+    sklearn.pipeline.Pipeline
+        An unfitted `LeafFeatures` transformer and `LeafClassifier`. Its samples are paths, Pillow images, RGB arrays
+        or readings, and its labels are species names. It has `predict`, `decision_function` and a calibrated
+        `predict_proba`. Unlike `train`, it raises an error for an image that cannot be analysed.
+
+    Raises
+    ------
+    SettingError
+        If the method is unknown.
+    """
     method = str(MethodName.of(method))
     return make_pipeline(LeafFeatures(method), LeafClassifier(method))

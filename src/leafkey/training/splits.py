@@ -1,4 +1,4 @@
-"""Ways to hold leaves out."""
+"""Train and test splits, by fold or by source."""
 
 import warnings
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def k_folds(labels: Indices, groups: Indices, folds: int, seed: int) -> list[Spl
         if (np.bincount(groups) > 1).sum() > 0.05 * group_count:
             splits = list(StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(labels, labels, groups))
             return [(train, test) for train, test in splits if len(train) and len(test)]
-        # With few true groups, the quick splitter serves, and each group follows its first member.
+        # Few groups have several members, so use the faster splitter and move each group to its first member's fold.
         fold_of = np.zeros(len(labels), int)
         for fold, (_, test) in enumerate(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels)):
             fold_of[test] = fold
@@ -47,7 +47,7 @@ def k_folds(labels: Indices, groups: Indices, folds: int, seed: int) -> list[Spl
 
 
 def source_folds(species: Indices, sources: Indices, groups: Indices) -> list[Split]:
-    """Each source in turn, on the species that the others also have."""
+    """Leave one source out at a time, and test on those of its species that the other sources also have."""
     splits = []
     for source in np.unique(sources[sources != ""]):
         train = ~np.isin(groups, groups[sources == source])

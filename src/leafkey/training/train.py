@@ -11,7 +11,7 @@ from leafkey.reading.storage import without_pixels
 from leafkey.terms import MethodName
 from leafkey.training.corpus import SILENT, Corpus, Reporter
 from leafkey.training.dataset import Examples, examples_in
-from leafkey.training.model_file import BUILT_IN, ModelSource, built_in_model, fitted_anew, model_from
+from leafkey.training.model_file import BUILT_IN, ModelSource, built_in_model, fit_or_extend, model_from
 from leafkey.training.repeats import NEW, kept_index
 from leafkey.user_tables import name_key
 
@@ -25,7 +25,46 @@ def train(
     extend: ModelSource | None = None,
     shareable: bool = False,
 ) -> Model:
-    """A model of the species in a folder, a CSV or a list of examples. With `extend`, they join that model's."""
+    """Train and calibrate a model on labelled images.
+
+    Images that cannot be read or show no leaf are left out, and so are species with fewer than two usable images.
+
+    Parameters
+    ----------
+    examples : str, path-like or iterable of Example
+        Labelled images: a folder or CSV as for `read_dataset`, or a list of examples.
+    method : str, optional
+        ``"fused"`` (outline and DINOv2 embeddings), ``"shape"`` (outline only, with no download), or one from the
+        papers: ``"botanical"``, ``"botanical-no-margin"``, ``"quartile"``, ``"hu"`` or ``"quartile+hu"``. The default
+        is the method of `extend`, or else ``"fused"``.
+    jobs : int, default 1
+        The number of worker processes. Above 1, a script needs an ``if __name__ == "__main__":`` guard.
+    reporter : Reporter, optional
+        Receives progress, and warnings about images and species that are left out. By default they are discarded.
+    extend : Model, str or path-like, optional
+        A model, a model file or ``"built-in"``, to which the examples are added. It is not itself changed. An image
+        that it already keeps takes its new label. A model based on the built-in one keeps that one's calibration.
+    shareable : bool, default False
+        Keep only the outlines and descriptors of the training leaves, and not their pixels.
+
+    Returns
+    -------
+    Model
+        The model, for `identify` or `save_model`.
+
+    Raises
+    ------
+    SettingError
+        If an argument is invalid, or the built-in model is extended with a method other than ``"fused"`` or
+        ``"shape"``.
+    TableError
+        If the data cannot be read, or fewer than two species have enough usable images (one, when extending the
+        built-in model).
+    ModelError
+        If the model to extend cannot be loaded.
+    WeightsError
+        If the method needs a network whose weights are unavailable or damaged.
+    """
     given, chosen = examples_in(examples), MethodName.of(method) if method else None
     base = (
         None
@@ -44,7 +83,7 @@ def train(
                 reporter.warn(f"{example.path} was {before} in the model, and is now {example.species}")
         others = [base.kept[index] for index in np.setdiff1d(np.arange(len(base.kept)), repeated).tolist()]
         corpus = Corpus.of_kept(others, names, jobs, reporter) + corpus
-    model = fitted_anew(corpus, chosen, bool(base and base.is_general), reporter)
+    model = fit_or_extend(corpus, chosen, bool(base and base.is_general), reporter)
     return for_sharing(model) if shareable else model
 
 
@@ -56,10 +95,10 @@ def for_sharing(model: Model) -> Model:
 
 
 def retrain(model: Model, method: MethodName | None, jobs: int = 1, reporter: Reporter = SILENT) -> Model:
-    """The same leaves under another method."""
+    """Fit a model's kept leaves again with another method."""
     if method is None or method is model.method:
         return model
     if not model.kept:
         raise SettingError(f"the model keeps no leaves, so it cannot be made a `{method}` one")
     corpus = Corpus.of_kept(model.kept, METHODS[method].descriptors_with_traits, jobs, reporter)
-    return fitted_anew(corpus, method, model.is_general, reporter)
+    return fit_or_extend(corpus, method, model.is_general, reporter)
