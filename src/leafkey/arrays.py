@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between stages, and a few sums that several of them need."""
+"""Type aliases for the arrays that pass between stages, and a few shared array functions."""
 
 from typing import Any, TypeAlias
 
@@ -27,16 +27,16 @@ def group_means(values: Floats, groups: Indices) -> Floats:
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
-    """From each row of `a` to each row of `b`."""
+    """The squared Euclidean distance from each row of `a` to each row of `b`."""
     return np.asarray((a**2).sum(axis=1)[:, None] - 2 * a @ b.T + (b**2).sum(axis=1))
 
 
 def softmax(scores: Floats) -> Floats:
-    """Along the last axis. SciPy's would add a third of a second to every command's start."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+    """Softmax along the last axis. Importing SciPy's would add a third of a second to every command's start."""
+    exponentials = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(exponentials / exponentials.sum(axis=-1, keepdims=True))
 
 
-def sigmoid(odds: Floats) -> Floats:
-    """Beliefs, from their log odds."""
-    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
+def sigmoid(logits: Floats) -> Floats:
+    """Probabilities from logits."""
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))

@@ -17,7 +17,7 @@ Blocks: TypeAlias = NDArray[Any]
 
 
 def blocks_of(rows: Sequence[Mapping[str, Floats]], sizes: Mapping[str, int]) -> Blocks:
-    """A block that a row lacks is NaN."""
+    """Stack rows of descriptors into a structured array. A descriptor that a row lacks is NaN."""
     blocks = np.full(len(rows), np.nan, [(name, np.float32, (size,)) for name, size in sizes.items()])
     for name in sizes:
         if having := [number for number, row in enumerate(rows) if name in row]:
@@ -62,7 +62,7 @@ class Classifier:
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     def state(self) -> dict[str, Floats]:
-        """What was fitted, as plain arrays."""
+        """The fitted attributes, as plain arrays."""
         return {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
 
     def restore(self, state: Mapping[str, Floats]) -> Self:

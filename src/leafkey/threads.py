@@ -1,10 +1,10 @@
-"""How the numerical libraries may use a process: its threads and its memory."""
+"""Thread limits and memory allocator settings for the numerical libraries."""
 
 import ctypes
 import os
 import sys
 
-_held_to_one = False
+_is_single_threaded = False
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
@@ -13,28 +13,28 @@ def all_cores() -> int:
 
 
 def allowed_threads() -> int:
-    return 1 if _held_to_one else all_cores()
+    return 1 if _is_single_threaded else all_cores()
 
 
 def use_one_thread() -> None:
-    """Keep each library to one thread: files, not arrays, are what is shared out."""
-    global _held_to_one
-    if _held_to_one:
+    """Limit each library to one thread, since the work is parallelised over files."""
+    global _is_single_threaded
+    if _is_single_threaded:
         return
-    _held_to_one = True
+    _is_single_threaded = True
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
     import cv2
     from threadpoolctl import threadpool_limits
 
-    # 0 runs in the calling thread with every back end; that of macOS ignores any other number.
+    # 0 disables threading on every OpenCV back end; the macOS one ignores any other number.
     cv2.setNumThreads(0)
     threadpool_limits(1)
 
 
 def reuse_memory() -> None:
-    """glibc hands each large array back to the system, and getting it again costs a tenth of a scan's time."""
-    # Pillow's usual blocks are too large to fit the gaps that other work leaves.
+    """Make glibc keep freed memory. By default it unmaps each large array, which costs a tenth of a scan's time."""
+    # Pillow's default blocks are too large to reuse the free chunks that other work leaves in the heap.
     os.environ.setdefault("PILLOW_BLOCK_SIZE", "256k")
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         for setting, value in ((_M_MMAP_THRESHOLD, 32 * 2**20), (_M_TRIM_THRESHOLD, 96 * 2**20), (_M_ARENA_MAX, 1)):

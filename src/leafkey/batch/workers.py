@@ -1,4 +1,4 @@
-"""Run one function over many items, in order, so that a worker's death costs one item at most."""
+"""An ordered parallel map in which a crashed worker loses at most one item."""
 
 import multiprocessing
 import os
@@ -20,8 +20,8 @@ from leafkey.threads import reuse_memory, use_one_thread
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Results wait their turn in memory, so only this many are asked for ahead, for each worker.
-_AHEAD = 4
+# Finished results are held in memory until their turn, so the look-ahead is limited.
+_TASKS_AHEAD_PER_WORKER = 4
 # Windows cannot wait on more handles at once.
 _MOST_WORKERS_ON_WINDOWS = 60
 _CANNOT_START = 'workers cannot start; in a script, put the work under `if __name__ == "__main__":`, or use jobs=1'
@@ -29,7 +29,7 @@ _CANNOT_START = 'workers cannot start; in a script, put the work under `if __nam
 
 @dataclass(frozen=True)
 class WorkerDied:
-    """Stands for the result of an item that killed its worker."""
+    """A placeholder for the result of an item whose worker crashed."""
 
     reason: str = "the worker process died on this file, perhaps out of memory; try it alone, or at a lower resolution"
 
@@ -43,7 +43,7 @@ class _Task:
 
 
 class _Pool:
-    """Workers on plain pipes. The standard pools wait on locks, which an interrupt can leave held for good."""
+    """A process pool on plain pipes. The standard pools use locks, which an interrupt can leave held for ever."""
 
     def __init__(self, work: Callable[[Any], Any]) -> None:
         self.work = work
@@ -59,7 +59,7 @@ class _Pool:
             pipe.send(task.item)
 
     def collect(self) -> None:
-        """Wait until some worker has news."""
+        """Block until a worker reports that it has started, returns a result, or dies."""
         ready = wait(list(self.busy))
         for pipe in [pipe for pipe in self.busy if pipe in ready]:
             try:
@@ -97,12 +97,12 @@ def _serve(pipe: Connection, work: Callable[[Any], Any]) -> None:
     use_one_thread()
     reuse_memory()
 
-    def leave_with_parent() -> None:
+    def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         pipe.send(None)
         while True:
@@ -124,7 +124,7 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
     waiting, tasks, pool = iter(items), deque[_Task](), _Pool(work)
     try:
         while True:
-            for item in islice(waiting, min(jobs - len(pool.busy), _AHEAD * jobs - len(tasks))):
+            for item in islice(waiting, min(jobs - len(pool.busy), _TASKS_AHEAD_PER_WORKER * jobs - len(tasks))):
                 tasks.append(_Task(item))
                 pool.start(tasks[-1])
             if not tasks:
@@ -134,7 +134,7 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
                 continue
             task = tasks.popleft()
             if isinstance(task.result, WorkerDied):
-                # It may only have shared the memory with another large file, so it is tried once more, alone.
+                # It may have run out of memory only because another large file was open, so retry it once, alone.
                 while pool.busy:
                     pool.collect()
                 pool.start(task)
@@ -153,7 +153,7 @@ def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
 
 
 def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler: str) -> Iterator[Result | WorkerDied]:
-    """The same on a Dask cluster, which itself runs again the tasks of a worker that died."""
+    """Like `run_locally`, on a Dask cluster. Dask itself retries the tasks of a worker that died."""
     from distributed import Client, KilledWorker
 
     waiting = iter(items)
@@ -161,7 +161,7 @@ def run_on_dask(work: Callable[[Item], Result], items: Iterable[Item], scheduler
     with Client(scheduler, timeout=15) as client:  # type: ignore[no-untyped-call]
         while True:
             threads = max(sum(client.nthreads().values()), 1)
-            for item in islice(waiting, max(_AHEAD * threads - len(running), 0)):
+            for item in islice(waiting, max(_TASKS_AHEAD_PER_WORKER * threads - len(running), 0)):
                 running.append(client.submit(partial(_on_one_thread, work), item, pure=False))
             if not running:
                 return

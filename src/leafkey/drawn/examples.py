@@ -1,4 +1,4 @@
-"""The example leaves, drawn to look enough like real ones that they can be named."""
+"""Synthetic example leaves, realistic enough for the model to identify."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -20,9 +20,9 @@ class Example:
     form: LeafForm
     colour: Colour
     margin: tuple[tuple[float, float], ...] = ()
-    """Corners that one side passes near, in per cent of the midvein. Without them, the form gives the side."""
+    """Control points of one side, in per cent of the midvein's length. If empty, the side comes from `form`."""
     veins: tuple[tuple[float, float, float], ...] = ()
-    """Where each side vein leaves the midvein, and where it ends."""
+    """For each side vein: the x at which it leaves the midvein, then the x and y of its end."""
     rounding: float = 12
 
 
@@ -74,7 +74,7 @@ def _geometry(chosen: Example) -> LeafGeometry:
 
 
 def _venation(leaf: LeafGeometry, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
-    """How light each pixel is: pale veins that taper, a fine net between them, and tissue that bulges in the light."""
+    """A brightness factor for each pixel: pale tapering veins, a fine vein network, and shading of the tissue."""
     veins = np.zeros(shape, np.uint8)
     for vein in leaf.veins:
         stoutness = 3.2 * np.hypot(*(vein[-1] - vein[0])) / _LENGTH_PX
@@ -82,15 +82,15 @@ def _venation(leaf: LeafGeometry, shape: tuple[int, int], rng: np.random.Generat
             width = 0.7 + stoutness * (1 - number / len(vein))
             cv2.line(veins, start, end, (255 * min(width / 2, 1),), max(round(width), 1), cv2.LINE_AA, 4)
     apart = cv2.distanceTransform((veins < 60).view(np.uint8), cv2.DIST_L2, 3)
-    nets = [_net(shape, spacing, rng) for spacing in (26, 8)]
+    nets = [_vein_network(shape, spacing, rng) for spacing in (26, 8)]
     height = np.sqrt(apart.clip(0, 40)) - 1.2 * cv2.GaussianBlur(nets[0], (0, 0), 3)
     slope = cv2.Sobel(cv2.GaussianBlur(height, (0, 0), 2), cv2.CV_32F, 1, 0) / 8
     grain = cv2.GaussianBlur(rng.normal(0, 0.08, shape).astype(np.float32), (0, 0), 1)
     return np.asarray(np.exp(0.3 * veins / 255 + 0.1 * nets[0] + 0.06 * nets[1] + 0.35 * slope + grain))
 
 
-def _net(shape: tuple[int, int], spacing: int, rng: np.random.Generator) -> Floats:
-    """The walls between the cells around scattered points."""
+def _vein_network(shape: tuple[int, int], spacing: int, rng: np.random.Generator) -> Floats:
+    """A vein network: the boundaries of the Voronoi cells of random points."""
     bare = rng.random(shape) > 1 / spacing**2
     cells = cv2.distanceTransformWithLabels(bare.view(np.uint8), cv2.DIST_L2, 5)[1].astype(np.float32)
     walls = cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0

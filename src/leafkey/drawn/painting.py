@@ -1,4 +1,4 @@
-"""Paint drawn leaves as a scanner or a camera would see them."""
+"""Render synthetic leaves as a scanner or a camera would show them."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -18,7 +18,7 @@ PAPER: Colour = (246, 245, 240)
 def lay_out(
     form: LeafForm | LeafGeometry, length_px: float = 600, degrees: float = 0
 ) -> tuple[LeafGeometry, tuple[int, int]]:
-    """A leaf turned clockwise from upright, in the middle of a frame of the returned (height, width)."""
+    """A leaf rotated clockwise from upright and centred in an image, and that image's (height, width)."""
     turn = np.radians(degrees)
     axis = length_px * np.array([np.sin(turn), -np.cos(turn)])
     leaf = form if isinstance(form, LeafGeometry) else construct(form)
@@ -39,17 +39,20 @@ def paint(
     shadow: float = 0.0,
     eaten: Sequence[Points] = (),
 ) -> Pixels:
-    """Leaves on a sheet, less the `eaten` polygons. A `shadow` of 0.3 also lights the sheet unevenly."""
+    """Render leaves on a plain background, without the `eaten` polygons.
+
+    `shadow` is the strength of the cast shadow, such as 0.3, and also of a lighting gradient across the background.
+    """
     fineness = int(np.clip(6000 // max(shape), 2, 8))
     tissue = cover([part for leaf in leaves for part in (*leaf.blades, *leaf.stalks)], shape, eaten, fineness)
     size = max((float(np.hypot(*(leaf.apex - leaf.base))) for leaf in leaves), default=100)
-    sheet = np.full((*shape, 3), background, np.float32)
+    backdrop = np.full((*shape, 3), background, np.float32)
     if shadow:
         offset = round(0.015 * size)
         cast = cv2.GaussianBlur(np.roll(tissue, (offset, offset), axis=(0, 1)), (0, 0), 0.015 * size)
-        sheet *= ((1 - shadow * cast) * np.linspace(1, 1 - shadow, shape[1], dtype=np.float32))[..., None]
+        backdrop *= ((1 - shadow * cast) * np.linspace(1, 1 - shadow, shape[1], dtype=np.float32))[..., None]
     blade = np.array(colour, np.float32) * _texture(leaves, shape, size)[..., None]
-    return np.asarray((sheet + (blade - sheet) * tissue[..., None] + 0.5).clip(0, 255).astype(np.uint8))
+    return np.asarray((backdrop + (blade - backdrop) * tissue[..., None] + 0.5).clip(0, 255).astype(np.uint8))
 
 
 def _texture(leaves: Sequence[LeafGeometry], shape: tuple[int, int], size: float) -> Floats:

@@ -44,7 +44,7 @@ class LeafForm:
 
 @dataclass(frozen=True)
 class LeafGeometry:
-    """A drawn leaf, with the truth that measurements are held against."""
+    """A synthetic leaf's polygons, with the ground truth that measurements are compared against."""
 
     blades: tuple[Points, ...]
     stalks: tuple[Points, ...]
@@ -70,7 +70,7 @@ class LeafGeometry:
 
 
 def construct(form: LeafForm, margin: Points | None = None) -> LeafGeometry:
-    """`margin` is one side from base to apex, in place of the one that the form would give."""
+    """Build a leaf's geometry. `margin`, one side from base to apex, replaces the side that `form` would give."""
     if form.leaflets > 1:
         return _compound(form)
     if margin is not None:
@@ -100,7 +100,7 @@ def construct(form: LeafForm, margin: Points | None = None) -> LeafGeometry:
     )
 
 
-def _heading(degrees: float) -> Points:
+def _direction(degrees: float) -> Points:
     return np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
 
 
@@ -120,11 +120,11 @@ def _simple_side(form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Points
     lower_reach, upper_reach = 0.4 * np.hypot(*widest), 0.36 * np.hypot(*(apex - widest))
     lower = _bezier(
         base,
-        _heading(form.base_angle / 2) * min(lower_reach * max(1, form.base_angle / 150), form.width * 0.55),
+        _direction(form.base_angle / 2) * min(lower_reach * max(1, form.base_angle / 150), form.width * 0.55),
         widest - along * form.widest_at * max(0.45, form.base_angle / 300),
         widest,
     )
-    shoulder = _heading(180 - form.apex_angle / 2)
+    shoulder = _direction(180 - form.apex_angle / 2)
     upper = _bezier(
         widest,
         widest + along * (1 - form.widest_at) * 0.45,
@@ -154,7 +154,7 @@ def _given_side(margin: Points, form: LeafForm) -> tuple[list[tuple[Points, bool
 def _palmate_side(form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Points]]:
     pairs = form.palmate_lobes // 2
     spacing = {1: 50, 2: 46, 3: 37}.get(pairs, 31)
-    tips = [_heading(spacing * rank) * (1 - 0.13 * rank**1.2) for rank in range(pairs, -1, -1)]
+    tips = [_direction(spacing * rank) * (1 - 0.13 * rank**1.2) for rank in range(pairs, -1, -1)]
 
     def flank(start: Points, end: Points) -> Points:
         outward = (end - start)[::-1] * np.array([-1, 1]) * 0.09
@@ -169,7 +169,7 @@ def _palmate_side(form: LeafForm) -> tuple[list[tuple[Points, bool]], list[Point
 
 
 def _add_teeth(path: Points, form: LeafForm, toward_end: bool) -> tuple[Points, Points]:
-    """Raise teeth on a stretch of margin. Serrate teeth lean toward the tip that the stretch leads to."""
+    """Add teeth to a stretch of margin. Serrate teeth lean toward its end if `toward_end`, or else its start."""
     if not form.teeth or len(path) < _SAMPLES / 15:
         return path, np.empty((0, 2))
     along = distances_along(path)
@@ -206,7 +206,9 @@ def _compound(form: LeafForm) -> LeafGeometry:
     rachis_end = 1 - 1.05 * length
     places = [(rachis_end, 0.0, length)] + [(x, side * turn, size) for x, turn, size in places for side in (1, -1)]
     parts = [
-        leaflet.placed(np.array([x, 0]) + 0.05 * size * _heading(turn), np.array([x, 0]) + 1.05 * size * _heading(turn))
+        leaflet.placed(
+            np.array([x, 0]) + 0.05 * size * _direction(turn), np.array([x, 0]) + 1.05 * size * _direction(turn)
+        )
         for x, turn, size in places
     ]
     return LeafGeometry(

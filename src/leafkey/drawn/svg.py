@@ -9,11 +9,11 @@ from leafkey.drawn.shapes import LeafGeometry
 from leafkey.geometry.outline import extent, from_frame, simplify, unit
 
 _BASE, _APEX = np.zeros(2), np.array([0.0, -200.0])
-_MARK = "#c2410c"
+_ARROW_COLOUR = "#c2410c"
 
 
 def leaf_svg(leaf: LeafGeometry, pointer: Sequence[Points] = ()) -> str:
-    """`pointer` is a point of the leaf, and the direction from which an arrow comes to it."""
+    """An SVG of the leaf. `pointer` adds an arrow: the point that it indicates, and the direction it comes from."""
     leaf = leaf.placed(_BASE, _APEX)
     points, arrow = np.concatenate([*leaf.blades, *leaf.stalks]), ""
     if pointer:
@@ -22,7 +22,7 @@ def leaf_svg(leaf: LeafGeometry, pointer: Sequence[Points] = ()) -> str:
         shaft, head = ([[0.3, 0], [1, 0]], [[0.02, 0], [0.42, 0.17], [0.42, -0.17]])
         line, barbs = (from_frame(np.array(own), tip, tip + way) for own in (shaft, head))
         arrow = (
-            f'<g class="pointer" fill="{_MARK}" stroke="{_MARK}">'
+            f'<g class="pointer" fill="{_ARROW_COLOUR}" stroke="{_ARROW_COLOUR}">'
             f'<path stroke-width="{0.02 * extent(points):.1f}" d="{_path([line])}"/>'
             f'<path d="{_path([barbs], "Z")}"/></g>'
         )

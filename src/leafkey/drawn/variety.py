@@ -1,4 +1,4 @@
-"""Random drawn leaves, for training the small scorers and for property tests."""
+"""Random synthetic leaves, for training the small networks and for property tests."""
 
 import numpy as np
 

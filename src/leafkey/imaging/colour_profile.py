@@ -1,4 +1,4 @@
-"""ICC profiles. Converting a whole scan takes as long as measuring it, so only the pixels whose colour counts are."""
+"""ICC profiles. Converting a whole scan takes as long as measuring it, so only the pixels in use are converted."""
 
 import io
 from functools import lru_cache
@@ -11,7 +11,7 @@ from leafkey.arrays import Pixels
 
 @lru_cache(maxsize=8)
 def to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is damaged or does not fit the mode, which viewers ignore too."""
+    """A transform to sRGB, or None if the profile is damaged or does not fit the mode. Viewers ignore those too."""
     try:
         return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
     except ImageCms.PyCMSError:

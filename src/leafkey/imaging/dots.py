@@ -11,13 +11,15 @@ from leafkey.geometry.outline import area, clockwise, extent, hull, norm
 from leafkey.geometry.raster import shrink
 
 _SIDE_PX = 1200
-_WIDEST_DOT = 0.06
-_DARKNESS = 0.65
-_MOST_DOTS = 16
+# As a share of the image's long side.
+_MAX_DOT_DIAMETER = 0.06
+# Relative to the paper around the dot.
+_MAX_DOT_BRIGHTNESS = 0.65
+_MAX_CANDIDATE_DOTS = 16
 
 
 def square_of_dots(pixels: Pixels) -> Points:
-    """The centres of the four dots of like size that best form a square, clockwise."""
+    """The centres of the four dots of similar size that best form a square, clockwise."""
     centres, areas = _dark_discs(pixels)
     best, corners = 0.0, None
     for four in map(list, combinations(range(len(centres)), 4)):
@@ -37,9 +39,9 @@ def square_of_dots(pixels: Pixels) -> Points:
 def _dark_discs(pixels: Pixels) -> tuple[Points, Floats]:
     # The brightest channel: a dot is dark in all three, and a green leaf disc is less so.
     grey = cv2.GaussianBlur(shrink(pixels, _SIDE_PX).max(axis=2), (0, 0), 0.8)
-    window = round(_WIDEST_DOT * max(grey.shape)) | 1
+    window = round(_MAX_DOT_DIAMETER * max(grey.shape)) | 1
     paper = cv2.medianBlur(grey, window)
-    dark = (grey < _DARKNESS * paper).view(np.uint8)
+    dark = (grey < _MAX_DOT_BRIGHTNESS * paper).view(np.uint8)
     _, labels, stats, centres = cv2.connectedComponentsWithStats(dark)
     discs = []
     for label in np.argsort(-stats[:, cv2.CC_STAT_AREA])[:300]:
@@ -48,6 +50,6 @@ def _dark_discs(pixels: Pixels) -> tuple[Points, Floats]:
             inside = np.argwhere(labels[top : top + height, left : left + width] == label).astype(float)
             if count > 0.62 * np.pi * (extent(inside) / 2 + 0.5) ** 2:
                 discs.append(label)
-    discs = discs[:_MOST_DOTS]
+    discs = discs[:_MAX_CANDIDATE_DOTS]
     zoom = np.array(pixels.shape[1::-1]) / grey.shape[::-1]
     return (centres[discs] + 0.5) * zoom - 0.5, stats[discs, cv2.CC_STAT_AREA]

@@ -1,4 +1,4 @@
-"""When and where a photo was taken. The position weighs the species, and goes out only in an observation."""
+"""When and where a photo was taken. The position sets the species prior, and is output only in an observation."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""How many pixels make a centimetre, and how that is known."""
+"""An image's scale in pixels per centimetre, and its source."""
 
 import math
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ class Scale:
     px_per_cm: float | None = None
     source: ScaleSource | None = None
     homography: Floats | None = None
-    """From the image to the sheet as seen from straight above in square pixels, where the two differ."""
+    """Maps the image to a view from straight above with square pixels. None if it is such a view already."""
     note: str | None = None
     """Why there is no scale."""
     marks: Points | None = None
-    """The ticks, or the outline of the reference, that it was taken from."""
+    """The ruler's ticks, or the outline of the reference object, from which the scale was measured."""
 
     def flatten(self, points: Points) -> Points:
         return points if self.homography is None else project(points, self.homography)

@@ -1,4 +1,4 @@
-"""Pixels, addressed in the coordinates of the leaves that lie in them."""
+"""An image together with the mapping from leaf coordinates to its pixels."""
 
 from dataclasses import dataclass, field, replace
 
@@ -18,17 +18,17 @@ class View:
     """The homography from the leaves' coordinates to `pixels`."""
     profile: bytes | None = None
     is_cutout: bool = False
-    """Whether all but one leaf has been painted white."""
+    """Whether everything but one leaf has been painted white."""
     _halves: dict[int, Pixels] = field(default_factory=dict)
 
     def halved(self, times: int) -> Pixels:
-        """Kept, since every stage wants the picture smaller, and none should go through a whole scan again."""
+        """A level of the image pyramid. It is cached, so that no stage has to downsample the whole scan again."""
         if times > 0 and times not in self._halves:
             self._halves[times] = halved(self.halved(times - 1))
         return self._halves[times] if times > 0 else self.pixels
 
     def reduced(self, long_side: int) -> Pixels:
-        """All of it, averaged down to at most `long_side` pixels."""
+        """The whole image, averaged down to at most `long_side` pixels."""
         return shrink(self.halved(int(np.log2(max(self.pixels.shape[:2]) / long_side))), long_side)
 
     def picture(self, long_side: int) -> Pixels:
@@ -36,18 +36,18 @@ class View:
         return in_srgb(self.reduced(long_side).copy(), self.profile)
 
     def around(self, points: Points, zoom: float) -> "View":
-        """The part that holds the points, in sRGB, averaged down to at most `zoom` pixels for each unit of theirs."""
-        pixels = self.halved(int(np.log2(_density(self.placing) / zoom)))
+        """An sRGB crop around the points, averaged down to at most `zoom` pixels per unit of leaf coordinates."""
+        pixels = self.halved(int(np.log2(_linear_scale(self.placing) / zoom)))
         placing = _resizing(self.pixels, pixels) @ self.placing
         placed = project(points, placing)
         low = (placed.min(axis=0) - 2).astype(int).clip(0, np.array(pixels.shape[1::-1]) - 1)
         high = np.maximum(placed.max(axis=0).astype(int), low) + 4
         crop = pixels[low[1] : high[1], low[0] : high[0]]
-        reduced = shrink(crop, max(8, round(zoom / _density(placing) * max(crop.shape[:2]))))
+        reduced = shrink(crop, max(8, round(zoom / _linear_scale(placing) * max(crop.shape[:2]))))
         return View(in_srgb(reduced.copy(), self.profile), _resizing(crop, reduced, *low) @ placing)
 
     def warped(self, transform: Floats, side: int, averaged: bool = True) -> Pixels:
-        """A square sRGB picture of what an affine map brings into it, averaged first against aliasing."""
+        """A square sRGB image under an affine map from leaf coordinates. With `averaged`, it is anti-aliased."""
         back = np.linalg.inv(np.vstack([transform, [0, 0, 1]]))
         source = self
         if averaged:
@@ -70,7 +70,7 @@ class View:
         return self if homography is None else replace(self, placing=self.placing @ np.linalg.inv(homography))
 
 
-def _density(placing: Floats) -> float:
+def _linear_scale(placing: Floats) -> float:
     return float(np.sqrt(abs(np.linalg.det(placing))))
 
 

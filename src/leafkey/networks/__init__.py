@@ -1,1 +1,1 @@
-"""Every network, behind one interface and on one runtime."""
+"""The neural networks, behind one interface to ONNX Runtime."""

@@ -1,4 +1,4 @@
-"""DINOv2-base, mostly in 8-bit integers, run only on the patches of a picture that are wanted."""
+"""DINOv2-base, mostly quantized to 8-bit integers, run only on selected patches of an image."""
 
 from collections.abc import Mapping
 
@@ -12,8 +12,8 @@ from leafkey.networks.runtime import Network, Published, standardise
 PATCH_PX = 14
 WIDTH = 768
 _TRAINED_GRID = 37
-# One bit is left spare: without VNNI, the processor's sums of full 8-bit products overflow.
-_LEVELS = 63
+# Weights use 7 bits: on processors without VNNI, sums of full 8-bit products overflow.
+_MAX_QUANTIZED_WEIGHT = 63
 
 
 class Dinov2(Network):
@@ -32,7 +32,7 @@ class Dinov2(Network):
             if name.endswith(".integers"):
                 layer = name.removesuffix(".integers")
                 matrix = published(f"{layer}.weight")
-                steps = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / _LEVELS
+                steps = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / _MAX_QUANTIZED_WEIGHT
                 matrix /= steps[:, None]
                 tensors |= {name: cv2.transpose(np.rint(matrix, out=matrix).astype(np.int8)), f"{layer}.steps": steps}
             elif not name.endswith(".steps"):
@@ -40,7 +40,7 @@ class Dinov2(Network):
         return tensors
 
     def tokens(self, picture: Pixels, keep: Mask) -> list[Floats]:
-        """After 8 blocks and after 12: the class token, then those of the kept patches.
+        """The embeddings after 8 blocks and after 12: the class token, then the tokens of the kept patches.
 
         `keep` has one entry for each patch of `picture`.
         """
@@ -54,7 +54,7 @@ class Dinov2(Network):
 
 
 def _resizing(count: int) -> Floats:
-    """The matrix that interpolates one axis of the trained grid to `count` places."""
+    """The matrix that interpolates the position embeddings along one axis, from the trained grid to `count`."""
     return cv2.resize(np.eye(_TRAINED_GRID, dtype=np.float32), (_TRAINED_GRID, count), interpolation=cv2.INTER_CUBIC)
 
 

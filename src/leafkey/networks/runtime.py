@@ -17,20 +17,20 @@ from leafkey.networks.weights import Weights
 from leafkey.threads import allowed_threads
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
-_IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
+_IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 # Only the builds of ONNX Runtime that are made for a GPU have these.
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 
 Published: TypeAlias = Callable[[str], Floats]
-"""Gives one of the publisher's tensors by its name."""
+"""Returns a tensor of the published checkpoint by name."""
 
 
 def standardise(pixels: Pixels) -> Floats:
-    return np.asarray((pixels.astype(np.float32) - _IMAGENET_MEAN) / _IMAGENET_SPREAD)
+    return np.asarray((pixels.astype(np.float32) - _IMAGENET_MEAN) / _IMAGENET_STD)
 
 
 class Network:
-    """A graph from this package, loaded when first used. That of a published network has its `weights` bound to it."""
+    """An ONNX graph from this package, loaded on first use. A published network's tensors come from `weights`."""
 
     def __init__(self, name: str, weights: Weights | None = None, suits_gpu: bool = False) -> None:
         self.name, self.weights, self._suits_gpu = name, weights, suits_gpu
@@ -39,7 +39,7 @@ class Network:
 
     @cached_property
     def identity(self) -> str:
-        """Differs whenever the network's answers could; model files and caches record it."""
+        """A fingerprint of the graph and its weights. Model files and caches record it to detect stale results."""
         graph = hashlib.sha256(self._file(".onnx")).hexdigest()[:12]
         return f"{self.weights.repository}@{self.weights.commit} {graph}" if self.weights else graph
 
@@ -51,14 +51,14 @@ class Network:
         return list(self.load().run(None, inputs))
 
     def load(self) -> Any:
-        """Raises `WeightsError` if the weights cannot be had."""
+        """The inference session. Raises `WeightsError` if the weights are unavailable or damaged."""
         if self._session is None:
             with self._loading:
                 self._session = self._session or self._open()
         return self._session
 
     def bind(self, published: Published, names: list[str]) -> Mapping[str, Floats]:
-        """The tensors that the graph leaves open."""
+        """The tensors for the graph's external initializers, which are listed in `names`."""
         return {name: published(name) for name in names}
 
     def _file(self, suffix: str) -> bytes:
@@ -68,7 +68,7 @@ class Network:
         if not self.weights:
             return self._session_with({})
         path = self.weights.fetched()
-        # Checking the file takes a third as long as loading it, and can go on beside that.
+        # The checksum takes a third as long as loading, so the two run concurrently.
         with ThreadPoolExecutor(1) as pool:
             check = pool.submit(self.weights.checked)
             try:
@@ -79,7 +79,7 @@ class Network:
                 check.result()
 
     def _session_with(self, tensors: Mapping[str, Floats]) -> Any:
-        # Read once, on import.
+        # ONNX Runtime reads this only once, on import.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
@@ -90,7 +90,7 @@ class Network:
             options.add_external_initializers(list(tensors), values)
         options.intra_op_num_threads = allowed_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Each network would otherwise keep the most memory that it ever needed.
+        # With a memory arena, each network would hold on to its peak memory.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
         gpus = [name for name in _GPU_PROVIDERS if self._suits_gpu and name in onnxruntime.get_available_providers()]

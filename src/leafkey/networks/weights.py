@@ -15,7 +15,7 @@ from leafkey.errors import WeightsError
 FOLDER_VARIABLE = "LEAFKEY_WEIGHTS"
 OFFLINE_VARIABLE = "LEAFKEY_OFFLINE"
 _FILE = "model.safetensors"
-_PATIENCE_SECONDS = 3
+_CONNECTION_TIMEOUT_SECONDS = 3
 # A download that failed is not tried again for this long, so that a batch does not wait on it for every image.
 _RETRY_SECONDS = 60
 _FETCHING = threading.Lock()
@@ -67,7 +67,7 @@ SAM = Weights(
 )
 
 downloading: set[Weights] = set()
-"""What is being fetched right now, for front doors that show it."""
+"""The downloads in progress, for user interfaces to show."""
 _next_try: dict[Path, float] = {}
 
 
@@ -84,7 +84,9 @@ def _download(weights: Weights) -> None:
     downloading.add(weights)
     try:
         # The download retries for half a minute. One plain request shows at once that there is no connection.
-        get_session().head(hf_hub_url(weights.repository, _FILE, revision=weights.commit), timeout=_PATIENCE_SECONDS)
+        get_session().head(
+            hf_hub_url(weights.repository, _FILE, revision=weights.commit), timeout=_CONNECTION_TIMEOUT_SECONDS
+        )
         hf_hub_download(weights.repository, _FILE, revision=weights.commit, local_dir=weights.path.parent, token=False)
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
         _next_try[weights.path] = time.monotonic() + _RETRY_SECONDS

@@ -1,4 +1,4 @@
-"""Marks on a picture, placed in the coordinates of the image that it shows."""
+"""Draw annotations on a resized image, in the coordinates of the original."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -14,7 +14,7 @@ from leafkey.imaging.view import View
 Colour: TypeAlias = tuple[int, int, int]
 INK: Colour = (20, 20, 20)
 PAPER: Colour = (255, 255, 255)
-_BITS = 4
+_FIXED_POINT_BITS = 4
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _MARKERS = {
     "square": 0.8 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j]),
@@ -29,7 +29,7 @@ class Canvas:
 
     @classmethod
     def of(cls, view: View, long_side: int) -> "Canvas":
-        """On a resized copy."""
+        """A canvas on a resized copy of the view."""
         zoom = long_side / max(view.pixels.shape[:2])
         enlarged = cv2.resize(view.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC) if zoom > 1 else None
         pixels = view.reduced(long_side).copy() if enlarged is None else enlarged
@@ -37,29 +37,37 @@ class Canvas:
         return cls(View(in_srgb(pixels, view.profile), resizing @ view.placing), max(1, round(long_side / 900)))
 
     def _fixed(self, points: Points) -> Indices:
-        return np.asarray(np.round(project(points, self.placing) * 2**_BITS).astype(np.int32))
+        return np.asarray(np.round(project(points, self.placing) * 2**_FIXED_POINT_BITS).astype(np.int32))
 
     def line(self, points: Points, colour: Colour, closed: bool = False, size: float = 1) -> None:
         thickness = max(1, round(self.weight * size))
-        cv2.polylines(self.pixels, [self._fixed(points)], closed, colour, thickness, cv2.LINE_AA, _BITS)
+        cv2.polylines(self.pixels, [self._fixed(points)], closed, colour, thickness, cv2.LINE_AA, _FIXED_POINT_BITS)
 
     def edged(self, points: Points, colour: Colour, closed: bool = False, size: float = 1) -> None:
-        """A line that shows on any colour."""
+        """A line with a dark border, so that it shows on any colour."""
         self.line(points, INK, closed, 3 * size)
         self.line(points, colour, closed, size)
 
     def dots(self, points: Points, colour: Colour, radius: float) -> None:
         for x, y in self._fixed(points.reshape(-1, 2)).tolist():
-            cv2.circle(self.pixels, (x, y), round(radius * self.weight * 2**_BITS), colour, -1, cv2.LINE_AA, _BITS)
+            cv2.circle(
+                self.pixels,
+                (x, y),
+                round(radius * self.weight * 2**_FIXED_POINT_BITS),
+                colour,
+                -1,
+                cv2.LINE_AA,
+                _FIXED_POINT_BITS,
+            )
 
     def marker(self, point: Points, heading: Points, kind: str, colour: Colour, radius: float) -> None:
         turned = _MARKERS[kind] * complex(*heading) * radius * self.weight / self.zoom
         corners = point + np.column_stack([turned.real, turned.imag])
-        cv2.fillConvexPoly(self.pixels, self._fixed(corners), colour, cv2.LINE_AA, _BITS)
+        cv2.fillConvexPoly(self.pixels, self._fixed(corners), colour, cv2.LINE_AA, _FIXED_POINT_BITS)
         self.line(corners, INK, closed=True, size=0.4)
 
     def box(self, points: Points, colour: Colour) -> None:
-        """A crossed box, clear of what it holds."""
+        """A bounding box with a diagonal, padded so that it does not touch the points."""
         (left, top), (right, bottom) = (
             end + side * 4 * self.weight / self.zoom
             for end, side in ((points.min(axis=0), -1), (points.max(axis=0), 1))
@@ -69,16 +77,16 @@ class Canvas:
         )
 
     def text(self, words: str, corner: Points, colour: Colour) -> None:
-        """`corner` is the start of the baseline, on the picture."""
+        """`corner` is the start of the baseline, in pixels of the canvas."""
         cv2.putText(
             self.pixels, words, corner.astype(int).tolist(), _FONT, 0.48 * self.weight, colour, self.weight, cv2.LINE_AA
         )
 
     def number(self, labels: Sequence[tuple[str, Points]], others: Sequence[Points]) -> None:
-        """Write each label beside its outline where that hides least; within it only if it is large."""
+        """Write each label beside its outline, where it covers least; or inside the outline if that is large."""
         taken = np.zeros(self.pixels.shape[:2], np.uint8)
         for outline in (*(outline for _, outline in labels), *others):
-            cv2.fillPoly(taken, [self._fixed(outline)], (1,), shift=_BITS)
+            cv2.fillPoly(taken, [self._fixed(outline)], (1,), shift=_FIXED_POINT_BITS)
         room = np.array(taken.shape[::-1])
         for words, outline in labels:
             placed = project(outline, self.placing)

@@ -1,4 +1,4 @@
-"""What the report's charts show: each group's spread of the main traits, and a space of the outlines' shapes."""
+"""Data for the report's charts: box plots of the main traits by group, and a PCA morphospace of the outlines."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +21,8 @@ _TITLES = {
 }
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_MOST_GROUPS, _MOST_OUTLINES = 28, 1500
+_MAX_GROUPS = 28
+_MAX_OUTLINES = 1500
 _HALF_POINTS = 32
 
 
@@ -38,7 +39,7 @@ class Charts:
         self._rng = np.random.default_rng(0)
 
     def add(self, result: Measurement | Failure) -> None:
-        """Of many outlines, a fair sample is kept."""
+        """Add a leaf's outline to a uniform random sample of limited size (reservoir sampling)."""
         if isinstance(result, Failure) or result.leaflet or result.blade_area_px2 is None or not result.leaf_type:
             return
         points = landmarks(result, _HALF_POINTS)
@@ -47,14 +48,14 @@ class Charts:
             self.groups.names(result), f"{result.file}, leaf {result.leaf}", points / np.linalg.norm(points)
         )
         self._seen += 1
-        if len(self._outlines) < _MOST_OUTLINES:
+        if len(self._outlines) < _MAX_OUTLINES:
             self._outlines.append(outline)
-        elif (place := self._rng.integers(self._seen)) < _MOST_OUTLINES:
+        elif (place := self._rng.integers(self._seen)) < _MAX_OUTLINES:
             self._outlines[place] = outline
 
     def context(self) -> dict[str, Any]:
         leaves = {names: group for (names, part), group in sorted(self.groups.groups.items()) if part == "leaf"}
-        shown = sorted(sorted(leaves, key=lambda names: -leaves[names].count)[:_MOST_GROUPS])
+        shown = sorted(sorted(leaves, key=lambda names: -leaves[names].count)[:_MAX_GROUPS])
         colours = {names: _COLOURS[number % len(_COLOURS)] for number, names in enumerate(shown)}
         titles = {names: ", ".join(name or "(none)" for name in names) or "All leaves" for names in shown}
         spreads = []
@@ -73,10 +74,15 @@ class Charts:
                 ]
                 spreads.append({"title": title, "low": low, "high": high, "boxes": boxes})
         legend = [(titles[names], colours[names]) for names in shown]
-        return {"spreads": spreads, "groups": legend, "hidden": len(leaves) - len(shown), "space": self._space(colours)}
+        return {
+            "spreads": spreads,
+            "groups": legend,
+            "hidden": len(leaves) - len(shown),
+            "space": self._morphospace(colours),
+        }
 
-    def _space(self, colours: dict[tuple[str, ...], str]) -> dict[str, Any] | None:
-        """Principal components of outlines that were set on their base and apex, and brought to one size."""
+    def _morphospace(self, colours: dict[tuple[str, ...], str]) -> dict[str, Any] | None:
+        """Principal components of the outlines, aligned on base and apex and scaled to unit centroid size."""
         outlines = [one for one in self._outlines if one.group in colours]
         if len(outlines) < 3:
             return None

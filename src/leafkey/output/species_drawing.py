@@ -1,4 +1,4 @@
-"""A species' leaf, drawn from what was measured on its leaves; or none, where that cannot be trusted."""
+"""A drawing of a species' typical leaf, from measurements of its training leaves, where those are reliable."""
 
 from dataclasses import replace
 
@@ -13,8 +13,8 @@ from leafkey.naming.explanation import usual_range, usual_terms
 from leafkey.naming.model import Model
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, LeafType, Margin
 
-# The share of the measured leaves that must be of the species' type. Some sets show only a leaflet.
-_TRUE_TO_TYPE = 0.7
+# The share of measured leaves that must have the species' leaf type. Some data sets show only a leaflet.
+_MIN_SHARE_OF_TYPE = 0.7
 # For each term: the teeth's form, their height over their spacing, and the fewest and most on a side.
 _TEETH: dict[str, tuple[ToothForm, float, int, int]] = {
     Margin.SERRATE: ("serrate", 0.3, 16, 40),
@@ -36,7 +36,7 @@ def drawing_plan(model: Model, label: int) -> tuple[LeafForm, Points | None] | N
     """The arguments for `construct`."""
     allowed, shares = usual_terms(model, label, "leaf_type"), model.profiles.leaf_type[label]
     measured = {term: share for term, share in zip(TERMS["leaf_type"], shares, strict=True) if term in allowed}
-    if not sum(measured.values()) >= _TRUE_TO_TYPE:
+    if not sum(measured.values()) >= _MIN_SHARE_OF_TYPE:
         return None
     leaf_type, margin = max(measured, key=measured.__getitem__), _usual_margin(model, label)
     usual = dict(zip(NUMBERS, model.profiles.ranges[label, :, 1].tolist(), strict=True))
@@ -61,7 +61,7 @@ def drawing_plan(model: Model, label: int) -> tuple[LeafForm, Points | None] | N
 
 
 def _usual_margin(model: Model, label: int) -> str | None:
-    """Of the terms that the species may have, the one that was measured most."""
+    """Of the margin terms that the species may have, the one that was measured most often."""
     shares = dict(zip(TERMS["margin"], np.nan_to_num(model.profiles.margin[label]), strict=True))
     return max(usual_terms(model, label, "margin"), key=shares.__getitem__, default=None)
 

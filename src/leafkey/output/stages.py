@@ -1,4 +1,4 @@
-"""A leaf as the two papers see it."""
+"""Illustrations of the processing steps of the two papers' methods."""
 
 from dataclasses import dataclass
 

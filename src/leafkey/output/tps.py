@@ -10,12 +10,15 @@ from leafkey.geometry.outline import nearest, resample_path, to_frame, two_sides
 from leafkey.output.writers import Result, Writer, part_name, printable
 
 SIDE_POINTS = 100
-# Momocs takes any line that holds one of these for that keyword's own.
+# Momocs treats any line that contains one of these as a keyword line, so they are percent-escaped in IDs.
 _KEYWORDS = re.compile(r"%|=|L(?=M)|I(?=MAGE)|C(?=URVE)|P(?=OINTS)")
 
 
 def landmarks(leaf: Result, side_points: int) -> Points:
-    """Evenly spaced up the left margin and down the right: along the axis and across it, in pixels from the base."""
+    """Semilandmarks evenly spaced up the left margin and down the right.
+
+    Each is (along the axis, across it), in pixels from the base.
+    """
     base, apex, outline = (np.array(leaf[field]) for field in ("base", "apex", "outline"))
     outline = np.roll(outline, -nearest(outline, base), axis=0)
     left, right = (np.vstack([base, side[1:-1], apex]) for side in two_sides(outline, max(nearest(outline, apex), 1)))

@@ -14,10 +14,10 @@ from leafkey.estimator import Blocks, Classifier, matrix
 from leafkey.geometry.raster import border, cover, largest_region, rotate, turned
 from leafkey.reading.reading import Reading
 
-# The paper's T: only a leaf at least this high for its width may be turned a quarter.
+# The paper's T: a leaf may be rotated by 90 degrees only if its height over its width exceeds this.
 ASPECT_THRESHOLD = 0.85
 # A petiole shorter than this share of the blade is a stub.
-_STUB = 0.1
+_MAX_STUB_LENGTH = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Alignment:
 
 
 def binarise(pixels: Pixels) -> Mask:
-    """Grey, Otsu's threshold, noise removed and holes filled. The background is whichever tone lines the frame."""
+    """Greyscale, Otsu's threshold, noise removed and holes filled. The background is the class on the border."""
     _, light = cv2.threshold(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)
     leaf = (light != round(border(light).mean())).view(np.uint8)
     return np.asarray(
@@ -40,10 +40,10 @@ def binarise(pixels: Pixels) -> Mask:
 
 
 def blade_mask(reading: Reading) -> Mask:
-    """The same from a reading: the leaf that was chosen, without its petiole, which the paper requires removed."""
+    """The binary mask of a reading's leaf, without its petiole, which the paper requires to be removed."""
     leaf = reading.leaf
-    # The paper's own leaves keep a stub, and one that short is found at some angles and not at others.
-    outline = leaf.whole if leaf.petiole and leaf.petiole.length < _STUB * leaf.size else leaf.blade
+    # Keep a stub: the paper's own leaves have one, and so short a petiole is detected only at some rotations.
+    outline = leaf.whole if leaf.petiole and leaf.petiole.length < _MAX_STUB_LENGTH * leaf.size else leaf.blade
     blade = (outline - np.floor(outline.min(axis=0))) / leaf.pixel + 2
     width, height = blade.max(axis=0).astype(int) + 3
     return np.asarray(cover([blade], (height, width), fineness=int(np.clip(3000 // max(width, height), 1, 6))) > 0.5)
@@ -55,7 +55,7 @@ def crop(mask: Mask) -> Mask:
 
 
 def align_major_axis(mask: Mask) -> Alignment:
-    """Steps a and b: lay the major axis level, and crop."""
+    """Steps a and b: rotate the major axis to horizontal, and crop."""
     mask = np.pad(crop(mask), 2).view(np.uint8)
     moments = cv2.moments(mask, binaryImage=True)
     degrees = float(np.degrees(np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2))
@@ -69,7 +69,7 @@ def aligned_picture(pixels: Pixels, mask: Mask, degrees: float) -> Pixels:
 
 
 def align(mask: Mask) -> Alignment:
-    """Steps a to e: the midvein level, and the heavier half, taken for the base, on the left."""
+    """Steps a to e: the midvein horizontal, and the larger half, assumed to be the base, on the left."""
     level = align_major_axis(mask)
     mask, degrees = level.mask, level.degrees
     upper_lower, left_right = (mask & mask[::-1]).sum(), (mask & mask[:, ::-1]).sum()
@@ -81,7 +81,7 @@ def align(mask: Mask) -> Alignment:
     return Alignment(np.ascontiguousarray(mask), degrees % 360)
 
 
-# Both descriptors ask for one leaf in a row.
+# Cached because both descriptors need it for the same leaf, one after the other.
 @lru_cache(maxsize=1)
 def aligned_blade(reading: Reading) -> Mask:
     return align(blade_mask(reading)).mask
@@ -111,7 +111,7 @@ def _perimeter(part: Mask) -> float:
 
 
 def hu_moments(mask: Mask) -> Floats:
-    """The logarithm of the size of each of the seven moments, which span many orders of magnitude."""
+    """The log magnitude of each of Hu's seven moments, which span many orders of magnitude."""
     moments = cv2.HuMoments(cv2.moments(mask.astype(np.uint8), binaryImage=True)).ravel()
     return np.asarray(np.log10(np.abs(moments) + 1e-30))
 

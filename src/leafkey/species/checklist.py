@@ -13,11 +13,11 @@ _NAME_COLUMNS = (
     "art", "espèce", "especie", "specie", "soort", "specificepithet", "specific_epithet", "epithet", "name",
 )  # fmt: skip
 _GENUS_COLUMNS = ("genus", "gattung", "genre", "género", "genere", "geslacht")
-_OF_THE_GENUS = ("sp", "spp", "spec", "species")
+_UNSPECIFIED_EPITHETS = ("sp", "spp", "spec", "species")
 
 
 def read_checklist(path: Path) -> list[str]:
-    """One name on each line, or a table. In a table a row is one tree: a genus beside a species is only part of it."""
+    """The names in a file: one on each line, or a table, in which a row's genus and species columns form one name."""
     rows = [[cell.strip() for cell in row] for row in read_list(path) if not "".join(row).lstrip().startswith("#")]
     for number, row in enumerate(rows[:100]):
         header = list(map(column_key, row))
@@ -42,7 +42,7 @@ def _joined(genus: str, name: str) -> str:
 
 
 def _names_in(cells: list[str], is_table: bool) -> list[str]:
-    """The names in a row under no known header: a genus and an epithet join, and a species outranks its own genus."""
+    """The names in a row with no known header. Genus and epithet are joined; a listed species' genus is dropped."""
     names: list[str] = []
     for cell in cells:
         follows_genus = names and re.fullmatch(r"[A-Z][A-Za-z]+", names[-1]) and genus_of(cell) != genus_of(names[-1])
@@ -64,7 +64,7 @@ def match_names(names: Iterable[str], species: Sequence[str]) -> tuple[set[str],
 
     A name may be a synonym, an everyday name or a genus, and may carry an author or a variety.
     """
-    meanings = _meanings(tuple(species))
+    species_by_name = _species_by_name(tuple(species))
     matched: set[str] = set()
     unknown = []
     for name in dict.fromkeys(names):
@@ -74,9 +74,9 @@ def match_names(names: Iterable[str], species: Sequence[str]) -> tuple[set[str],
             for word in re.split(r"[\s_]+", bare.replace("\N{MULTIPLICATION SIGN}", " "))
             if word not in ("", "x", "X")
         ]
-        genus = words[0] if len(words) == 2 and plain_key(words[1]) in _OF_THE_GENUS else ""
+        genus = words[0] if len(words) == 2 and plain_key(words[1]) in _UNSPECIFIED_EPITHETS else ""
         whole = plain_key(bare)
-        readings = (
+        keys = (
             whole,
             plain_key(" ".join(words[:2])),
             plain_key(genus),
@@ -84,7 +84,7 @@ def match_names(names: Iterable[str], species: Sequence[str]) -> tuple[set[str],
             whole.removesuffix("es"),
             re.sub("ies$", "y", whole),
         )
-        found = next((meanings[reading] for reading in readings if reading in meanings), set())
+        found = next((species_by_name[key] for key in keys if key in species_by_name), set())
         matched |= found
         if not found:
             unknown.append(name)
@@ -92,17 +92,17 @@ def match_names(names: Iterable[str], species: Sequence[str]) -> tuple[set[str],
 
 
 def names_for(species: str) -> list[str]:
-    """Every name by which people may mean a species or its kind."""
+    """Every name by which people may refer to a species or its genus."""
     entry, genus = lookup(species), genus_of(species)
     names = [species, entry.name, *entry.synonyms, entry.common_name, *entry.other_names, genus, *genus_names(genus)]
-    # The only one of its kind often goes without its first word: "common hazel", "European yew".
+    # A name is often used without its leading "common": "hazel" for "common hazel".
     return [name for name in dict.fromkeys([*names, re.sub("^common ", "", entry.common_name)]) if name]
 
 
 @lru_cache(maxsize=4)
-def _meanings(species: tuple[str, ...]) -> dict[str, set[str]]:
-    meanings: dict[str, set[str]] = {}
+def _species_by_name(species: tuple[str, ...]) -> dict[str, set[str]]:
+    species_by_name: dict[str, set[str]] = {}
     for one in species:
         for name in names_for(one):
-            meanings.setdefault(plain_key(name), set()).add(one)
-    return meanings
+            species_by_name.setdefault(plain_key(name), set()).add(one)
+    return species_by_name

@@ -1,4 +1,4 @@
-"""How likely each species is to be met at a place, wild or planted, before any leaf is seen."""
+"""The prior weight of each species at a location, whether it grows wild or is planted there."""
 
 import math
 from collections.abc import Sequence
@@ -46,13 +46,22 @@ REGIONS = (
     Region("north-western North America", ((41, 49, -125, -104), (49, 62, -152, -114))),
     Region("south-western North America", ((31, 41, -125, -104),)),
 )
-# The odds of meeting a species at each level of commonness, and of one that the table does not list.
-_ODDS, _UNLISTED_ODDS = np.array([0.03, 0.25, 0.6, 1.0]), 0.6
-# A region's say fades over this many degrees, and ends this far outside all of them.
-_BLEND_DEGREES, _REACH_DEGREES = 1.5, 1.0
-_WILD_ODDS, _WILD_DEGREES = 0.5, 1.5
+# The prior weight at each level of `Species.commonness`.
+_PRIOR_BY_COMMONNESS = np.array([0.03, 0.25, 0.6, 1.0])
+# For a species whose commonness the table does not give.
+_UNLISTED_PRIOR = 0.6
+# A region's weight decays exponentially with distance from it, on this scale.
+_BLEND_DEGREES = 1.5
+# A location further than this from every region is not covered.
+_COVERAGE_DEGREES = 1.0
+# The least prior weight of a species near its native range.
+_NATIVE_PRIOR = 0.5
+# How near counts.
+_NATIVE_DEGREES = 1.5
+# The width of the Gaussian kernel that spreads a city's tree inventory to its surroundings.
 _CITY_DEGREES = 4.0
-_TRUST_WITH_NO_PLACE = 0.75
+# Flattens the prior when the location is unknown.
+_NO_PLACE_EXPONENT = 0.75
 
 
 def position_of(near: object) -> Position:
@@ -73,16 +82,19 @@ def towns() -> dict[str, Position]:
 
 
 def is_covered(position: Position) -> bool:
-    return min(region.degrees_from(position) for region in REGIONS) <= _REACH_DEGREES
+    return min(region.degrees_from(position) for region in REGIONS) <= _COVERAGE_DEGREES
 
 
 def odds_at(position: Position | None, species: Sequence[str]) -> Floats:
-    """Never 0: any tree may have been planted anywhere. With no place, or one not covered, common trees lead."""
-    by_region = _odds_by_region(tuple(species))
+    """Each species' prior weight. It is never 0, since any tree may have been planted anywhere.
+
+    With no position, or one that is not covered, widespread and common trees are favoured.
+    """
+    by_region = _prior_by_region(tuple(species))
     if position is None or not is_covered(position):
-        return np.asarray((by_region.mean(axis=1) * by_region.max(axis=1)) ** (_TRUST_WITH_NO_PLACE / 2))
+        return np.asarray((by_region.mean(axis=1) * by_region.max(axis=1)) ** (_NO_PLACE_EXPONENT / 2))
     weights = np.exp(-np.array([region.degrees_from(position) for region in REGIONS]) / _BLEND_DEGREES)
-    odds = by_region @ (weights / weights.sum())
+    prior = by_region @ (weights / weights.sum())
     places = _places()
     rows = {name: row for row, name in enumerate(places["species"].tolist())}
     known = np.array([rows.get(accepted_name(name), -1) for name in species])
@@ -92,19 +104,21 @@ def odds_at(position: Position | None, species: Sequence[str]) -> Floats:
 
     # The last row stands for the species that neither source lists.
     wild = np.zeros(len(rows) + 1)
-    wild[places["cell_species"][degrees(places["cells"] + 0.5) < _WILD_DEGREES]] = _WILD_ODDS
+    wild[places["cell_species"][degrees(places["cells"] + 0.5) < _NATIVE_DEGREES]] = _NATIVE_PRIOR
     planted = np.exp(-((degrees(places["cities"]) / _CITY_DEGREES) ** 2)) @ places["city_odds"]
-    return np.asarray(np.maximum.reduce([odds, wild[known], np.append(planted, 0)[known]]))
+    return np.asarray(np.maximum.reduce([prior, wild[known], np.append(planted, 0)[known]]))
 
 
 @lru_cache(maxsize=4)
-def _odds_by_region(species: tuple[str, ...]) -> Floats:
+def _prior_by_region(species: tuple[str, ...]) -> Floats:
     levels = (lookup(name).commonness for name in species)
-    return np.array([_ODDS[list(own)] if own else np.full(len(REGIONS), _UNLISTED_ODDS) for own in levels])
+    return np.array(
+        [_PRIOR_BY_COMMONNESS[list(own)] if own else np.full(len(REGIONS), _UNLISTED_PRIOR) for own in levels]
+    )
 
 
 @cache
 def _places() -> dict[str, Floats]:
-    """Native ranges and cities' counts of their trees, from `scripts/write_places.py`."""
+    """Native ranges and city tree inventories, from `scripts/write_places.py`."""
     with np.load(DATA_FOLDER / "places.npz") as saved:
         return dict(saved)

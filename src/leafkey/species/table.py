@@ -14,7 +14,8 @@ from leafkey.terms import Continent, LeafType, Margin
 from leafkey.user_tables import name_key, read_table
 
 DATA_FOLDER = Path(__file__).parent.parent / "data"
-_BY_HAND = re.compile(
+# Field marks that can be checked only by handling the plant.
+_NEEDS_TOUCHING = re.compile(
     r"smell|scent|fragran|aroma|crush|\bsap\b|milky|pith|snap|\btorn\b|sandpaper|\brough|sticky|\bsoft", re.IGNORECASE
 )
 
@@ -37,16 +38,16 @@ class Species:
     field_marks: str = ""
 
     def marks(self, may_touch: bool) -> str:
-        """The field marks; without those that take a leaf in the hand, unless the plant may be touched."""
+        """The field marks. Unless `may_touch`, those that need the plant to be handled are left out."""
         if may_touch:
             return self.field_marks
-        clauses = [one for one in self.field_marks.removesuffix(".").split("; ") if not _BY_HAND.search(one)]
+        clauses = [one for one in self.field_marks.removesuffix(".").split("; ") if not _NEEDS_TOUCHING.search(one)]
         text = "; ".join(clauses)
         return text and f"{text[0].upper()}{text[1:]}."
 
 
 def plain_key(name: str) -> str:
-    """What the spellings of a name share, whatever is done with hybrid signs, spaces, hyphens and apostrophes."""
+    """A lookup key for a name that ignores case, hybrid signs, spaces, hyphens and apostrophes."""
     words = [word for word in name_key(name).split() if word != "x"]
     return re.sub(r"[\W_]", "", "".join(words)).replace("gray", "grey")
 
@@ -56,7 +57,7 @@ def genus_of(species: str) -> str:
 
 
 def genera_of(species: Iterable[object]) -> tuple[Indices, Indices]:
-    """The distinct genera in order, and each species' place among them."""
+    """The distinct genera, sorted, and the index of each species' genus among them."""
     return np.unique([genus_of(str(name)) for name in species], return_inverse=True)
 
 
@@ -76,12 +77,12 @@ def accepted_name(name: str) -> str:
 
 
 def genus_names(genus: str) -> tuple[str, ...]:
-    """Its everyday names, the usual one first."""
+    """A genus's common names, the usual one first."""
     return _genera().get(genus, ())
 
 
 def family_of(name: str) -> str:
-    """Of a species or a genus; empty if the table has none of that genus."""
+    """The family of a species or a genus; empty if the table has no member of that genus."""
     return next((one.family for one in all_species() if genus_of(one.name) == genus_of(accepted_name(name))), "")
 
 

@@ -19,17 +19,19 @@ from leafkey.terms import ApexTerm, BaseTerm, ShapeTerm
 from leafkey.traits.memoize import memoize_last
 
 _STATIONS = 101
-# As shares of the blade's length: a notch this deep at the base makes it cordate, and one at the apex emarginate.
-CORDATE_NOTCH, APEX_NOTCH = 0.025, 0.01
-# A bristle is at least this long, and no wider than this.
+# A basal notch deeper than this share of the blade's length makes the base cordate.
+CORDATE_NOTCH = 0.025
+# An apical notch deeper than this share makes the apex emarginate.
+APEX_NOTCH = 0.01
+# A bristle's least length and greatest width, as shares of the blade's length.
 _BRISTLE_LENGTH, _BRISTLE_WIDTH = 0.012, 0.008
-# A triangle or a rhombus fills half of the rectangle around it, and an ellipse nearly four fifths.
-_STRAIGHT_SIDED = 0.66
+# A triangle or a rhombus fills half of its bounding rectangle, and an ellipse nearly four fifths.
+_MAX_ANGULAR_FULLNESS = 0.66
 
 
 @dataclass(frozen=True)
 class BladeShape:
-    """The catalogue of traits defines each."""
+    """Shape measurements of one blade. `traits.catalogue` defines each."""
 
     length_to_width: float
     widest_at: float
@@ -49,7 +51,7 @@ class BladeShape:
     @property
     def term(self) -> ShapeTerm:
         ratio, at = self.length_to_width, self.widest_at
-        is_angular = self.fullness < _STRAIGHT_SIDED and self.base_notch <= 2 * CORDATE_NOTCH
+        is_angular = self.fullness < _MAX_ANGULAR_FULLNESS and self.base_notch <= 2 * CORDATE_NOTCH
         tests = {
             ShapeTerm.LINEAR: ratio >= 10,
             ShapeTerm.FAN_SHAPED: ratio < 1 and at > 0.5 and self.apex_angle > 130 and self.fullness < 0.72,
@@ -94,7 +96,7 @@ def shape_of(reading: Reading) -> BladeShape:
 
 
 def _with_eaten_ends(straightened: Points, leaf: Leaf, bites: list[Bite]) -> Points:
-    """A restored blade with its midvein carried on to the margin, at an end that was eaten."""
+    """Where the base or apex was eaten, extend the midvein to the restored margin and rescale it to unit length."""
     is_eaten = [any(end in bite.edge for bite in bites) for end in (0, leaf.apex_index)]
     crossings = straightened[np.diff(straightened[:, 1] > 0, append=straightened[0, 1] > 0), 0]
     if not (any(is_eaten) and len(crossings)):
@@ -105,37 +107,37 @@ def _with_eaten_ends(straightened: Points, leaf: Leaf, bites: list[Bite]) -> Poi
 
 
 def blade_shape(straightened: Points, base_is_within: bool = False) -> BladeShape:
-    """Read a blade whose midvein runs from (0, 0) to (1, 0), best with its teeth cut off."""
+    """Measure a blade whose midvein runs from (0, 0) to (1, 0), preferably with its teeth cut off."""
     outline = resample(straightened, 1024)
     up = two_sides(outline, int(np.clip(nearest(outline, np.array([1.0, 0.0])), 2, 1022)))
     down = [(side[::-1] - [1, 0]) * [-1, 1] for side in up]
     low, high = outline[:, 0].min(), outline[:, 0].max()
     length, corners = high - low, hull(outline)
-    widths = np.ptp(_edges(corners, np.linspace(low, high, _STATIONS)), axis=0)
+    widths = np.ptp(_y_range_at(corners, np.linspace(low, high, _STATIONS)), axis=0)
     widest = max(widths.max(), 1e-6)
     base_notch, apex_notch = max(0, -low / length), max(0, (high - 1) / length)
     if stub_behind(outline, np.zeros(2), np.array([1.0, 0.0])) is not None:
         base_notch = 0
-    at_base, at_apex = np.abs(_edges(outline, np.array([0.25, 0.75]))).T
-    lower = np.abs(_edges(outline, np.linspace(low, low + length / 4, 20)[1:])).sum(axis=1)
-    base_angle = _behind(up) if base_notch > CORDATE_NOTCH else float(np.degrees(np.arctan(4 * at_base).sum()))
-    apex_angle = _behind(down) if apex_notch > APEX_NOTCH else float(np.degrees(np.arctan(4 * at_apex).sum()))
-    tip, near, far = (_opening(down, reach * length) for reach in (0.04, 0.09, 0.25))
+    at_base, at_apex = np.abs(_y_range_at(outline, np.array([0.25, 0.75]))).T
+    lower = np.abs(_y_range_at(outline, np.linspace(low, low + length / 4, 20)[1:])).sum(axis=1)
+    base_angle = _notch_angle(up) if base_notch > CORDATE_NOTCH else float(np.degrees(np.arctan(4 * at_base).sum()))
+    apex_angle = _notch_angle(down) if apex_notch > APEX_NOTCH else float(np.degrees(np.arctan(4 * at_apex).sum()))
+    tip, near, far = (_opening_angle(down, reach * length) for reach in (0.04, 0.09, 0.25))
     reaches = np.linspace(0.002, 0.06, 30)
-    is_thin = np.ptp(_edges(outline, high - reaches * length), axis=0) < _BRISTLE_WIDTH * length
+    is_thin = np.ptp(_y_range_at(outline, high - reaches * length), axis=0) < _BRISTLE_WIDTH * length
     bristle = float((reaches * np.logical_and.accumulate(is_thin)).max())
-    # Twice as far down, a drawn-out tip is only about twice as wide.
-    is_abrupt = np.ptp(_edges(outline, np.array([high - 2 * bristle * length]))) > 3.5 * _BRISTLE_WIDTH * length
+    # Tell a bristle from an acuminate tip, which is only about twice as wide at twice the distance from its end.
+    is_abrupt = np.ptp(_y_range_at(outline, np.array([high - 2 * bristle * length]))) > 3.5 * _BRISTLE_WIDTH * length
     halves = area(up[0]), area(up[1])
     return BladeShape(
         length_to_width=float(length / widest),
-        # The middle of the widest stretch moves less than its single widest point.
+        # The middle of the widest stretch is more stable than the single widest point.
         widest_at=float(np.flatnonzero(widths >= 0.97 * widths.max()).mean() / (_STATIONS - 1)),
         parallel_share=float((widths >= 0.96 * widths.max()).mean()),
         fullness=float(area(corners) / length / widest),
         asymmetry=abs(halves[0] - halves[1]) / max(sum(halves), 1e-12),
         base_angle=360.0 if base_is_within else base_angle,
-        base_curve=_opening(up, 0.08 * length),
+        base_curve=_opening_angle(up, 0.08 * length),
         base_notch=float(base_notch),
         base_evenness=float(lower.min() / max(lower.max(), 1e-9)),
         apex_angle=apex_angle,
@@ -146,7 +148,7 @@ def blade_shape(straightened: Points, base_is_within: bool = False) -> BladeShap
     )
 
 
-def _edges(outline: Points, stations: Floats) -> Floats:
+def _y_range_at(outline: Points, stations: Floats) -> Floats:
     """The least and the greatest y at which the outline crosses each x; 0 where it does not."""
     start, end = outline, np.roll(outline, -1, axis=0)
     share = (stations[:, None] - start[:, 0]) / np.where(end[:, 0] == start[:, 0], 1e-12, end[:, 0] - start[:, 0])
@@ -155,12 +157,12 @@ def _edges(outline: Points, stations: Floats) -> Floats:
     return np.where(np.isfinite(edges), edges, 0)
 
 
-def _between(points: list[Points]) -> float:
+def _angle_at_origin(points: list[Points]) -> float:
     """The angle in degrees at (0, 0), through the blade, between a point on each side."""
     return abs(float(np.degrees(np.arctan2(points[1][1], points[1][0]) - np.arctan2(points[0][1], points[0][0]))))
 
 
-def _behind(sides: tuple[Points, ...] | list[Points]) -> float:
+def _notch_angle(sides: tuple[Points, ...] | list[Points]) -> float:
     """At a notch, the angle between the points where the sides reach furthest past it."""
     return float(
         sum(
@@ -170,8 +172,8 @@ def _behind(sides: tuple[Points, ...] | list[Points]) -> float:
     )
 
 
-def _opening(sides: tuple[Points, ...] | list[Points], reach: float) -> float:
+def _opening_angle(sides: tuple[Points, ...] | list[Points], reach: float) -> float:
     """The angle between the points where two sides are `reach` from (0, 0)."""
-    return _between(
+    return _angle_at_origin(
         [side[min(int(np.searchsorted(np.maximum.accumulate(norm(side)), reach)), len(side) - 1)] for side in sides]
     )

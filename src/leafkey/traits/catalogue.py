@@ -93,7 +93,7 @@ def _petiole_area(r: Reading) -> float:
 
 
 @memoize_last
-def _spans(r: Reading) -> list[float]:
+def _length_and_width(r: Reading) -> list[float]:
     return [float(np.ptp(along)) * r.leaf.midvein_length for along in r.leaf.straightened(r.leaf.blade).T]
 
 
@@ -115,19 +115,19 @@ def _eaten_area(r: Reading) -> float:
     return _restored_area(r) - area(r.leaf.blade) + sum(map(area, holes))
 
 
-def _broad(name: str, unit: Unit, definition: str, read: Callable[[Reading], Value]) -> Trait:
+def _broadleaf_trait(name: str, unit: Unit, definition: str, read: Callable[[Reading], Value]) -> Trait:
     return Trait(name, unit, definition, lambda r: read(r) if r.is_broad else None)
 
 
-def _raw(name: str, unit: Unit, definition: str, read: Callable[[Undamaged], float]) -> Trait:
-    return Trait(name, unit, definition, _of_teeth(lambda r: read(undamaged(r))))
+def _undamaged_trait(name: str, unit: Unit, definition: str, read: Callable[[Undamaged], float]) -> Trait:
+    return Trait(name, unit, definition, _if_teeth_counted(lambda r: read(undamaged(r))))
 
 
-def _of_shape(name: str, unit: Unit, definition: str) -> Trait:
-    return _blade(name, unit, definition, lambda r: getattr(shape_of(r), name))
+def _shape_trait(name: str, unit: Unit, definition: str) -> Trait:
+    return _blade_trait(name, unit, definition, lambda r: getattr(shape_of(r), name))
 
 
-def _of_teeth(read: Callable[[Reading], Value]) -> Callable[[Reading], Value]:
+def _if_teeth_counted(read: Callable[[Reading], Value]) -> Callable[[Reading], Value]:
     return lambda r: None if r.teeth is None else read(r)
 
 
@@ -135,11 +135,11 @@ def _mean_tooth(size: str) -> Callable[[Reading], Value]:
     return lambda r: float(np.mean([getattr(tooth, size) for tooth in r.teeth])) if r.teeth else None
 
 
-def _count(r: Reading, *ranks: bool) -> int:
+def _tooth_count(r: Reading, *ranks: bool) -> int:
     return sum(tooth.is_primary in ranks for tooth in r.teeth or [])
 
 
-def _blade(name: str, unit: Unit, definition: str, read: Callable[[Reading], Value]) -> Trait:
+def _blade_trait(name: str, unit: Unit, definition: str, read: Callable[[Reading], Value]) -> Trait:
     return Trait(name, unit, definition, read, needs_blade=True)
 
 
@@ -152,8 +152,8 @@ TRAITS = (
         lambda r: r.leaf_type,
         needs_whole_leaf=False,
     ),
-    _blade("lobe_count", "count", "Palmate lobes; 1 for a simple leaf.", lambda r: r.lobe_count),
-    _blade(
+    _blade_trait("lobe_count", "count", "Palmate lobes; 1 for a simple leaf.", lambda r: r.lobe_count),
+    _blade_trait(
         "pinnate_lobe_count",
         "count",
         "Lobes along both sides of the midvein, without the one at the apex.",
@@ -170,9 +170,12 @@ TRAITS = (
         lambda r: area(r.leaf.blade) - _hole_area(r) + _petiole_area(r),
     ),
     Trait(
-        "blade_length", "length", "The blade's extent along the midvein, basal lobes included.", lambda r: _spans(r)[0]
+        "blade_length",
+        "length",
+        "The blade's extent along the midvein, basal lobes included.",
+        lambda r: _length_and_width(r)[0],
     ),
-    Trait("blade_width", "length", "The blade's extent across the midvein.", lambda r: _spans(r)[1]),
+    Trait("blade_width", "length", "The blade's extent across the midvein.", lambda r: _length_and_width(r)[1]),
     Trait("perimeter", "length", "The blade's outer edge.", lambda r: perimeter(r.leaf.blade)),
     Trait(
         "feret",
@@ -211,46 +214,46 @@ TRAITS = (
         "Holes of at least 4 pixels, through which the background shows.",
         lambda r: len(r.leaf.holes),
     ),
-    _broad(
+    _broadleaf_trait(
         "share_eaten",
         "ratio",
         "`eaten_area` over `restored_area`.",
         lambda r: _eaten_area(r) / _restored_area(r),
     ),
-    _blade(
+    _blade_trait(
         "blade_shape",
         "term",
         "From `length_to_width`, `widest_at`, `parallel_share` and `fullness`; simple leaves only.",
         lambda r: None if r.is_palmate else shape_of(r).term,
     ),
-    _of_shape("length_to_width", "ratio", "Blade length over its greatest width, without teeth."),
-    _of_shape("widest_at", "ratio", "Where the blade is widest, from 0 at its lower end to 1 at its upper."),
-    _of_shape("asymmetry", "ratio", "Difference between the areas on either side of the midvein, over their sum."),
-    _blade(
+    _shape_trait("length_to_width", "ratio", "Blade length over its greatest width, without teeth."),
+    _shape_trait("widest_at", "ratio", "Where the blade is widest, from 0 at its lower end to 1 at its upper."),
+    _shape_trait("asymmetry", "ratio", "Difference between the areas on either side of the midvein, over their sum."),
+    _blade_trait(
         "base_shape",
         "term",
         "From `base_notch`, `base_evenness`, `base_curve` and `base_angle`.",
         lambda r: shape_of(r).base,
     ),
-    _of_shape(
+    _shape_trait(
         "base_angle",
         "degrees",
         "At the base, to the margins a quarter of the way up the midvein; or to the lowest points of basal lobes. "
         "360 where the base lies within the blade.",
     ),
-    _of_shape("base_notch", "ratio", "How far basal lobes reach below the base, over the blade's length."),
-    _blade(
+    _shape_trait("base_notch", "ratio", "How far basal lobes reach below the base, over the blade's length."),
+    _blade_trait(
         "apex_shape",
         "term",
         "From `apex_notch`, `bristle_share`, `tip_taper`, `apex_curve` and `apex_angle`.",
         lambda r: shape_of(r).apex,
     ),
-    _of_shape(
+    _shape_trait(
         "apex_angle",
         "degrees",
         "At the apex, to the margins a quarter of the way down the midvein; or to the highest points beside a notch.",
     ),
-    _of_shape(
+    _shape_trait(
         "tip_taper",
         "ratio",
         "The angle close to the tip over that a quarter of the length away; under 1 the tip is drawn out.",
@@ -261,20 +264,25 @@ TRAITS = (
         "tooth_count",
         "count",
         "All teeth, without the apex and lobe tips.",
-        _of_teeth(lambda r: _count(r, True, False)),
+        _if_teeth_counted(lambda r: _tooth_count(r, True, False)),
     ),
-    Trait("primary_tooth_count", "count", "Teeth that are not subsidiary.", _of_teeth(lambda r: _count(r, True))),
+    Trait(
+        "primary_tooth_count",
+        "count",
+        "Teeth that are not subsidiary.",
+        _if_teeth_counted(lambda r: _tooth_count(r, True)),
+    ),
     Trait(
         "subsidiary_tooth_count",
         "count",
         "Teeth that ride on a larger one, parted from it by a sinus under 55% as deep as those around.",
-        _of_teeth(lambda r: _count(r, False)),
+        _if_teeth_counted(lambda r: _tooth_count(r, False)),
     ),
     Trait(
         "teeth",
         "per_length",
         "`tooth_count` over `internal_perimeter`.",
-        _of_teeth(lambda r: _count(r, True, False) / perimeter(r.internal_outline)),
+        _if_teeth_counted(lambda r: _tooth_count(r, True, False) / perimeter(r.internal_outline)),
     ),
     Trait(
         "mean_tooth_height",
@@ -286,12 +294,17 @@ TRAITS = (
     Trait(
         "mean_tooth_area", "area", "Between a tooth's edge and that line.", _mean_tooth("area"), needs_whole_leaf=False
     ),
-    Trait("internal_area", "area", "The blade with its teeth cut off.", _of_teeth(lambda r: area(r.internal_outline))),
+    Trait(
+        "internal_area",
+        "area",
+        "The blade with its teeth cut off.",
+        _if_teeth_counted(lambda r: area(r.internal_outline)),
+    ),
     Trait(
         "internal_perimeter",
         "length",
         "The edge of the blade with its teeth cut off.",
-        _of_teeth(lambda r: perimeter(r.internal_outline)),
+        _if_teeth_counted(lambda r: perimeter(r.internal_outline)),
     ),
     Trait("description", "term", "The leaf in one sentence.", sentence),
     Trait(
@@ -301,34 +314,46 @@ TRAITS = (
         lambda r: r.leaf.petiole.insertion_width if r.leaf.petiole else None,
     ),
     Trait("midvein_length", "length", "Along the midvein's curve, from base to apex.", lambda r: r.leaf.midvein_length),
-    _broad("restored_area", "area", "Inside the blade's outline as it was before it was bitten.", _restored_area),
-    _broad("eaten_area", "area", "What is missing from that: bites and holes.", _eaten_area),
-    _of_shape("parallel_share", "ratio", "The share of its length for which the blade is within 4% of its full width."),
-    _of_shape("fullness", "ratio", "The area of the blade's convex hull over its length times its width."),
-    _of_shape("base_curve", "degrees", "At the base, between the margins 8% of the blade's length away."),
-    _of_shape("base_evenness", "ratio", "In the blade's lowest quarter, the smaller side's area over the larger's."),
-    _of_shape("apex_curve", "degrees", "At the apex, between the margins 4% of the blade's length away."),
-    _of_shape("apex_notch", "ratio", "How far the blade reaches beyond its apex, over its length."),
-    _of_shape("bristle_share", "ratio", "The length of an abrupt hair at the tip, over the blade's."),
-    _broad(
+    _broadleaf_trait(
+        "restored_area", "area", "Inside the blade's outline as it was before it was bitten.", _restored_area
+    ),
+    _broadleaf_trait("eaten_area", "area", "What is missing from that: bites and holes.", _eaten_area),
+    _shape_trait(
+        "parallel_share", "ratio", "The share of its length for which the blade is within 4% of its full width."
+    ),
+    _shape_trait("fullness", "ratio", "The area of the blade's convex hull over its length times its width."),
+    _shape_trait("base_curve", "degrees", "At the base, between the margins 8% of the blade's length away."),
+    _shape_trait("base_evenness", "ratio", "In the blade's lowest quarter, the smaller side's area over the larger's."),
+    _shape_trait("apex_curve", "degrees", "At the apex, between the margins 4% of the blade's length away."),
+    _shape_trait("apex_notch", "ratio", "How far the blade reaches beyond its apex, over its length."),
+    _shape_trait("bristle_share", "ratio", "The length of an abrupt hair at the tip, over the blade's."),
+    _broadleaf_trait(
         "share_discoloured",
         "ratio",
         "The share of the tissue that is yellower or browner than the leaf's greenest part, or blackened.",
         share_discoloured,
     ),
-    _broad("restored_perimeter", "length", "The restored blade's edge.", lambda r: perimeter(r.restored_blade)),
-    _broad("restored_feret", "length", "Its greatest length.", lambda r: _restored_ferets(r)[0]),
-    _broad("restored_minimum_feret", "length", "Its least width.", lambda r: _restored_ferets(r)[1]),
-    _raw(
+    _broadleaf_trait(
+        "restored_perimeter", "length", "The restored blade's edge.", lambda r: perimeter(r.restored_blade)
+    ),
+    _broadleaf_trait("restored_feret", "length", "Its greatest length.", lambda r: _restored_ferets(r)[0]),
+    _broadleaf_trait("restored_minimum_feret", "length", "Its least width.", lambda r: _restored_ferets(r)[1]),
+    _undamaged_trait(
         "raw_area",
         "area",
         "The blade, with each bitten stretch of margin cut away straight in to the midvein.",
         lambda part: area(part.raw),
     ),
-    _raw("raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.raw)),
-    _raw("internal_raw_area", "area", "`raw_area` with the teeth cut off.", lambda part: area(part.internal)),
-    _raw("internal_raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.internal)),
-    _raw("cut_perimeter", "length", "The cuts alone; 0 if nothing was bitten.", lambda part: part.cut_length),
+    _undamaged_trait("raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.raw)),
+    _undamaged_trait(
+        "internal_raw_area", "area", "`raw_area` with the teeth cut off.", lambda part: area(part.internal)
+    ),
+    _undamaged_trait(
+        "internal_raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.internal)
+    ),
+    _undamaged_trait(
+        "cut_perimeter", "length", "The cuts alone; 0 if nothing was bitten.", lambda part: part.cut_length
+    ),
     Trait(
         "margin_type",
         "term",

@@ -21,7 +21,7 @@ class Term:
         return leaf_svg(leaf, self.pointer(leaf))
 
     def pointer(self, leaf: LeafGeometry) -> tuple[Points, ...]:
-        """Where an arrow points, and from which way. A term for the whole leaf has none."""
+        """The point that the arrow indicates, and the direction it comes from. Empty for a whole-leaf term."""
         blade, right = leaf.blades[0], np.array([0.0, 1.0])
         side = blade[(blade[:, 1] > 0) & (np.abs(blade[:, 0] - 0.55) < 0.15)]
         if self.name in ("tooth", "leaflet"):

@@ -1,4 +1,4 @@
-"""Several traits rest on one piece of work, which is done once for the leaf in hand."""
+"""Cache a computation that several traits share, for the most recent leaf."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 def memoize_last(work: Callable[[Reading], Result]) -> Callable[[Reading], Result]:
-    # A reading holds its whole scan, which must not be kept alive.
+    # The key is a weak reference: a reading holds its whole scan, which the cache must not keep alive.
     @lru_cache(maxsize=1)
     def of(weak: ref[Reading]) -> Result:
         return work(cast("Reading", weak()))

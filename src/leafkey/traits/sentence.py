@@ -1,4 +1,4 @@
-"""Say a reading in one plain sentence."""
+"""Describe a leaf in one plain sentence."""
 
 from leafkey.reading.reading import Reading
 from leafkey.traits.blade_shape import shape_of
