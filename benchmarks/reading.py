@@ -14,8 +14,8 @@ from leafkey.geometry.raster import cover, turned
 from leafkey.imaging.photo import read_photo
 from leafkey.output.overlay import leaf_mask, overlay
 from leafkey.papers.cerutti.analysis import analysed
+from leafkey.reading.inputs import Settings
 from leafkey.reading.page_reader import PageReader
-from leafkey.reading.pages import Settings
 from leafkey.species.table import lookup
 from leafkey.threads import use_one_thread
 from leafkey.traits.blade_shape import shape_of

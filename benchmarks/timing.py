@@ -76,7 +76,8 @@ class Page:
         return self.ask(f"/page/files/{digest}/1/leaves", json={"rows": rows, "known": known}).json()["leaves"]
 
     def measure(self, path, rows=()):
-        self.leaves(digest := self.upload(path), rows)
+        digest = self.upload(path)
+        self.ask(f"/page/files/{digest}/measure", json=rows)
         self.ask(f"/page/files/{digest}/1/picture?px=320")
 
     def name(self, path):
@@ -92,8 +93,8 @@ class Page:
 
 
 @contextmanager
-def running_page():
-    with subprocess.Popen([*LEAFKEY, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+def running_page(*arguments):
+    with subprocess.Popen([*LEAFKEY, "serve", *arguments, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
             yield Page(re.search(r"http://[\d.:]+", server.stderr.readline())[0])
         finally:

@@ -19,7 +19,7 @@ from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
 from leafkey.naming.profiles import Profiles
-from leafkey.species.places import odds_at
+from leafkey.species.places import prior_at
 from leafkey.species.table import all_species
 from leafkey.terms import MethodName
 from leafkey.threads import all_cores
@@ -74,7 +74,7 @@ def calibrate(corpus: Corpus, method: MethodName, classes: Indices) -> Calibrati
         seen = np.isin(corpus.species, corpus.species[~left_out]) | [one.view == "outdoors" for one in _listed(corpus)]
         splits.append((np.flatnonzero(~left_out), np.flatnonzero(left_out & is_typical & seen)))
     X, make = METHODS[method].features(corpus.vectors), partial(classifier_for, method)
-    basis, prior = "sources left out", odds_at(None, classes.tolist())
+    basis, prior = "sources left out", prior_at(None, classes.tolist())
     return calibrations(X, corpus.species, corpus.sources, splits, make, classes, basis, prior)
 
 

@@ -27,8 +27,8 @@ def corrected(cli, save, tmp_path):
 def test_an_object_is_excluded_or_brought_in(corrected):
     oak, disc = corrected("file,x,y,exclude\nsheet.png,200,300,yes\nscans/sheet.png,860,300,\n").records
     assert [(one["leaf"], one["corrected"], one["left_out"]) for one in (oak, disc)] == [
-        (1, [], 1),
-        (2, ["included"], 1),
+        (2, [], 1),
+        (3, ["included"], 1),
     ]
     assert disc["blade_area_px2"] == pytest.approx(np.pi * 70**2, rel=0.03)
 

@@ -11,7 +11,7 @@ from leafkey.geometry.outline import area, perimeter
 from leafkey.imaging.photo import read_photo
 from leafkey.imaging.view import View
 from leafkey.output.dot_sheet import DPI, dot_sheet
-from leafkey.reading.segmentation import natural
+from leafkey.reading.segmentation import outdoor
 from tests.leaves import ENTIRE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
 
@@ -172,7 +172,7 @@ def test_a_mask_of_two_merged_leaves_loses_to_the_larger_leaf_alone(monkeypatch)
 
     large, small = disc(180, 100), disc(290, 55)
     proposals = [(np.where(mask, 10, -10).astype(np.float32), 0.9) for mask in (large | small, large, small & ~large)]
-    monkeypatch.setattr(natural, "PointSegmenter", lambda pixels: SimpleNamespace(proposals=lambda point: proposals))
+    monkeypatch.setattr(outdoor, "PointSegmenter", lambda pixels: SimpleNamespace(proposals=lambda point: proposals))
     pixels = np.select([large[..., None], small[..., None]], [(60, 120, 50), (30, 70, 20)], (110, 90, 70))
-    found = natural.Surroundings(View(pixels.astype(np.uint8))).leaves(None)[0].trace()
+    found = outdoor.OutdoorSegmenter(View(pixels.astype(np.uint8))).leaves(None)[0].trace()
     assert area(found.outline) == pytest.approx(large.sum(), rel=0.02)

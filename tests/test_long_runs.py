@@ -4,13 +4,14 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+import zlib
 
 import pytest
 
 import leafkey.threads
-from leafkey.batch.journal import resumable, stamp
 from leafkey.batch.workers import WorkerDied, run_locally
+from leafkey.disk_cache import DiskCache
+from leafkey.study.results import stamp
 from tests.leaves import ENTIRE, drawn
 
 pytestmark = pytest.mark.timeout(180)
@@ -46,41 +47,63 @@ def test_a_stopped_run_resumes_to_the_same_table(cli, scans, save, tmp_path, sto
     assert output.read_text() == cli("measure", scans, "--format", "csv", "--jobs", 1).out
 
 
-@dataclass
-class Number:
-    value: int
-
-    @property
-    def is_complete(self):
-        return self.value > 0
-
-    def to_json(self):
-        return self.value
-
-    @classmethod
-    def from_json(cls, saved):
-        return cls(saved)
+@pytest.fixture
+def few(save, tmp_path):
+    for number in range(2):
+        save(drawn(length=300, degrees=40 * number)[0], f"few/{number}.png")
+    return tmp_path / "few"
 
 
-def times(folder, setting, factor):
-    results = resumable(
-        folder, [1, -2], lambda n: f"{setting} {n}", lambda ns: (Number(n * factor) for n in ns), Number
-    )
-    return [result.value for result in results]
+def test_only_complete_results_under_the_same_settings_are_reused(cli, few, tmp_path):
+    (few / "broken.png").write_bytes(b"no image")
+    runs = [cli("measure", few, "-o", tmp_path / "out.csv", "--dpi", dpi).err for dpi in (100, 100, 200)]
+    assert ["2 of 3 files are already done" in said for said in runs] == [False, True, False]
 
 
-def test_only_complete_results_under_the_same_key_are_reused(tmp_path):
-    assert [times(tmp_path / "journal", *run) for run in (("a", 1), ("a", 10), ("b", 10))] == [
-        [1, -2],
-        [1, -20],
-        [10, -20],
-    ]
+def test_a_damaged_cache_is_started_afresh(cli, few, tmp_path):
+    cli("measure", few, "-o", tmp_path / "out.csv")
+    table = (tmp_path / "out.csv").read_text()
+    (few / ".leafkey/.results/cache.db").write_bytes(b"rubbish" * 100)
+    assert ["Resuming" in cli("measure", few, "-o", tmp_path / "out.csv").err for _ in range(2)] == [False, True]
+    assert (tmp_path / "out.csv").read_text() == table
 
 
-def test_a_damaged_journal_is_started_afresh(tmp_path):
-    times(tmp_path / "journal", "a", 1)
-    (tmp_path / "journal/cache.db").write_bytes(b"rubbish" * 100)
-    assert [times(tmp_path / "journal", "a", factor) for factor in (2, 3)] == [[2, -4], [2, -6]]
+def test_files_that_are_named_one_by_one_leave_nothing_in_their_folder(cli, few, tmp_path):
+    runs = [cli("measure", few / "0.png", few / "1.png", "-o", tmp_path / "out.csv").err for _ in range(2)]
+    assert ("Resuming" in runs[1], sorted(path.name for path in few.iterdir())) == (True, ["0.png", "1.png"])
+
+
+def test_a_table_with_outlines_is_not_made_from_results_without_them(cli, few, tmp_path):
+    cli("measure", few, "-o", tmp_path / "out.csv")
+    assert all(len(record["outline"]) > 50 for record in cli("measure", few, "--format", "json").records)
+
+
+def test_a_resumed_report_is_whole_and_no_thumbnail_outlives_it(cli, few, tmp_path):
+    report, call = tmp_path / "report.html", ("measure", few, "-o", tmp_path / "out.csv", "--report")
+    (left_by_older_release := tmp_path / ".leafkey/older.csv/resume").mkdir(parents=True)
+    cli(*call, report)
+    first = report.read_text()
+    assert ("2 of 2 files" in cli(*call, report).err, report.read_text()) == (True, first)
+    report.unlink()
+    store = DiskCache(few / ".leafkey/.results")
+    kept = [zlib.decompress(store.get(key)) for key in store.keys()]  # noqa: SIM118
+    assert kept and not any(b"data:image" in value for value in kept) and not left_by_older_release.exists()
+    assert ("Resuming" in cli(*call, report).err, report.read_text()) == (False, first)
+
+
+@pytest.mark.parametrize("command", ["measure", "identify"])
+@pytest.mark.parametrize("slip", [["fwe"], ["few", "fwe"], ["notes.txt"], ["few", "--from-masks", "empty"]])
+def test_a_slip_in_the_inputs_costs_no_output(cli, few, tmp_path, monkeypatch, command, slip):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "notes.txt").write_text("Plot 7")
+    outputs = ("-o", "out.csv", "--report", "report.html")
+    cli("measure", "few", *outputs)
+    before = [(tmp_path / name).read_text() for name in outputs[1::2]]
+    refused = cli(command, *slip, *outputs)
+    assert (refused.status, "nothing was written" in refused.err) == (2, True)
+    assert [(tmp_path / name).read_text() for name in outputs[1::2]] == before
+    assert "2 of 2 files" in cli("measure", "few", *outputs).err
 
 
 def test_a_stamp_follows_the_contents_where_the_dates_do_not(tmp_path, monkeypatch):

@@ -92,9 +92,10 @@ def test_pictures_get_their_own_names_and_are_not_measured_again(cli, save, tmp_
     )
     for _ in range(2):
         assert len(cli("measure", tmp_path, *options).records) == 3
-        assert [len(list(tmp_path.glob(pattern))) for pattern in ("*.png", "masks/*", "css/*")] == [4, 3, 3]
+        counts = [len(list(tmp_path.glob(f"**/*-{kind}.png"))) for kind in ("overlay", "mask", "scale-space")]
+        assert (counts, len(list(tmp_path.rglob("*.png")))) == ([4, 3, 3], 12)
     assert (tmp_path / "leaf-overlay.png").read_bytes() == users_own
-    mask = np.asarray(Image.open(tmp_path / "masks/leaf-mask.png"))
+    mask = np.asarray(Image.open(tmp_path / "masks/one/leaf-mask.png"))
     assert mask.shape == PICTURE.shape[:2]
     assert (mask == 255).sum() == pytest.approx(area(TRUTH.blades[0]) + 125 * 9, rel=0.01)
 

@@ -48,8 +48,8 @@ def test_a_saved_model_answers_as_it_did(request, species_folders, tmp_path, met
     assert after.candidates[0].species == "Beta palmata"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-fused"])
-def test_a_model_of_format_1_still_opens_whole(request, name):
+@pytest.mark.parametrize("name", ["format-1", "format-1-fused", "format-2"])
+def test_a_model_of_an_earlier_release_still_opens_whole(request, name):
     if "fused" in name:
         request.getfixturevalue("networks")
     model = leafkey.load_model(Path(__file__).parent / f"{name}.leafkey")

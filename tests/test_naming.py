@@ -15,7 +15,7 @@ from leafkey.drawn.examples import example
 from leafkey.errors import NoLeafError, SettingError
 from leafkey.naming.answer import Evidence, NamingOptions, conclude
 from leafkey.species.checklist import match_names
-from leafkey.species.places import odds_at
+from leafkey.species.places import prior_at
 from leafkey.species.table import all_species
 from leafkey.training.model_file import built_in_model
 from tests.leaves import OAK, PALMATE, drawn, exif, field_label
@@ -35,7 +35,7 @@ def test_a_place_favours_its_trees_and_does_nothing_outside_the_regions():
     london, nowhere, boston, sydney = (odds_of_the_english_oak(drawn(OAK)[0], near=place) for place in places)
     assert london[0] > nowhere[0] == sydney[0] > boston[0]
     assert "played no part" in sydney[1]
-    assert odds_at(LONDON, [one.name for one in all_species()]).min() > 0
+    assert prior_at(LONDON, [one.name for one in all_species()]).min() > 0
 
 
 def test_a_photos_position_is_used_unless_anywhere_and_is_in_no_output(save, cli, networks):

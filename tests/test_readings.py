@@ -1,6 +1,7 @@
 """A reading can be corrected, saved and shown, and all that depends on it follows."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from leafkey.drawn.painting import paint
 from leafkey.errors import CorrectionError, SettingError
 from leafkey.geometry.outline import area, norm
 from leafkey.geometry.raster import cover
-from leafkey.reading import finding
+from leafkey.reading.segmentation import segmenter
 from tests.leaves import ENTIRE, OAK, PALMATE, SERRATE, LeafForm, circle, drawn, only_leaf, upright_at
 
 PICTURE, TRUTH = drawn()
@@ -20,7 +21,7 @@ PICTURE, TRUTH = drawn()
 @pytest.fixture
 def reading(monkeypatch):
     (found,) = leafkey.read(PICTURE, px_per_cm=50)
-    monkeypatch.setattr(finding, "Survey", None)
+    monkeypatch.setattr(segmenter, "PlainSegmenter", None)
     return found
 
 
@@ -186,3 +187,17 @@ def test_the_cutout_holds_nothing_from_outside_the_leaf():
     pixels = leafkey.read(picture)[0].cutout.pixels.astype(int)
     assert not ((pixels[..., 2] - pixels[..., 1]) > 190).any()
     assert max(pixels.shape) > 448
+
+
+def test_readings_and_corrections_of_release_0_3_give_the_numbers_that_they_gave(save, tmp_path):
+    (saved,) = leafkey.measure(leafkey.load_readings(Path(__file__).parent / "release-0.3.readings"))
+    (tmp_path / "fixes.csv").write_text(
+        "file,page,x,y,exclude,base_x,base_y,apex_x,apex_y,leaf_type,margin,outline,restored_outline,tooth_tips,"
+        "px_per_cm,dpi,ruler,dots_cm,reference_cm2\n"
+        "leaf.png,1,186.0,267.0,,125.36,434.39,,,,crenate,,,"
+        "75.71 377.41;67.06 354.11;61.94 330.26;60.34 305.4;62.16 280.62,,,,,\n"
+    )
+    corrected = only_leaf(save(drawn(length=400)[0]), dpi=200, corrections=tmp_path / "fixes.csv")
+    for leaf in (saved, corrected):
+        assert (leaf.blade_area_cm2, leaf.blade_length_cm) == pytest.approx((9.97856, 5.05966), rel=0.001)
+        assert (leaf.tooth_count, leaf.margin, leaf.corrected) == (5, "crenate", ["base", "margin", "tooth_tips"])

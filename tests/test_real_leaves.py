@@ -7,7 +7,7 @@ import leafkey
 from benchmarks import reading, unfamiliar
 from benchmarks.common import images
 from leafkey.imaging.photo import read_photo
-from leafkey.reading.segmentation.plain import Survey
+from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.species.table import genus_of
 
 TORN = "coffee/266.jpg"
@@ -61,7 +61,7 @@ def test_rulers_and_colour_charts_are_not_leaves(data):
 )
 def test_only_natural_backgrounds_go_to_the_network(data, folder, is_plain):
     paths = images(data / folder)
-    found = [Survey(read_photo(path).view).is_plain for path in paths[:: len(paths) // 20]]
+    found = [PlainSegmenter(read_photo(path).view).is_plain for path in paths[:: len(paths) // 20]]
     # A leaf on bare soil may be read either way.
     assert found.count(is_plain) >= len(found) - (folder == "field-boxes")
 

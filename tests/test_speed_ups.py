@@ -10,7 +10,7 @@ from leafkey.geometry.notches import distinct_notches, nested_concavities
 from leafkey.geometry.outline import feret_diameters, norm
 from leafkey.imaging.photo import Photo, count_pages, read_photo
 from leafkey.networks.runtime import Network
-from leafkey.reading.pages import ImageInput
+from leafkey.reading.inputs import ImageInput
 from tests.leaves import SERRATE
 
 

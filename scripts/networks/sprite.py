@@ -10,8 +10,8 @@ from leafkey.arrays import Floats, Pixels, Points
 from leafkey.drawn.shapes import LeafForm, construct
 from leafkey.drawn.variety import random_form
 from leafkey.geometry.outline import extent, from_frame, norm, resample, smooth, solidity, to_frame
-from leafkey.geometry.raster import cover, fine_marks, local_mean
-from leafkey.reading.leaf import bows
+from leafkey.geometry.raster import cover, high_pass_detail, local_mean
+from leafkey.reading.leaf import midvein_basis
 from scripts.networks.noise import Bytes, apply_gain, fixed_point, log_uniform, noise, pick, solid_image
 from scripts.networks.specimen import Specimen
 
@@ -134,10 +134,10 @@ def from_specimen(specimen: Specimen) -> Sprite:
 
 def _snap_to_vein(sprite: Sprite) -> Sprite:
     """Move the midvein onto a nearby vein in the photo, if one is clearly visible."""
-    marks = fine_marks(sprite.colour, (sprite.tissue > 200).astype(np.float32), 3, 0.03).astype(np.float32)
+    marks = high_pass_detail(sprite.colour, (sprite.tissue > 200).astype(np.float32), 3, 0.03).astype(np.float32)
     changes = np.stack(np.meshgrid(*[np.linspace(-0.2, 0.2, 21)] * 2), axis=-1).reshape(-1, 2)
     curves = sprite.from_leaf_frame(
-        sprite.to_leaf_frame(sprite.midvein) + (changes @ bows(MIDVEIN_STEPS).T)[..., None] * [0, 1]
+        sprite.to_leaf_frame(sprite.midvein) + (changes @ midvein_basis(MIDVEIN_STEPS).T)[..., None] * [0, 1]
     )
     strength = np.abs(cv2.remap(marks, curves[:, 2:-4].astype(np.float32), None, cv2.INTER_LINEAR).clip(-2, 2).mean(1))
     best = (strength - 1.5 * norm(changes)).argmax()
@@ -151,9 +151,11 @@ def _estimate_midvein(blade: Points, apex: Points) -> Points:
     near = np.abs(framed[:, 0] - x[:, None]) < 0.03
     near[near.sum(axis=1) == 0] = True
     low, high = np.where(near, framed[:, 1], np.inf).min(axis=1), np.where(near, framed[:, 1], -np.inf).max(axis=1)
-    bend = np.linalg.lstsq(bows(x), (low + high) / 2, rcond=None)[0]
+    bend = np.linalg.lstsq(midvein_basis(x), (low + high) / 2, rcond=None)[0]
     shrinkage = np.interp((high - low).max(), [0.3, 0.9], [1, 0.25]) * np.array([1, 0.5])
-    return from_frame(np.column_stack([MIDVEIN_STEPS, bows(MIDVEIN_STEPS) @ (bend * shrinkage)]), blade[0], apex)
+    return from_frame(
+        np.column_stack([MIDVEIN_STEPS, midvein_basis(MIDVEIN_STEPS) @ (bend * shrinkage)]), blade[0], apex
+    )
 
 
 def synthetic_leaf(rng: np.random.Generator, form: LeafForm | None = None, size_px: float = 260) -> Sprite:

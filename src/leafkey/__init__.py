@@ -36,12 +36,11 @@ __all__ = [
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
 _HOMES = {
     "identifying": ("Identification", "identify", "identify_tree"),
-    "measuring": ("measure", "read", "to_dataframe"),
+    "measuring": ("Reading", "load_readings", "measure", "read", "to_dataframe"),
     "naming.answer": ("Candidate",),
     "naming.model": ("Model",),
     "output.corrections_table": ("save_corrections",),
-    "reading.reading": ("Reading",),
-    "reading.storage": ("load_readings", "save_readings"),
+    "reading.storage": ("save_readings",),
     "training.dataset": ("Example", "read_dataset"),
     "training.evaluation": ("Protocol", "evaluate"),
     "training.model_file": ("load_model", "save_model"),

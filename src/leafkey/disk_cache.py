@@ -30,8 +30,11 @@ class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
 class DiskCache:
     """Only ever a convenience: if it is full, damaged or cannot be written, the work is done again."""
 
-    def __init__(self, folder: Path, **settings: Any) -> None:
+    def __init__(self, folder: Path | None, **settings: Any) -> None:
+        """With no folder, nothing is kept."""
         self._cache: Any = None
+        if folder is None:
+            return
         for _ in range(2):
             try:
                 self._cache = diskcache.Cache(str(folder), disk=_BytesOnly, **settings)
@@ -43,6 +46,10 @@ class DiskCache:
                 for index in folder.glob(f"{diskcache.core.DBNAME}*"):
                     with suppress(OSError):
                         index.unlink()
+
+    @property
+    def is_open(self) -> bool:
+        return self._cache is not None
 
     def get(self, key: str) -> bytes | None:
         with suppress(*_TROUBLE):

@@ -1,8 +1,16 @@
 """The errors leafkey raises on purpose. Each message names the cause and what to do."""
 
+import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+DAMAGED_ARCHIVE = (
+    *(zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError),
+    *(LookupError, TypeError, AttributeError, RuntimeError, MemoryError),
+)
+"""What reading a damaged archive can raise."""
 
 
 class LeafkeyError(Exception):

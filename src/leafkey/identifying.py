@@ -1,6 +1,5 @@
 """`leafkey.identify`: name the tree in a photo, say why, and say when unsure."""
 
-import itertools
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,9 +11,8 @@ from typing import Any, TypeAlias
 import cv2
 
 from leafkey.arrays import Pixels
-from leafkey.batch.given import Given, sources_given
 from leafkey.errors import Failure, NoLeafError, SettingError, WeightsError
-from leafkey.imaging.photo import ImageSource, Photo
+from leafkey.imaging.photo import ImageSource
 from leafkey.naming.answer import Answer, Evidence, NamingOptions, conclude
 from leafkey.naming.descriptors.upright_crop import upright_crop
 from leafkey.naming.methods import METHODS
@@ -22,12 +20,13 @@ from leafkey.naming.model import Model
 from leafkey.naming.model_input import ModelInput, check_foliage, input_from_page, input_from_reading
 from leafkey.networks.dinov2 import DINOV2
 from leafkey.output.overlay import close_up
-from leafkey.reading.page_reader import PageReader
-from leafkey.reading.pages import ImageInput, Settings, each_page
+from leafkey.reading.inputs import ImageInput, Settings
+from leafkey.reading.page_reader import PageReader, each_page
 from leafkey.reading.reading import Reading
 from leafkey.reading.segmentation.masks import MaskSource
 from leafkey.species.checklist import read_checklist
 from leafkey.species.places import Position
+from leafkey.study.arguments import Given, sources_given
 from leafkey.terms import Flag, MethodName
 from leafkey.training.model_file import ModelSource, built_in_model, model_from
 from leafkey.traits.measurement import Measurement, Record
@@ -101,10 +100,42 @@ def identify(
     mask: MaskSource | None = None,
     corrections: str | os.PathLike[str] | None = None,
 ) -> Identification:
-    """Name the tree from a reading, or from a path, Pillow image or RGB array: its main leaf, or the one at `point`.
+    """Name the tree in one photo, and say why.
 
-    `only` limits the answer to a list of names. `near`, or else the photo's own position unless `anywhere`, favours
-    what grows there, and `region` the natives of a continent. Of several pages, the first that shows a leaf is named.
+    Parameters
+    ----------
+    image : path, Pillow image, RGB array or Reading
+        Of several pages, the first that shows a leaf is named.
+    model : Model or path, optional
+        A model from `train`. The default is the built-in one.
+    top : int
+        How many candidates to list.
+    point : (x, y), optional
+        Name the leaf at this pixel, and not the most prominent one.
+    only : list of str or path, optional
+        Answer only from these names, or from this checklist.
+    region : str, optional
+        Favour the species that are native to this continent.
+    near : (latitude, longitude), optional
+        Favour what grows here. The default is the photo's own position.
+    anywhere : bool
+        Ignore the photo's own position.
+    mask, corrections
+        As for `measure`.
+
+    Returns
+    -------
+    Identification
+        The verdict, the candidates, the reasons and the leaf's measurement.
+
+    Raises
+    ------
+    ImageError, NoLeafError
+        If the image cannot be read, or shows no foliage.
+    ModelError, WeightsError
+        If the model, or a network that it needs, cannot be loaded.
+    SettingError, TableError, CorrectionError
+        If an argument, a table or a correction cannot be used.
     """
     options, settings = NamingOptions(top, _names(only), region, near, anywhere), Settings(point=point)
     given = sources_given(image, corrections, mask)
@@ -130,7 +161,24 @@ def identify_tree(
     anywhere: bool = False,
     corrections: str | os.PathLike[str] | None = None,
 ) -> list[Identification]:
-    """One answer from several photos or readings of one tree, given beside each one's own traits."""
+    """Name one tree from several photos of it.
+
+    Parameters
+    ----------
+    images : folder, or list of paths, Pillow images, RGB arrays or readings
+    model, top, only, region, near, anywhere, corrections
+        As for `identify`.
+
+    Returns
+    -------
+    list of Identification
+        One for each photo or page. All give the same answer, each beside its own leaf's traits.
+
+    Raises
+    ------
+    LeafkeyError
+        As for `identify`, if any of the images fails.
+    """
     options, sources = NamingOptions(top, _names(only), region, near, anywhere), sources_given(images, corrections)
     chosen, notes = default_model() if model is None else (model_from(model), ())
     seen = []
@@ -168,10 +216,11 @@ class PhotoAnalysis:
                 return reading
         return None
 
-    def measurement(self, number: int = 1) -> Measurement:
+    def measurement(self) -> Measurement:
         if self.reading is None:
-            return Measurement.without_outline(self.reader.source.name, self.reader.photo.page, number)
-        return Measurement.of(replace(self.reading, number=number) if number > 1 else self.reading)
+            page = self.reader.photo.page
+            return Measurement.without_outline(self.reader.source.name, page, self.reader.numbering.first_leaf(page))
+        return Measurement.of(self.reader.numbered_main_leaf)
 
     def picture(self) -> Pixels:
         return (
@@ -183,17 +232,16 @@ def examine(
     given: ImageInput | Reading, model: Model, settings: Settings, pictures: bool = True
 ) -> Iterator[PhotoResult | Failure]:
     """What each page shows."""
-    numbers = itertools.count(1)
 
-    def of_page(photo: Photo, source: ImageInput) -> PhotoResult:
-        page = PhotoAnalysis(PageReader(photo, source, settings), model)
-        measurement = page.measurement(next(numbers))
+    def of_page(reader: PageReader) -> PhotoResult:
+        page = PhotoAnalysis(reader, model)
+        measurement = page.measurement()
         return PhotoResult(
             replace(page.evidence, flags=measurement.flags), measurement, page.picture() if pictures else None
         )
 
     if isinstance(given, ImageInput):
-        yield from each_page(given, of_page)
+        yield from each_page(given, settings, of_page)
     else:
         evidence = _evidence(input_from_reading(given, METHODS[model.method].descriptors_with_traits), model)
         yield PhotoResult(evidence, Measurement.of(given), close_up(given, PICTURE_PX) if pictures else None)

@@ -1,19 +1,18 @@
 """`leafkey.read` and `leafkey.measure`: every leaf of an image, in real units where the scale is known."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from leafkey.batch.given import Given, is_many, sources_given
 from leafkey.errors import Failure, LeafkeyError, NoLeafError, SettingError
-from leafkey.imaging.photo import Photo
-from leafkey.reading.page_reader import PageReader
-from leafkey.reading.pages import ImageInput, Settings, each_page
+from leafkey.reading.inputs import ImageInput, Settings
+from leafkey.reading.page_reader import PageReader, each_page
 from leafkey.reading.reading import Page, Reading
 from leafkey.reading.segmentation.masks import MaskSource
+from leafkey.reading.storage import load_readings as load_readings  # Here, so that loaded readings show in notebooks.
+from leafkey.study.arguments import Given, is_many, sources_given, warn
 from leafkey.study.metadata import Metadata
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import GEOMETRY, Measurement
@@ -21,7 +20,7 @@ from leafkey.traits.measurement import GEOMETRY, Measurement
 if TYPE_CHECKING:
     import pandas
 
-OnPage: TypeAlias = Callable[[Photo, Page, list[Reading]], None]
+OnPage: TypeAlias = Callable[[PageReader, Page, list[Reading]], None]
 
 
 def read(
@@ -38,8 +37,25 @@ def read(
     mask: MaskSource | None = None,
     corrections: str | os.PathLike[str] | None = None,
 ) -> list[Reading]:
-    """A reading of every leaf in an image, or only of the leaf at `point`. The options are those of `measure`."""
-    settings = Settings(dpi, px_per_cm, dots_cm, point, all_objects, ruler, reference_cm2, leaflets)
+    """Find every leaf in an image, and give a reading of each that can be inspected and corrected.
+
+    Parameters
+    ----------
+    image : path, Pillow image, RGB array, or a folder or list of these
+    dpi, px_per_cm, dots_cm, ruler, reference_cm2, leaflets, point, all_objects, mask, corrections
+        As for `measure`.
+
+    Returns
+    -------
+    list of Reading
+        In the order of the files, their pages and the leaves' numbers.
+
+    Raises
+    ------
+    LeafkeyError
+        If any image cannot be read or holds no leaf, or as for `measure`.
+    """
+    settings = Settings.among(locals())
     return [one for given in sources_given(image, corrections, mask) for one in _or_raise(_readings(given, settings))]
 
 
@@ -58,13 +74,52 @@ def measure(
     corrections: str | os.PathLike[str] | None = None,
     metadata: str | os.PathLike[str] | None = None,
 ) -> list[Measurement | Failure]:
-    """Measure a reading, or every leaf in a path, Pillow image or RGB array; or a folder or list of these.
+    """Measure every leaf in an image, or in a folder or list of images.
 
-    The scale comes from `dpi`, `px_per_cm`, four dots in a square `dots_cm` apart, a `ruler`, a disc or square of
-    `reference_cm2`, or a scanner's own tag. `leaflets` adds a result for each, and `metadata` joins a table's columns.
-    One image that gives no leaf raises an error. In a folder or list, it gives a `Failure` and the rest go on.
+    Parameters
+    ----------
+    image : path, Pillow image, RGB array, Reading, or a folder or list of these
+    dpi, px_per_cm : float, optional
+        The scale. Give at most one of these two and the next three. With none, a scanner's own tag is used.
+    dots_cm : float, optional
+        Take the scale from four dots in a square of this side.
+    ruler : bool
+        Take the scale from a ruler or millimetre paper.
+    reference_cm2 : float, optional
+        Take the scale from a disc or square of this area.
+    leaflets : bool
+        Add a result for each leaflet of a compound leaf.
+    point : (x, y), optional
+        Measure only the leaf at this pixel.
+    all_objects : bool
+        Also measure what does not look like a leaf, such as discs and pieces.
+    mask : path, Pillow image or array, optional
+        Your own segmentation of one image, or a folder of masks that are named as the images are.
+    corrections : path, optional
+        A table of corrections.
+    metadata : path, optional
+        A table whose columns are joined to the results.
+
+    Returns
+    -------
+    list of Measurement or Failure
+        One for each leaf. In a folder or list, an image that gives no leaf has a `Failure`, and the rest go on.
+
+    Raises
+    ------
+    ImageError, NoLeafError, CorrectionError
+        If a single image cannot be read, holds no leaf, or has a correction that does not fit it.
+    ScaleError, SettingError
+        If the scale cannot be found, or the arguments contradict each other.
+    TableError
+        If a table cannot be read, or a correction matches no image.
+
+    Warns
+    -----
+    UserWarning
+        If rows of a table are about other images than these.
     """
-    settings = Settings(dpi, px_per_cm, dots_cm, point, all_objects, ruler, reference_cm2, leaflets)
+    settings = Settings.among(locals())
     results: list[Measurement | Failure] = []
     sources = sources_given(image, corrections, mask)
     table = None if metadata is None else _metadata(metadata, sources)
@@ -79,7 +134,7 @@ def _metadata(table: str | os.PathLike[str], sources: list[ImageInput | Reading]
     names = [given.name for given in sources if isinstance(given, ImageInput) and given.name]
     if len(names) < len(sources) or not isinstance(table, str | os.PathLike):
         raise SettingError("metadata goes by file names; give the table and the images as paths")
-    return Metadata(Path(table), list(map(Path, names)), lambda message: warnings.warn(message, stacklevel=4))
+    return Metadata(Path(table), list(map(Path, names)), warn)
 
 
 def measured(reading: Reading | Failure, with_geometry: bool = True) -> Measurement | Failure:
@@ -92,27 +147,22 @@ def measured(reading: Reading | Failure, with_geometry: bool = True) -> Measurem
 
 
 def readings_in(source: ImageInput, settings: Settings, on_page: OnPage | None = None) -> Iterator[Reading | Failure]:
-    """Leaves are numbered through the pages of a file. `on_page` also sees a page on which all was left out."""
-    counted = 0
+    """Each leaf of a file, or why a page gave none. `on_page` also sees a page on which nothing was measured."""
 
-    def read_page(photo: Photo, source: ImageInput) -> list[Reading]:
-        nonlocal counted
-        reader = PageReader(photo, source, replace(settings, wants_scale=True))
+    def read_page(reader: PageReader) -> list[Reading]:
         try:
             page, readings = reader.leaves()
         except NoLeafError as error:
             if on_page:
-                on_page(photo, Page(source.name, photo.page, tuple(error.left_out or ())), [])
+                on_page(reader, Page(source.name, reader.photo.page, tuple(error.left_out or ())), [])
             raise
-        readings = [replace(one, number=counted + one.number) for one in readings]
-        counted += len(readings)
         if settings.leaflets:
             readings = [part for one in readings for part in (one, *one.leaflets)]
         if on_page:
-            on_page(photo, page, readings)
+            on_page(reader, page, readings)
         return readings
 
-    for result in each_page(source, read_page):
+    for result in each_page(source, settings, read_page, hints=True):
         yield from [result] if isinstance(result, Failure) else result
 
 
@@ -137,7 +187,25 @@ def _or_raise(results: Iterable[Reading | Failure]) -> list[Reading]:
 
 
 def to_dataframe(leaves: Iterable[Measurement | Failure | Reading]) -> "pandas.DataFrame":
-    """One row for each leaf, with the columns of `--format csv`. Needs the `pandas` extra."""
+    """Make a table with one row for each leaf.
+
+    Parameters
+    ----------
+    leaves : iterable of Measurement, Failure or Reading
+        What `measure` or `read` gave.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With the columns of `--format csv`, and then those of the metadata.
+
+    Raises
+    ------
+    LeafkeyError
+        If the `pandas` extra is not installed.
+    SettingError
+        If an item is of another kind.
+    """
     try:
         import pandas
     except ImportError as error:
@@ -150,3 +218,12 @@ def to_dataframe(leaves: Iterable[Measurement | Failure | Reading]) -> "pandas.D
     rows = [{"file": one.file, "error": None} | one.record for one in results]
     columns = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row if name not in GEOMETRY)])
     return pandas.DataFrame(rows, columns=list(columns))
+
+
+def _reading_html(reading: Reading) -> str:
+    from leafkey.output.notebook import reading_html  # Jinja would slow every start.
+
+    return reading_html(reading)
+
+
+Reading.to_html = _reading_html

@@ -17,12 +17,14 @@ from leafkey.errors import TableError
 MAX_TABLE_BYTES = 50_000_000
 SEPARATORS = ",;\t|"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_MOST_TITLE_LINES = 100
+_MAX_TITLE_LINES = 100
 _AROUND_TITLE = ' \t\xa0\n"#'
 # What R, pandas and spreadsheets write for an empty cell.
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})
 # What pandas and readr call a column of row numbers once they have read and saved it again.
 _INDEX_TITLE = re.compile(r"|unnamed:_0|\.\.\.1")
+# leafkey's own CSV files put an apostrophe before text that begins like a formula.
+_ESCAPE = re.compile(r"^'(?=\s*[=+\-@])")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL = re.compile(r"[+-]?\d+([.,])\d+")
 
@@ -53,6 +55,12 @@ class Row:
 
     def number(self, column: str) -> float | None:
         return self.as_number(self[column], column) if self.filled(column) else None
+
+    def count(self, column: str) -> int | None:
+        number = self.number(column)
+        if number is not None and (number < 1 or number % 1):
+            raise TableError(f"{self.where}: {column} must be a whole number from 1, or empty")
+        return None if number is None else int(number)
 
     def is_ambiguous(self, text: str) -> bool:
         """Whether the mark in a number such as 1,840 could be either a decimal mark or a thousands separator."""
@@ -116,7 +124,11 @@ class Table:
         """Without empty lines, repeats of the header, and a first column of row numbers."""
         if twice := {key for key in self.keys if key and self.keys.count(key) > 1}:
             raise TableError(f"{self.name} has two columns named '{min(twice)}'; remove one")
-        lines = [(number, [cell.strip() for cell in cells]) for number, cells in self.lines if self.is_row(cells)]
+        lines = [
+            (number, [_ESCAPE.sub("", cell).strip() for cell in cells])
+            for number, cells in self.lines
+            if self.is_row(cells)
+        ]
         first = int(self._starts_with_index([cells for _, cells in lines]))
         titles = {key: title.strip(_AROUND_TITLE) for key, title in zip(self.keys, self.header, strict=True) if key}
         titles = {key: title for key, title in titles.items() if key in self.keys[first:]}
@@ -204,7 +216,7 @@ def _names_all(cells: list[str], required: Collection[str]) -> bool:
 def _tables_in_workbook(path: Path | Upload, required: Collection[str]) -> Iterator[Table]:
     sheets = _worksheets(path)
     for title, lines in sheets.items():
-        headers = (place for place, (_, cells) in enumerate(lines[:_MOST_TITLE_LINES]) if _names_all(cells, required))
+        headers = (place for place, (_, cells) in enumerate(lines[:_MAX_TITLE_LINES]) if _names_all(cells, required))
         if (place := next(headers, None)) is not None:
             name = f"{path}, sheet {title}" if len(sheets) > 1 else str(path)
             yield Table(name, [cells for _, cells in lines[:place]], lines[place][1], lines[place + 1 :], None)
@@ -212,7 +224,7 @@ def _tables_in_workbook(path: Path | Upload, required: Collection[str]) -> Itera
 
 def _table_in_text(path: Path | Upload, required: Collection[str]) -> Iterator[Table]:
     text = io.StringIO(read_text(path), newline=None).readlines()
-    for start in range(min(len(text), _MOST_TITLE_LINES)):
+    for start in range(min(len(text), _MAX_TITLE_LINES)):
         headers = {
             separator: next(csv.reader(islice(text, start, start + 10), delimiter=separator, skipinitialspace=True))
             for separator in SEPARATORS

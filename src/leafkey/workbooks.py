@@ -15,7 +15,7 @@ from openpyxl.cell import WriteOnlyCell
 
 from leafkey.errors import OutputError, TableError
 
-_MOST_ROWS, _MOST_CHARACTERS = 1_048_576, 32_767
+_MAX_ROWS, _MAX_CHARACTERS = 1_048_576, 32_767
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -71,13 +71,13 @@ class Worksheet:
 
     def append(self, values: Sequence[Any]) -> None:
         self._count += 1
-        if self._count > _MOST_ROWS:
-            raise OutputError(f"a workbook holds at most {_MOST_ROWS} rows; write a .csv file")
+        if self._count > _MAX_ROWS:
+            raise OutputError(f"a workbook holds at most {_MAX_ROWS} rows; write a .csv file")
         self._sheet.append([self._as_text(value) if isinstance(value, str) else value for value in values])
 
     def _as_text(self, text: str) -> Any:
-        if len(text) > _MOST_CHARACTERS:
-            raise OutputError(f"a workbook's cell holds at most {_MOST_CHARACTERS} characters; write a .csv file")
+        if len(text) > _MAX_CHARACTERS:
+            raise OutputError(f"a workbook's cell holds at most {_MAX_CHARACTERS} characters; write a .csv file")
         cell = WriteOnlyCell(self._sheet, _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text) or None)
         # openpyxl would store text that begins with = as a formula.
         cell.data_type = "s"

@@ -9,10 +9,10 @@ from pathlib import Path
 from PIL import Image
 
 from leafkey.imaging.photo import read_photo
-from leafkey.reading.pages import ImageInput
+from leafkey.reading.inputs import ImageInput
 
 # A larger image waits its turn, so that two of them are never in memory together.
-_MOST_PIXELS = 16_000_000
+_MAX_PIXELS = 16_000_000
 
 
 def prefetched(sources: Sequence[ImageInput]) -> Iterator[ImageInput]:
@@ -32,7 +32,7 @@ def decoded(source: ImageInput) -> ImageInput:
     with suppress(Exception):
         if isinstance(source.image, Path) and source.image.is_file():
             with Image.open(source.image, formats=("JPEG", "PNG", "TIFF")) as image:
-                is_suited = image.width * image.height <= _MOST_PIXELS and not getattr(image, "is_animated", False)
+                is_suited = image.width * image.height <= _MAX_PIXELS and not getattr(image, "is_animated", False)
             if is_suited:
                 photo = read_photo(source.image)
                 photo.view.halved(2)

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 # Finished results are held in memory until their turn, so the look-ahead is limited.
 _TASKS_AHEAD_PER_WORKER = 4
 # Windows cannot wait on more handles at once.
-_MOST_WORKERS_ON_WINDOWS = 60
+_MAX_WORKERS_ON_WINDOWS = 60
 _CANNOT_START = 'workers cannot start; in a script, put the work under `if __name__ == "__main__":`, or use jobs=1'
 
 
@@ -120,7 +120,7 @@ def run_locally(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
         yield from map(work, items)
         return
     if sys.platform == "win32":
-        jobs = min(jobs, _MOST_WORKERS_ON_WINDOWS)
+        jobs = min(jobs, _MAX_WORKERS_ON_WINDOWS)
     waiting, tasks, pool = iter(items), deque[_Task](), _Pool(work)
     try:
         while True:

@@ -4,9 +4,10 @@ import atexit
 import gc
 import os
 import sys
+from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -102,7 +103,7 @@ def identify(
     """Name the tree in each photo: a leaf, a spray or a twig."""
     from leafkey.cli.identify import run
     from leafkey.naming.answer import NamingOptions
-    from leafkey.reading.pages import Settings
+    from leafkey.reading.inputs import Settings
     from leafkey.species.places import position_of
 
     options = NamingOptions(top, None, region, None if near is None else position_of(near), anywhere)
@@ -150,15 +151,17 @@ def measure(
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
     """Measure every leaf. With -o, the same command does again only what is new or has changed."""
-    from leafkey.cli.measure import Study, run
-    from leafkey.cli.measure_job import MeasureJob
-    from leafkey.reading.pages import Settings
+    from leafkey.cli.measure import MeasureOptions, run
+    from leafkey.measure_job import MeasureJob, PictureKind
+    from leafkey.reading.inputs import Settings
 
-    settings = Settings(dpi, px_per_cm, dots_cm, _point(point), all_objects, ruler, reference_cm2, leaflets)
-    overlays, masks, scale_space = (folder and folder.absolute() for folder in (overlays, masks, scale_space))
-    job = MeasureJob(settings, Path.cwd(), report is not None, overlays, masks, scale_space)
-    study = Study(metadata, summary, by or [], site)
-    raise typer.Exit(run(paths, job, corrections, from_masks, format, output, study, report, jobs, scheduler))
+    arguments: dict[str, Any] = locals() | {"point": _point(point), "by": by or []}
+    folders: dict[PictureKind, Path | None] = {"overlay": overlays, "mask": masks, "scale-space": scale_space}
+    job = MeasureJob(
+        Settings.among(arguments), picture_folders={kind: one.absolute() for kind, one in folders.items() if one}
+    )
+    options = MeasureOptions(**{field.name: arguments[field.name] for field in fields(MeasureOptions)})
+    raise typer.Exit(run(paths, job, options))
 
 
 @app.command()
@@ -220,14 +223,20 @@ def evaluate(
 
 @app.command()
 def serve(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(exists=True, file_okay=False, help="Work on the images here, and keep its tables here."),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
     model: ModelFile = None,
-    share: Annotated[bool, typer.Option("--share", help="Open the page to this network, behind a token.")] = False,
+    share: Annotated[
+        bool, typer.Option("--share", help="Open the page, and FOLDER's images and tables, to whoever has the link.")
+    ] = False,
 ) -> None:
-    """Run the field guide in your browser."""
+    """Run the field guide and the workbench in your browser."""
     from leafkey.cli.serve import run
 
-    run(port, model, share)
+    run(folder, port, model, share)
 
 
 @app.command()

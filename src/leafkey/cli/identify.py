@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from leafkey.batch.inputs import sources_under
 from leafkey.batch.prefetch import decoded, prefetched
 from leafkey.batch.workers import WorkerDied, run_locally
+from leafkey.cli.inputs import checked_study
 from leafkey.cli.records import write_results
 from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
@@ -25,16 +25,17 @@ from leafkey.naming.model import Model
 from leafkey.networks import sam, weights
 from leafkey.output.output_files import locked_outputs
 from leafkey.output.pictures import data_url
+from leafkey.output.thumbnails import Thumbnail
 from leafkey.output.writers import Writer, candidates_writer, json_writer
-from leafkey.reading.pages import ImageInput, Settings
-from leafkey.reading.segmentation.plain import Survey
+from leafkey.reading.inputs import ImageInput, Settings
+from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.species.checklist import match_names, read_checklist
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Reporter
 from leafkey.training.model_file import model_from
 
 # Each worker must load the network, which takes about as long as this many leaves.
-_FEWEST_FOR_WORKERS = 12
+_MIN_FILES_FOR_WORKERS = 12
 
 
 def _pages(model: Model, settings: Settings, pictures: bool, source: ImageInput) -> list[PhotoResult | Failure]:
@@ -46,7 +47,11 @@ def _prepared(source: ImageInput) -> ImageInput:
     source = decoded(source)
     # Whatever goes wrong here does so again in its turn, and is reported then.
     with suppress(Exception):
-        if isinstance(source.image, Photo) and weights.SAM.path.exists() and not Survey(source.image.view).is_plain:
+        if (
+            isinstance(source.image, Photo)
+            and weights.SAM.path.exists()
+            and not PlainSegmenter(source.image.view).is_plain
+        ):
             sam.ENCODER.load()
             sam.DECODER.load()
     return source
@@ -67,11 +72,11 @@ def run(
     jobs: int | None,
 ) -> int:
     format = chosen_format(format, output, ("text", "json", "csv"))
-    sources = sources_under(paths, corrections, masks, warn)
+    sources = checked_study(paths, corrections, masks, writes_files=bool(output or report)).inputs
     inputs = [*(Path(str(source.name)) for source in sources), model_file, checklist, corrections]
     with locked_outputs(output, report, inputs=inputs) as (table, cards):
         only = read_checklist(checklist) if checklist else None
-        workers = (jobs or all_cores()) if len(sources) >= _FEWEST_FOR_WORKERS else 1
+        workers = (jobs or all_cores()) if len(sources) >= _MIN_FILES_FOR_WORKERS else 1
         with ThreadPoolExecutor(1) as beside:
             first = beside.map(_prepared, sources[:1]) if workers == 1 else sources[:1]
             model, notes = (model_from(model_file, Reporter(progress, warn)), ()) if model_file else default_model()
@@ -102,7 +107,7 @@ def run(
             "csv": partial(candidates_writer, top=min(options.top, len(model.species))),
         }
         results = (
-            (one, None if isinstance(one, Failure) or one.picture is None else data_url(one.picture, 65))
+            (one, None if isinstance(one, Failure) or one.picture is None else Thumbnail(data_url(one.picture, 65)))
             for one in answered(pages(), model, replace(options, only=only), same_tree, notes)
         )
         return int(write_results(results, writers[format], table, cards, "Identified leaves"))

@@ -1,45 +1,49 @@
 """`leafkey measure`."""
 
 import importlib.util
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-from leafkey import __version__
-from leafkey.batch.inputs import sources_under
-from leafkey.batch.journal import resumable, stamp
-from leafkey.batch.prefetch import prefetched
-from leafkey.batch.workers import WorkerDied, run_locally, run_on_dask
-from leafkey.cli.measure_job import Measured, MeasureJob
+from leafkey.cli.inputs import checked_study, mention_unused_tables
+from leafkey.cli.measure_run import measured_files
 from leafkey.cli.records import write_results
 from leafkey.cli.terminal import chosen_format, progress, warn
-from leafkey.errors import Failure, LeafkeyError, SettingError
+from leafkey.errors import LeafkeyError, SettingError
+from leafkey.measure_job import MeasureJob
 from leafkey.output.charts import Charts
 from leafkey.output.dilp import DilpWriter
-from leafkey.output.output_files import locked_outputs
-from leafkey.output.pictures import unique_stems
+from leafkey.output.output_files import OutputFile, locked_outputs
+from leafkey.output.thumbnails import EarlierThumbnails, Thumbnail
 from leafkey.output.tps import tps_writer
 from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, table_in, traits_writer
-from leafkey.reading.page_reader import reading_identity
-from leafkey.reading.pages import ImageInput
 from leafkey.study.groups import Groups
 from leafkey.study.metadata import Metadata
-from leafkey.threads import all_cores, use_one_thread
+from leafkey.study.results import STUDY_CACHE, FileResult, ResultCache
+from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE, Study
 from leafkey.traits.measurement import Measurement
 
-# Starting workers costs about as much as measuring this many scans.
-_FEWEST_FOR_WORKERS = 3
 
+@dataclass(frozen=True, kw_only=True)
+class MeasureOptions:
+    """The command's options that are not about how one file is measured."""
 
-@dataclass(frozen=True)
-class Study:
+    corrections: Path | None
+    from_masks: Path | None
     metadata: Path | None
+    format: str | None
+    output: Path | None
     summary: Path | None
+    report: Path | None
     by: list[str]
     site: str | None
+    jobs: int | None
+    scheduler: str | None
 
 
 def _text_writer(stream: TextIO) -> Writer:
@@ -49,18 +53,7 @@ def _text_writer(stream: TextIO) -> Writer:
     return measurement_writer(stream)
 
 
-def run(
-    paths: list[Path],
-    job: MeasureJob,
-    corrections: Path | None,
-    masks: Path | None,
-    format: str | None,
-    output: Path | None,
-    study: Study,
-    report: Path | None,
-    jobs: int | None,
-    scheduler: str | None,
-) -> int:
+def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
     writers: dict[str, Callable[[TextIO], Writer]] = {
         "text": _text_writer,
         "json": json_writer,
@@ -68,83 +61,78 @@ def run(
         "dilp": lambda stream: dilp.start(stream),
         "tps": tps_writer,
     }
-    format = chosen_format(format, output, list(writers))
-    if scheduler and not importlib.util.find_spec("distributed"):
+    format, outputs = (
+        chosen_format(options.format, options.output, list(writers)),
+        (options.output, options.report, options.summary),
+    )
+    if options.scheduler and not importlib.util.find_spec("distributed"):
         raise LeafkeyError("--scheduler needs Dask; install leafkey with its `dask` extra")
-    if study.by and not (study.summary or report):
+    if options.by and not (options.summary or options.report):
         raise SettingError("--by groups a summary or a report; give --summary or --report too")
-    job = replace(job, geometry=format != "csv" or bool(report))
+    job = replace(job, geometry=format != "csv" or bool(options.report), thumbnails=bool(options.report))
     if format == "dilp":
         job = replace(job, settings=replace(job.settings, leaflets=True))
-    sources = sources_under(paths, corrections, masks, warn)
-    images = [Path(str(source.name)) for source in sources]
-    metadata = Metadata(study.metadata, images, warn) if study.metadata else None
-    dilp = DilpWriter(study.site, [path for path in paths if path.is_dir()], metadata, warn)
-    groups = Groups(study.by, metadata)
-    charts = Charts(groups) if report else None
-    tasks = list(zip(sources, unique_stems(images), strict=True))
-    if jobs == 1:
-        use_one_thread()
+    study = checked_study(paths, options.corrections, options.from_masks, writes_files=any(outputs))
+    tables = {
+        CORRECTIONS_TABLE: ("--corrections", options.corrections),
+        METADATA_TABLE: ("--metadata", options.metadata),
+    }
+    mention_unused_tables(paths, tables)
+    images = [Path(image.name) for image in study.images]
+    metadata = Metadata(options.metadata, images, warn) if options.metadata else None
+    dilp = DilpWriter(options.site, [path for path in paths if path.is_dir()], metadata, warn)
+    groups = Groups(options.by, metadata)
+    charts = Charts(groups) if options.report else None
+    unwritten: list[str] = []
 
-    def compute(todo: list[tuple[ImageInput, str]]) -> Iterator[Measured]:
-        if len(todo) < len(tasks):
-            warn(f"Resuming: {len(tasks) - len(todo)} of {len(tasks)} files are already done.")
-        workers = min(jobs or all_cores(), len(todo)) if len(todo) >= _FEWEST_FOR_WORKERS else 1
-        ahead = zip(prefetched([source for source, _ in todo]), (stem for _, stem in todo), strict=True)
-        local = run_locally(job, todo if workers > 1 else ahead, workers)
-        results = run_on_dask(job, todo, scheduler) if scheduler else local
-        return (
-            Measured([Failure(source.name, None, result.reason)]) if isinstance(result, WorkerDied) else result
-            for (source, _), result in zip(todo, results, strict=True)
-        )
-
-    def key(task: tuple[ImageInput, str]) -> str:
-        source, stem = task
-        stamps = [stamp(path) for path in (source.image, source.mask) if isinstance(path, Path)]
-        return (
-            f"{__version__} {reading_identity()} {job} {source.name} {source.mask} {source.corrections} {stem} {stamps}"
-        )
-
-    unwritten = 0
-
-    def results(files: Iterator[Measured]) -> Iterator[tuple[Result, str | None]]:
-        nonlocal unwritten
+    def results(files: Iterator[tuple[str, FileResult]]) -> Iterator[tuple[Result, Thumbnail | None]]:
         unscaled: Counter[str | None] = Counter()
-        for file in progress(files, len(tasks), shown=bool(output) or not sys.stdout.isatty()):
+        for fingerprint, file in progress(files, len(images), shown=bool(options.output) or not sys.stdout.isatty()):
             for message in file.unwritten:
-                unwritten += 1
+                unwritten.append(message)
                 warn(message)
             unscaled.update(
                 {one.scale_note for one in file.results if isinstance(one, Measurement) and not one.px_per_cm}
             )
             for one in metadata.joined(file.results) if metadata else file.results:
-                if study.summary or charts:
+                if options.summary or charts:
                     groups.add(one)
                 if charts:
                     charts.add(one)
-                yield one, file.thumbnails.get(part_name(one))
+                picture = file.thumbnails.get(part_name(one))
+                yield one, Thumbnail.of_leaf(picture, fingerprint, part_name(one)) if picture else None
         if unscaled and format != "text":
             reasons = "".join(f" {note}" for note, _ in unscaled.most_common(3) if note)
             warn(
-                f"{unscaled.total()} of {len(tasks)} files have no scale, so no sizes in cm; "
+                f"{unscaled.total()} of {len(images)} files have no scale, so no sizes in cm; "
                 f"give --dpi, --px-per-cm, --dots-cm, --ruler or --reference-cm2.{reasons}"
             )
 
-    with locked_outputs(output, report, study.summary, inputs=[*images, corrections, study.metadata]) as (
-        table,
-        cards,
-        summary,
+    with (
+        locked_outputs(*outputs, inputs=[*images, options.corrections, options.metadata]) as (table, report, summary),
+        closing(_cache(study, paths, table)) as cache,
     ):
-        files = (
-            resumable(table.folder / "resume", tasks, key, compute, Measured)
-            if table and table.is_file
-            else compute(tasks)
-        )
-        failed = write_results(results(files), writers[format], table, cards, "Measured leaves", charts)
+        earlier = EarlierThumbnails(options.report)
+        files = measured_files(study, job, cache, earlier, options.jobs, options.scheduler)
+        failed = write_results(results(files), writers[format], table, report, "Measured leaves", charts)
+        cache.forget_missing(study.root)
         dilp.report()
         if summary:
             with table_in(summary) as stream:
                 write = row_writer(stream, groups.columns)
                 for row in groups.rows():
                     write(dict(zip(groups.columns, row, strict=True)))
-    return int(failed or unwritten > 0)
+    return int(failed or bool(unwritten))
+
+
+def _cache(study: Study, paths: list[Path], table: OutputFile | None) -> ResultCache:
+    """A folder's results are kept in it, where the page finds them. Those of other runs are kept beside the table."""
+    beside_table = table.folder / "results" if table and table.is_file else None
+    # Release 0.3.0 kept the thumbnails of every report in these.
+    for earlier in beside_table.parents[1].glob("*/resume") if beside_table else ():
+        shutil.rmtree(earlier, ignore_errors=True)
+    is_one_folder = len(paths) == 1 and paths[0].is_dir()
+    is_shared = (beside_table and is_one_folder) or (study.root / STUDY_CACHE).is_dir()
+    if is_shared and (cache := ResultCache.of_study(study.root)).is_open:
+        return cache
+    return ResultCache(beside_table)

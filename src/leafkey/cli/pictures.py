@@ -8,6 +8,7 @@ from leafkey.cli.terminal import warn
 from leafkey.drawn.examples import example
 from leafkey.errors import ImageError, NoLeafError, OutputError
 from leafkey.imaging.colour_profile import in_srgb
+from leafkey.imaging.own_pictures import SourceImage
 from leafkey.imaging.photo import read_photo
 from leafkey.output.dot_sheet import dot_sheet_pdf
 from leafkey.output.output_files import written_whole
@@ -24,7 +25,9 @@ def write_aligned(image: Path, output: Path) -> int:
             if mask.sum() < 20 or np.ptp(photo.pixels) < 20:
                 raise NoLeafError("no leaf was found; use a leaf on a white background")
             degrees = align(mask).degrees
-            write_picture(in_srgb(aligned_picture(photo.pixels, mask, degrees), photo.profile), scratch, kind, image)
+            write_picture(
+                in_srgb(aligned_picture(photo.pixels, mask, degrees), photo.profile), scratch, kind, SourceImage(image)
+            )
     except (ImageError, NoLeafError) as error:
         warn(f"{image}: {error}")
         return 1

@@ -10,11 +10,12 @@ from leafkey.cli.terminal import results_to, warn
 from leafkey.errors import Failure
 from leafkey.output.charts import Charts
 from leafkey.output.output_files import OutputFile
+from leafkey.output.thumbnails import Thumbnail
 from leafkey.output.writers import Result, Writer
 
 
 def write_results(
-    results: Iterable[tuple[Result, str | None]],
+    results: Iterable[tuple[Result, Thumbnail | None]],
     writer: Callable[[TextIO], Writer],
     table: OutputFile | None,
     report: OutputFile | None,

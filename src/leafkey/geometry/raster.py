@@ -89,7 +89,7 @@ def local_mean(values: Floats, weights: Floats, sigma: float) -> Floats:
     return resize_like(mean, values) if is_broad else mean
 
 
-def fine_marks(pixels: Pixels, weights: Floats, broadest_px: float, noise_floor: float) -> Floats:
+def high_pass_detail(pixels: Pixels, weights: Floats, broadest_px: float, noise_floor: float) -> Floats:
     """High-pass filtered log luminance where `weights` is high, scaled to a standard deviation of about 1.
 
     It shows veins and folds up to `broadest_px` across. `noise_floor`, in log luminance, is added to the divisor, so

@@ -15,7 +15,7 @@ from leafkey.imaging.resolution_tag import ResolutionTag
 
 _POINTS_PER_INCH = 72
 # A scan covers at least this share of its page, where a logo or a figure does not.
-_LEAST_COVER = 0.25
+_MIN_COVER = 0.25
 # PDFium cannot serve two threads at once.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -66,7 +66,7 @@ def _rendered(page: Any, makers: str, most_pixels: int) -> tuple[Image.Image, Re
         while holder:
             placing, holder = placing.multiply(holder.get_matrix()), holder.container
         sides = np.hypot([placing.a, placing.c], [placing.b, placing.d])
-        if sides.prod() > _LEAST_COVER * page_area:
+        if sides.prod() > _MIN_COVER * page_area:
             scans.append((float((image.get_px_size() / sides).max()), sides))
     if not scans:
         return NoLeafError("the page holds no scanned image; use the scanner's own file")

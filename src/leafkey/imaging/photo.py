@@ -90,8 +90,11 @@ def is_pdf(start: bytes) -> bool:
     return start.startswith(b"%PDF-")
 
 
-def count_pages(file: BinaryIO) -> int:
-    with explained():
+def count_pages(source: ImageSource) -> int:
+    with explained(), ExitStack() as stack:
+        if isinstance(source, Photo | Image.Image | np.ndarray):
+            return source.page if isinstance(source, Photo) else 1
+        file = stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
         if is_pdf(_start_of(file)):
             from leafkey.imaging.pdf import page_count
 

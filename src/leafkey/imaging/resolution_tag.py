@@ -38,7 +38,7 @@ _PAPERS_AND_BEDS = (
 _SIZE_SLACK = 0.012
 _LONGEST_BED_CM = 64
 # Nobody scans leaves shorter than the first, nor crops a scan of leaves under the second to less than the third.
-_LEAST_LEAF_CM, _SMALL_LEAF_CM, _SMALL_PAGE_CM = 0.1, 1.5, 6
+_MIN_LEAF_CM, _SMALL_LEAF_CM, _SMALL_PAGE_CM = 0.1, 1.5, 6
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class ResolutionTag:
             ),
             f"it makes the page {page_cm:.0f} cm long": page_cm > _LONGEST_BED_CM,
             f"it makes the page {page_cm:.1f} cm long and the longest leaf {leaf_cm:.2f} cm": (
-                leaf_cm < (_SMALL_LEAF_CM if page_cm < _SMALL_PAGE_CM else _LEAST_LEAF_CM)
+                leaf_cm < (_SMALL_LEAF_CM if page_cm < _SMALL_PAGE_CM else _MIN_LEAF_CM)
             ),
         }
         if reason := next((reason for reason, holds in objections.items() if holds), None):

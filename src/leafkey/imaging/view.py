@@ -65,7 +65,7 @@ class View:
         )
         return in_srgb(picture, source.profile)
 
-    def seen_through(self, homography: Floats | None) -> "View":
+    def transformed(self, homography: Floats | None) -> "View":
         """The same pixels, for leaves whose coordinates have been mapped by `homography`."""
         return self if homography is None else replace(self, placing=self.placing @ np.linalg.inv(homography))
 

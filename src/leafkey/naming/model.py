@@ -11,7 +11,7 @@ from leafkey.estimator import Classifier
 from leafkey.naming.calibration import Calibration
 from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.profiles import Profiles
-from leafkey.species.places import Position, odds_at
+from leafkey.species.places import Position, prior_at
 from leafkey.species.table import genera_of
 from leafkey.terms import MethodName
 
@@ -74,7 +74,7 @@ class Model:
 
     def prior(self, position: Position | None) -> Floats:
         """Each species' prior weight at a position. Species that the user added count as common everywhere."""
-        return np.where(np.isin(self.species, self.added), 1, odds_at(position, self.species))
+        return np.where(np.isin(self.species, self.added), 1, prior_at(position, self.species))
 
     def look_alikes(self, label: int, count: int = 3) -> list[str]:
         """The species most similar to one, favouring common ones. For the papers' methods, others of its genus."""

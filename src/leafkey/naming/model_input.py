@@ -51,7 +51,7 @@ def input_from_page(reader: PageReader, names: Sequence[str]) -> ModelInput:
     reading = None if reader.is_outdoors else reader.main_leaf_if_any
     if reading is None or Flag.NOT_LEAF_LIKE in reading.leaf.flags:
         return ModelInput(None, _whole(reader))
-    is_sound = reader.is_clear and not SPOILING_FLAGS.intersection(reading.leaf.flags)
+    is_sound = reader.segmenter.plain.is_clear and not SPOILING_FLAGS.intersection(reading.leaf.flags)
     return ModelInput(reading, None if is_sound else _whole(reader))
 
 

@@ -43,7 +43,7 @@ class Canvas:
         thickness = max(1, round(self.weight * size))
         cv2.polylines(self.pixels, [self._fixed(points)], closed, colour, thickness, cv2.LINE_AA, _FIXED_POINT_BITS)
 
-    def edged(self, points: Points, colour: Colour, closed: bool = False, size: float = 1) -> None:
+    def bordered_line(self, points: Points, colour: Colour, closed: bool = False, size: float = 1) -> None:
         """A line with a dark border, so that it shows on any colour."""
         self.line(points, INK, closed, 3 * size)
         self.line(points, colour, closed, size)

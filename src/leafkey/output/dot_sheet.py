@@ -4,8 +4,8 @@ import io
 
 from PIL import Image, ImageDraw, ImageFont
 
-from leafkey.batch.inputs import PDF_CREATOR
 from leafkey.errors import ScaleError
+from leafkey.imaging.own_pictures import PDF_CREATOR
 from leafkey.imaging.scale import CM_PER_INCH
 
 DPI = 300

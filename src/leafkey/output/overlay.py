@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from leafkey.arrays import Pixels
@@ -33,6 +34,7 @@ LEGEND: tuple[tuple[str, str, Colour], ...] = (
 )
 # Marks shrink on a leaf that is drawn shorter than this many times their usual weight.
 _ROOMY = 160
+_MASK_STRIP_ROWS = 1024
 
 
 def overlay(photo: Photo, page: Page, readings: Sequence[Reading], long_side: int | None = None) -> Pixels:
@@ -59,7 +61,7 @@ def canvas_around(reading: Reading, long_side: int) -> Canvas:
     whole, margin = reading.scale.unflatten(reading.leaf.whole), 0.06 * reading.leaf.size
     corners = np.array([whole.min(axis=0) - margin, whole.max(axis=0) + margin])
     homography = reading.scale.homography
-    view = reading.view.seen_through(None if homography is None else np.linalg.inv(homography))
+    view = reading.view.transformed(None if homography is None else np.linalg.inv(homography))
     return Canvas.of(view.around(corners, 2 * long_side / extent(corners)), long_side)
 
 
@@ -72,8 +74,8 @@ def _draw(canvas: Canvas, reading: Reading) -> None:
         canvas.line(hole, HOLE, closed=True, size=size)
     canvas.line(outline, OUTLINE, closed=True, size=size)
     for bite in reading.bites:
-        canvas.edged(reading.scale.unflatten(bite.restored), BITE, size=1.5 * size)
-    canvas.edged(reading.midvein, PAPER, size=size)
+        canvas.bordered_line(reading.scale.unflatten(bite.restored), BITE, size=1.5 * size)
+    canvas.bordered_line(reading.midvein, PAPER, size=size)
     for tooth in reading.teeth or []:
         canvas.dots(outline[[tooth.lower_sinus, tooth.upper_sinus]], SINUS, 1.5 * size)
         canvas.dots(outline[tooth.tip], TOOTH if tooth.is_primary else SUBSIDIARY_TOOTH, 2.2 * size)
@@ -94,7 +96,7 @@ def with_legend(picture: Pixels) -> Pixels:
         if kind == "line":
             strip.line(stroke, colour, size=2)
         elif kind == "edged":
-            strip.edged(stroke, colour)
+            strip.bordered_line(stroke, colour)
         elif kind == "dot":
             strip.dots(at, colour, 4)
         elif kind == "box":
@@ -106,14 +108,21 @@ def with_legend(picture: Pixels) -> Pixels:
 
 
 def leaf_mask(shape: tuple[int, ...], readings: Sequence[Reading]) -> Pixels:
-    """White where there is blade or petiole, at the image's full size."""
+    """White where there is blade or petiole, at the image's full size. One black pixel parts leaves that touch."""
     mask = np.zeros(shape[:2], np.uint8)
     for reading in readings:
         whole = reading.scale.unflatten(reading.leaf.whole)
-        low = np.maximum(whole.min(axis=0), 0).astype(int)
-        box = mask[low[1] : int(whole[:, 1].max()) + 2, low[0] : int(whole[:, 0].max()) + 2]
-        if box.size:
-            fineness = int(np.clip(6000 // max(box.shape), 1, 4))
+        low = np.maximum(whole.min(axis=0) - 1, 0).astype(int)
+        box = mask[low[1] : int(whole[:, 1].max()) + 3, low[0] : int(whole[:, 0].max()) + 3]
+        if not box.size:
+            continue
+        own, fineness = np.empty_like(box), int(np.clip(6000 // max(box.shape), 1, 4))
+        for top in range(0, len(box), _MASK_STRIP_ROWS):
+            strip, corner = own[top : top + _MASK_STRIP_ROWS], low + np.array([0, top])
+            holes = [hole - corner for hole in reading.hole_outlines]
             # Filling counts edge pixels, so a little over half marks the true edge.
-            box[cover([whole - low], box.shape, [hole - low for hole in reading.hole_outlines], fineness) > 0.6] = 255
+            strip[:] = 255 * (cover([whole - corner], strip.shape, holes, fineness) > 0.6).view(np.uint8)
+        if box.any():
+            box[cv2.dilate(own, np.ones((3, 3), np.uint8)) > 0] = 0
+        box |= own
     return mask

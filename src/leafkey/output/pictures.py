@@ -1,65 +1,42 @@
 """Save pictures without ever overwriting someone else's, or one of leafkey's that a person has edited."""
 
 import base64
-import hashlib
 import io
 import itertools
-import os
-import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 from leafkey.arrays import Pixels
-from leafkey.atomic import replacing
-from leafkey.batch.inputs import EXAMPLE_MARK, MADE_FROM_KEY, made_from
+from leafkey.atomic import is_read_only, replacing
 from leafkey.errors import OutputError
-
-# Leaves room for a suffix within the 255 bytes that file systems allow.
-_LONGEST_STEM_BYTES = 200
+from leafkey.imaging.own_pictures import EXAMPLE_MARK, MADE_FROM_KEY, PictureMark, SourceImage, pixels_checksum
 
 
-def unique_stems(paths: Sequence[Path]) -> list[str]:
-    """A name for each input that no other has, even on a file system that ignores case."""
-    taken: dict[str, int] = {}
-    stems = []
-    for path in paths:
-        stem = os.fsencode(path.stem)[:_LONGEST_STEM_BYTES].decode(errors="replace")
-        first = unicodedata.normalize("NFC", stem).casefold()
-        key, suffix = first, ""
-        while key in taken:
-            taken[first] += 1
-            suffix = f"~{taken[first]}"
-            key = first + suffix
-        taken[key] = 1
-        stems.append(stem + suffix)
-    return stems
-
-
-def _mark(source: Path, pixels: Pixels) -> str:
-    return f"{hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:16]} {zlib.crc32(pixels.tobytes())}"
-
-
-def _is_untouched(path: Path, source: Path) -> bool:
-    """Editors keep a PNG's text fields, so the pixels are checked too."""
-    try:
-        if mark := made_from(path):
-            with Image.open(path) as image:
-                return mark == _mark(source, np.asarray(image))
-    except OSError:
-        pass
+def _is_replaceable(path: Path, source: SourceImage, page: int) -> bool:
+    """Whether it is an unedited picture of this image, wherever that lay then, or of an earlier one at its path."""
+    mark = None if is_read_only(path) else PictureMark.on(path)
+    if not mark or mark.page not in ("", str(page)):
+        return False
+    if mark.path_digest == source.path_digest or mark.contents_digest == source.contents_digest:
+        # Editors keep a PNG's text fields, so the pixels are checked too.
+        with suppress(OSError), Image.open(path) as image:
+            return mark.pixels_checksum == str(pixels_checksum(image))
     return False
 
 
-def save_beside_others(pixels: Pixels, folder: Path, stem: str, source: Path) -> Path:
+def save_beside_others(
+    pixels: Pixels, stem: Path, source: SourceImage, page: int, chunks: Mapping[bytes, bytes] | None = None
+) -> Path:
     """Save as `stem`.png, or under a numbered name if that is taken by anything but an earlier picture of `source`."""
-    names = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.png" for number in itertools.count(1))
-    path = next(path for path in names if not path.exists() or _is_untouched(path, source))
+    names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}.png") for number in itertools.count(1))
+    path = next(path for path in names if not path.exists() or _is_replaceable(path, source, page))
     with replacing(path) as scratch:
-        write_picture(pixels, scratch, "PNG", source)
+        write_picture(pixels, scratch, "PNG", source, page, chunks)
     return path
 
 
@@ -70,11 +47,21 @@ def picture_format(path: Path) -> str:
     return kind
 
 
-def write_picture(pixels: Pixels, path: Path, kind: str, source: Path | None) -> None:
-    """`source` is the image that the picture was made from; a drawn example has none."""
-    text = PngImagePlugin.PngInfo()
-    text.add_text(MADE_FROM_KEY, _mark(source, pixels) if source else EXAMPLE_MARK)
-    Image.fromarray(pixels).save(path, kind, pnginfo=text, compress_level=2)
+def write_picture(
+    pixels: Pixels,
+    path: Path,
+    kind: str,
+    source: SourceImage | None,
+    page: int = 1,
+    chunks: Mapping[bytes, bytes] | None = None,
+) -> None:
+    """`source` is the image that the picture was made from; a drawn example has none. `chunks` are private to PNG."""
+    pixels, info = np.ascontiguousarray(pixels), PngImagePlugin.PngInfo()
+    mark = source and PictureMark(source.path_digest, str(zlib.crc32(pixels.data)), source.contents_digest, str(page))
+    info.add_text(MADE_FROM_KEY, str(mark or EXAMPLE_MARK))
+    for name, contents in (chunks or {}).items():
+        info.add(name, contents)
+    Image.fromarray(pixels).save(path, kind, pnginfo=info, compress_level=2)
 
 
 def jpeg(pixels: Pixels) -> bytes:

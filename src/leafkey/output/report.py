@@ -15,6 +15,7 @@ from leafkey.output.charts import Charts
 from leafkey.output.output_files import OutputFile
 from leafkey.output.overlay import with_legend
 from leafkey.output.pictures import data_url
+from leafkey.output.thumbnails import Thumbnail
 from leafkey.output.writers import Result, named_record, printable
 from leafkey.terms import Verdict
 from leafkey.traits.fields import FLAGS
@@ -39,7 +40,7 @@ class LeafCards:
         self.piles = {True: flagged, False: clear}
         self.counts = {True: 0, False: 0}
 
-    def add(self, result: Result, thumbnail: str | None) -> None:
+    def add(self, result: Result, thumbnail: Thumbnail | None) -> None:
         flagged = (
             isinstance(result, Failure)
             or bool(result["flags"] or result.record.get("warning"))

@@ -1,119 +1,194 @@
-"""The table of corrections, as people save it."""
+"""What can be corrected, and the table in which people write it."""
 
 import difflib
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from leafkey.errors import LeafkeyError, TableError
+from leafkey.errors import CorrectionError, LeafkeyError, TableError
 from leafkey.geometry.outline import centroid
 from leafkey.imaging.scale import check_one_scale
-from leafkey.terms import LeafType, Margin
+from leafkey.terms import LeafType, Margin, Term
 from leafkey.user_tables import Row, Upload, read_table
 
-COLUMNS = (
-    "file", "page", "x", "y", "exclude", "base_x", "base_y", "apex_x", "apex_y", "leaf_type", "margin", "outline",
-    "restored_outline", "tooth_tips", "px_per_cm", "dpi", "ruler", "dots_cm", "reference_cm2", "note",
-)  # fmt: skip
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Literal["outline", "point", "tips", "number", "switch"] | type[Term]
+    subject: Literal["leaf", "scale", "scale_method"] = "leaf"
+    """A `scale` is a number that `Reading.correct` takes too. A `scale_method` says how to find one in the image."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (f"{self.name}_x", f"{self.name}_y") if self.kind == "point" else (self.name,)
+
+
+FIELDS = (
+    Field("outline", "outline"),
+    Field("restored_outline", "outline"),
+    Field("base", "point"),
+    Field("apex", "point"),
+    Field("leaf_type", LeafType),
+    Field("margin", Margin),
+    Field("tooth_tips", "tips"),
+    Field("px_per_cm", "number", "scale"),
+    Field("dpi", "number", "scale"),
+    Field("ruler", "switch", "scale_method"),
+    Field("dots_cm", "number", "scale_method"),
+    Field("reference_cm2", "number", "scale_method"),
+)
+"""The one list of what a person can set. The table's columns, the page and the manual's reference follow it."""
+SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject != "leaf")
+STATED_SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject == "scale")
+CORRECTABLE = ("included", *(one.name for one in FIELDS if one.subject != "scale_method"))
+"""What a reading's `corrected` may list."""
+COLUMNS = ("file", "page", "x", "y", "exclude", *(column for one in FIELDS for column in one.columns), "leaf", "note")
+
 NO_TEETH = "none"
-_SCALES = ("px_per_cm", "dpi", "ruler", "dots_cm", "reference_cm2")
 _YES, _NO = (
     ("yes", "y", "true", "1", "x", "ja", "oui", "si", "wahr", "vrai"),
     ("", "no", "n", "false", "0", "nein", "non", "falsch", "faux"),
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Correction:
     """One row."""
 
-    where: str = field(repr=False)
-    """Its file and line, for messages. Moving a row does not change it."""
-    file: str = ""
+    where: str = field(default="", repr=False, compare=False)
+    """Its file and line, for messages."""
+    file: str = field(default="", repr=False)
     page: int | None = None
     point: tuple[float, float] | None = None
+    leaf: int | None = None
     exclude: bool = False
     changes: dict[str, Any] = field(default_factory=dict)
-    """Arguments for `Reading.correct`, and the image's scale."""
+    """By the names of `FIELDS`."""
+    note: str = field(default="", repr=False)
+    """The representation leaves out what cannot change a result, and so serves as a key for caches."""
 
     @property
     def scale(self) -> dict[str, Any]:
-        return {name: value for name, value in self.changes.items() if name in _SCALES}
+        return {name: value for name, value in self.changes.items() if name in SCALE_FIELDS}
 
     @property
     def of_leaf(self) -> dict[str, Any]:
-        return {name: value for name, value in self.changes.items() if name not in self.scale}
+        return {name: value for name, value in self.changes.items() if name not in SCALE_FIELDS}
+
+    @property
+    def is_about_leaves(self) -> bool:
+        return bool(self.point or self.leaf or self.exclude or self.of_leaf)
 
 
 def read_corrections(table: Path | Upload) -> list[Correction]:
-    rows = read_table(table, ["file"])
+    return corrections_in(read_table(table, ["file"]), str(table))
+
+
+def corrections_in(rows: Sequence[Row], table: str) -> list[Correction]:
     for key, title in rows[0].titles.items() if rows else ():
         if key not in COLUMNS:
             close = difflib.get_close_matches(key, COLUMNS, 1)
             hint = f"did you mean '{close[0]}'?" if close else f"the columns are {', '.join(COLUMNS)}."
             raise TableError(f"{table} has an unknown column, '{title}'; {hint} Remarks go in a column called 'note'")
-    if unnamed := [row for row in rows if row[""]]:
-        raise TableError(f"{unnamed[0].where} has a value in a column with no name; name the column")
-    # A row that stands twice counts once.
-    return list({repr(one): one for one in map(correction_in, rows)}.values())
+    return list(map(correction_in, rows))
+
+
+def scale_of_page(corrections: Sequence[Correction], page: int) -> dict[str, Any]:
+    """A page's own row outranks one for the whole file."""
+    rows = [row for row in corrections if row.scale and row.page in (None, page)]
+    rows = [row for row in rows if row.page] or rows
+    if differing := [row for row in rows if row.scale != rows[0].scale]:
+        raise CorrectionError(f"{differing[0].where} gives the image a second scale; keep one")
+    return rows[0].scale if rows else {}
 
 
 def correction_in(row: Row) -> Correction:
-    def pair(x: str, y: str) -> tuple[float, float] | None:
-        across, down = row.number(x), row.number(y)
-        if across is None and down is None:
-            return None
-        if across is None or down is None:
-            raise TableError(f"{row.where} has only one of {x} and {y}; fill in both")
-        return across, down
-
-    def is_yes(column: str) -> bool:
-        if row.filled(column).lower() not in (*_YES, *_NO):
-            raise TableError(f"{row.where}: {column} is '{row[column]}'; write yes, or leave it empty")
-        return row.filled(column).lower() in _YES
-
+    if row[""]:
+        raise TableError(f"{row.where} has a value in a column with no name; name the column")
     if not row["file"]:
         raise TableError(f"{row.where} names no file; fill it in")
-    page = row.number("page")
-    if page is not None and (page < 1 or page % 1):
-        raise TableError(f"{row.where}: pages are whole numbers from 1")
-    changes: dict[str, Any] = {
-        "outline": _points(row, "outline"),
-        "restored_outline": _points(row, "restored_outline"),
-        "base": pair("base_x", "base_y"),
-        "apex": pair("apex_x", "apex_y"),
-        "tooth_tips": [] if row["tooth_tips"].lower() in (NO_TEETH, "0") else _points(row, "tooth_tips"),
-        **{name: (is_yes(name) or None) if name == "ruler" else row.number(name) for name in _SCALES},
-    }
+    changes = {one.name: value for one in FIELDS if (value := _value(row, one)) is not None}
     try:
-        changes |= {
-            name: kind.of(row[name]) for name, kind in (("leaf_type", LeafType), ("margin", Margin)) if row.filled(name)
-        }
-        check_one_scale(*(changes[name] for name in _SCALES))
+        check_one_scale(*map(changes.get, SCALE_FIELDS))
     except LeafkeyError as error:
         raise TableError(f"{row.where}: {error}") from error
-    given = {name: value for name, value in changes.items() if value is not None}
-    point = pair("x", "y")
-    if point is None and "outline" in given:
-        point = tuple(centroid(np.array(given["outline"])).round(2).tolist())
-    return Correction(row.where, row["file"], int(page) if page else None, point, is_yes("exclude"), given)
+    point, leaf = _point(row, "x", "y"), row.count("leaf")
+    if point is None and leaf is None and "outline" in changes:
+        point = tuple(centroid(np.array(changes["outline"])).round(2).tolist())
+    return Correction(
+        where=row.where,
+        file=row["file"],
+        page=row.count("page"),
+        point=point,
+        leaf=leaf,
+        exclude=_is_yes(row, "exclude"),
+        changes=changes,
+        note=row["note"],
+    )
 
 
 def cells_of(row: Correction) -> dict[str, Any]:
-    """The inverse of `correction_in`."""
-    cells = {"file": row.file, "page": row.page, "exclude": "yes" if row.exclude else None}
-    for name, value in {"point": row.point, **row.changes}.items():
-        if name in ("point", "base", "apex") and value is not None:
-            cells |= dict(zip(("x", "y") if name == "point" else (f"{name}_x", f"{name}_y"), value, strict=True))
-        elif name in ("outline", "restored_outline", "tooth_tips"):
-            # A leading minus would make the cell a formula.
-            cells[name] = ";".join(f"{max(x, 0):.10g} {max(y, 0):.10g}" for x, y in value) or NO_TEETH
-        elif value is not None:
-            cells[name] = "yes" if value is True else value
+    """The inverse of `correction_in`. Empty cells are left out."""
+    given = {"file": row.file, "page": row.page, "leaf": row.leaf, "exclude": row.exclude and "yes", "note": row.note}
+    cells: dict[str, Any] = {column: value for column, value in given.items() if value}
+    cells |= dict(zip(("x", "y"), row.point or (), strict=False))
+    for one in FIELDS:
+        if (value := row.changes.get(one.name)) is not None:
+            cells |= _cells(one, value)
     return cells
+
+
+def as_saved(row: Correction) -> Correction:
+    """The row as it reads back from a table, checked as a person's own would be."""
+    return correction_in(Row({column: str(value) for column, value in cells_of(row).items()}, row.where))
+
+
+def _cells(one: Field, value: Any) -> Mapping[str, Any]:
+    if one.kind == "point":
+        return dict(zip(one.columns, value, strict=True))
+    if one.kind in ("outline", "tips"):
+        # A leading minus would make the cell a formula.
+        return {one.name: ";".join(f"{max(x, 0):.10g} {max(y, 0):.10g}" for x, y in value) or NO_TEETH}
+    return {one.name: "yes" if value is True else value}
+
+
+def _value(row: Row, one: Field) -> Any:
+    """None for an empty cell."""
+    match one.kind:
+        case "point":
+            return _point(row, *one.columns)
+        case "tips" if row[one.name].lower() in (NO_TEETH, "0"):
+            return []
+        case "outline" | "tips":
+            return _points(row, one.name)
+        case "number":
+            return row.number(one.name)
+        case "switch":
+            return _is_yes(row, one.name) or None
+    try:
+        return one.kind.of(row[one.name]) if row.filled(one.name) else None
+    except LeafkeyError as error:
+        raise TableError(f"{row.where}: {error}") from error
+
+
+def _is_yes(row: Row, column: str) -> bool:
+    if row.filled(column).lower() not in (*_YES, *_NO):
+        raise TableError(f"{row.where}: {column} is '{row[column]}'; write yes, or leave it empty")
+    return row.filled(column).lower() in _YES
+
+
+def _point(row: Row, x: str, y: str) -> tuple[float, float] | None:
+    across, down = row.number(x), row.number(y)
+    if across is None and down is None:
+        return None
+    if across is None or down is None:
+        raise TableError(f"{row.where} has only one of {x} and {y}; fill in both")
+    return across, down
 
 
 def _points(row: Row, column: str) -> list[tuple[float, float]] | None:

@@ -11,7 +11,7 @@ from leafkey.geometry.raster import border, cover, trace
 from leafkey.imaging.view import View
 from leafkey.networks.runtime import Network
 from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
-from leafkey.reading.leaf import LayoutPrediction, bows
+from leafkey.reading.leaf import LayoutPrediction, midvein_basis
 from leafkey.reading.segmentation.silhouette import Silhouette
 
 NETWORK = Network("layout")
@@ -146,10 +146,13 @@ class LayoutMaps:
         weights = sigmoid(self.maps[_MIDVEIN][marked]) * (along > 0) * (along < 1)
         bend = np.zeros(2)
         for reach in (0.25, 0.08, 0.04):
-            own = weights / (1 + ((across - bows(along) @ bend) / reach) ** 2)
-            bend = np.linalg.solve(bows(along).T * own @ bows(along) + 0.01 * np.eye(2), bows(along).T * own @ across)
+            own = weights / (1 + ((across - midvein_basis(along) @ bend) / reach) ** 2)
+            bend = np.linalg.solve(
+                midvein_basis(along).T * own @ midvein_basis(along) + 0.01 * np.eye(2),
+                midvein_basis(along).T * own @ across,
+            )
         x = np.linspace(0, 1, 9)
-        return from_frame(np.column_stack([x, bows(x) @ bend]), base, apex)
+        return from_frame(np.column_stack([x, midvein_basis(x) @ bend]), base, apex)
 
 
 def _leaflet_axes(tips: Points, probabilities: Floats, middles: Points, base: Points) -> Points:

@@ -5,7 +5,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Pixels, Points
 from leafkey.geometry.outline import centroid
-from leafkey.geometry.raster import erode, fine_marks
+from leafkey.geometry.raster import erode, high_pass_detail
 
 SIDE_PX = 160
 CELL_PX = 2
@@ -43,6 +43,6 @@ def planes(inside: Floats, picture: Pixels | None, frame: Floats) -> Floats:
     """The three input channels: the silhouette, its contrast-normalised veins, and the log of the widening factor."""
     marks = np.zeros_like(inside)
     if picture is not None:
-        marks = fine_marks(picture, erode(inside > 0.9, 2).astype(np.float32), 2.5, _NOISE_FLOOR)
+        marks = high_pass_detail(picture, erode(inside > 0.9, 2).astype(np.float32), 2.5, _NOISE_FLOOR)
     across, along = np.linalg.norm(frame[:, :2], axis=1)
     return np.stack([inside, marks.clip(-3, 3) / 3, np.full_like(inside, np.log(across / along))]).astype(np.float32)

@@ -120,13 +120,16 @@ class Leaf:
         along, across = to_frame(self.prediction.midvein, self.base, self.apex).T
         if np.abs(across[[0, -1]]).max() > 0.15:
             return np.zeros(2)
-        bend = np.linalg.lstsq(bows(along.clip(0, 1)), across)[0]
-        sag, noise = np.abs(bows(_ALONG) @ bend).max() + 1e-9, _MIDVEIN_NOISE * (1 + 2 * np.ptp(self.framed[:, 1]))
+        bend = np.linalg.lstsq(midvein_basis(along.clip(0, 1)), across)[0]
+        sag, noise = (
+            np.abs(midvein_basis(_ALONG) @ bend).max() + 1e-9,
+            _MIDVEIN_NOISE * (1 + 2 * np.ptp(self.framed[:, 1])),
+        )
         return np.asarray(bend * np.clip(sag / noise - 1, 0, 1))
 
     @cached_property
     def framed_midvein(self) -> Points:
-        return np.column_stack([_ALONG, bows(_ALONG) @ self._bend])
+        return np.column_stack([_ALONG, midvein_basis(_ALONG) @ self._bend])
 
     @property
     def midvein(self) -> Points:
@@ -176,7 +179,7 @@ class Leaf:
         )
 
 
-def bows(along: Floats) -> Floats:
+def midvein_basis(along: Floats) -> Floats:
     """The two basis functions of a midvein's curve on 0 to 1: one C-shaped and one S-shaped."""
     return np.column_stack([along * (1 - along), along * (1 - along) * (2 * along - 1)])
 

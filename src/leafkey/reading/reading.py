@@ -1,8 +1,9 @@
 """All that was decided about one leaf. Traits, names and drawings are functions of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from leafkey.geometry.raster import cover
 from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
 from leafkey.imaging.view import View
 from leafkey.reading.confidence import is_doubtful
+from leafkey.reading.corrections import CORRECTABLE, STATED_SCALE_FIELDS
 from leafkey.reading.damage import Bite, find_bites, with_bites_restored
 from leafkey.reading.editing import check_on_outline, checked_restored, with_ends, with_outline
 from leafkey.reading.leaf import Leaf
@@ -27,10 +29,6 @@ from leafkey.reading.teeth import Tooth, find_teeth, teeth_at, without_teeth
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
 
 CUTOUT_PX = 448
-CORRECTABLE = (
-    *("included", "outline", "restored_outline", "base", "apex"),
-    *("leaf_type", "margin", "tooth_tips", "px_per_cm", "dpi"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +61,8 @@ class Reading:
     """Its number, if this is one leaflet of leaf `number`."""
     anchor: tuple[float, float] | None = None
     """The point by which a row of corrections found it."""
+    to_html: ClassVar[Callable[["Reading"], str] | None] = None
+    """How a notebook shows a reading. That needs its traits and overlay, so `leafkey.measuring` sets it."""
 
     def correct(
         self,
@@ -77,7 +77,37 @@ class Reading:
         px_per_cm: float | None = None,
         dpi: float | None = None,
     ) -> "Reading":
-        """A new reading with these set. All that depends on them follows, and earlier corrections stay."""
+        """Set parts of the reading by hand. All that depends on them follows, and earlier corrections stay.
+
+        Points are (x, y) in pixels from the top left corner of the upright image.
+
+        Parameters
+        ----------
+        outline, restored_outline : array-like of shape (N, 2), optional
+            The blade's edge as it is, and as it was before it was eaten.
+        base, apex : (x, y), optional
+            The two ends of the midvein. The petiole is cut off at the base.
+        leaf_type, margin : str, optional
+            A member of `LeafType` or of `Margin`.
+        tooth_tips : array-like of shape (N, 2), optional
+            Every tooth's tip. An empty list says that there are no teeth.
+        px_per_cm, dpi : float, optional
+            The scale. Give at most one.
+
+        Returns
+        -------
+        Reading
+            A new reading. This one does not change.
+
+        Raises
+        ------
+        CorrectionError
+            If a point is not on this leaf, or the base and apex are at the same end.
+        SettingError
+            If a term is unknown.
+        ScaleError
+            If both scales are given, or one is out of range.
+        """
         given = {name for name, value in locals().items() if value is not None}
         leaf, scale, earlier = self.leaf, self.scale, set(self.corrected)
         ends = [
@@ -102,7 +132,7 @@ class Reading:
         check_one_scale(px_per_cm, dpi)
         if px_per_cm or dpi:
             scale = Scale(px_per_cm or (dpi or 0) / CM_PER_INCH, ScaleSource.CORRECTIONS, scale.homography)
-            earlier -= {"px_per_cm", "dpi"}
+            earlier -= set(STATED_SCALE_FIELDS)
         return replace(
             self,
             leaf=leaf,
@@ -170,23 +200,23 @@ class Reading:
         return None if self.teeth is None else self.outline[[tooth.tip for tooth in self.teeth]]
 
     @cached_property
-    def _seen(self) -> Leaf:
-        """An object that a person calls a leaf, or a leaf from an old model file, has not been looked at yet."""
+    def _predicted(self) -> Leaf:
+        """An object that a person calls a leaf, or a leaf from an old model file, has no prediction yet."""
         return self.leaf if self.leaf.prediction else with_prediction(self.leaf, self.view)
 
     @cached_property
-    def _hollows(self) -> list[Bite]:
-        return [] if Flag.NOT_LEAF_LIKE in self.leaf.flags else find_bites(self._seen, self.chosen_restored)
+    def _candidate_bites(self) -> list[Bite]:
+        return [] if Flag.NOT_LEAF_LIKE in self.leaf.flags else find_bites(self._predicted, self.chosen_restored)
 
     @cached_property
     def sides(self) -> tuple[Side, Side]:
-        return sides_of(self.leaf, self._hollows)
+        return sides_of(self.leaf, self._candidate_bites)
 
     @cached_property
     def _division(self) -> Division:
         if Flag.NOT_LEAF_LIKE in self.leaf.flags:
             return Division()
-        return division_of(self._seen, self.sides, self.chosen_type)
+        return division_of(self._predicted, self.sides, self.chosen_type)
 
     @property
     def leaf_type(self) -> LeafType | None:
@@ -237,7 +267,7 @@ class Reading:
 
     @property
     def bites(self) -> list[Bite]:
-        return self._hollows if self.is_broad else []
+        return self._candidate_bites if self.is_broad else []
 
     @cached_property
     def restored_blade(self) -> Points:
@@ -248,10 +278,10 @@ class Reading:
     @cached_property
     def leaflets(self) -> list["Reading"]:
         """Those of a compound leaf, each read as a simple leaf; none if they cannot be told apart."""
-        seen = self._seen.prediction
-        if not (seen and self.leaflet_count) or SPOILING_FLAGS.intersection(self.leaf.flags):
+        prediction = self._predicted.prediction
+        if not (prediction and self.leaflet_count) or SPOILING_FLAGS.intersection(self.leaf.flags):
             return []
-        axes = seen.leaflet_axes[np.argsort(-seen.leaflet_confidences)[: self.leaflet_count]]
+        axes = prediction.leaflet_axes[np.argsort(-prediction.leaflet_confidences)[: self.leaflet_count]]
         return [
             Reading(one, self.view, self.scale, self.page, self.number, chosen_type=LeafType.SIMPLE, leaflet=number)
             for number, one in enumerate(leaflets_of(self.leaf, self.view, axes) if len(axes) else [], 1)
@@ -288,12 +318,12 @@ class Reading:
 
     @property
     def flags(self) -> tuple[Flag, ...]:
-        seen, is_placed = self.leaf.prediction, bool({"base", "apex"} & set(self.corrected))
+        prediction, is_placed = self.leaf.prediction, bool({"base", "apex"} & set(self.corrected))
         cautions = {
             Flag.UNCERTAIN_AXIS: self.is_broad
             and not is_placed
-            and seen is not None
-            and is_doubtful(Flag.UNCERTAIN_AXIS, seen.axis_confidence),
+            and prediction is not None
+            and is_doubtful(Flag.UNCERTAIN_AXIS, prediction.axis_confidence),
             Flag.UNCERTAIN_TYPE: self._division.is_uncertain,
             Flag.TOO_SMALL_FOR_TEETH: self.has_blade_terms and self.teeth is None,
             Flag.UNCERTAIN_MARGIN: self._margin.is_uncertain,
@@ -316,8 +346,5 @@ class Reading:
         where = f"{self.page.file}, " if self.page.file else ""
         return f"<Reading of {where}leaf {self.name}: {self.leaf_type or 'no leaf'}, margin {self.margin or 'unread'}>"
 
-    def _repr_html_(self) -> Any:
-        # A notebook asks the value itself, so this one import runs upward.
-        from leafkey.output.notebook import reading_html
-
-        return reading_html(self)
+    def _repr_html_(self) -> str | None:
+        return None if Reading.to_html is None else Reading.to_html(self)

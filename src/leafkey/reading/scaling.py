@@ -1,4 +1,6 @@
-"""Scales that come from something beside the leaves: a ruler, or a disc or square of known area."""
+"""Find a page's scale: as it was stated, from dots, a ruler or a reference, or from the file's tag."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -6,39 +8,62 @@ import numpy as np
 from leafkey.arrays import Pixels, Points
 from leafkey.geometry.outline import area, extent, hull
 from leafkey.geometry.raster import erode, fill, shrink
-from leafkey.imaging.ruler import seems_to_hold_ruler
-from leafkey.imaging.scale import Scale
-from leafkey.reading.finding import Thing
+from leafkey.imaging.photo import Photo
+from leafkey.imaging.ruler import scale_from_ruler, seems_to_hold_ruler
+from leafkey.imaging.scale import Scale, scale_from_dots
+from leafkey.reading.inputs import Settings
 from leafkey.reading.segmentation.colour import GREEN, magnitude, opponent
+from leafkey.reading.segmentation.region import PageRegions, Region
+from leafkey.reading.segmentation.segmenter import Segmenter
 from leafkey.terms import Flag, ScaleSource
 
 # A disc fills this share of the circle around it, and a square of its box, even when seen a little askew.
-_REGULAR = 0.88
-# In log colour: the scatter over one flat colour, and the least that is a colour and not a grey.
-_FLAT, _COLOURED = 0.24, 0.2
-_LEAST_ACROSS_PX, _MOST_TRIED = 12, 30
+_MIN_FILL = 0.88
+# In log opponent colour: the most that a uniform reference varies, and the least chroma that is not grey.
+_MAX_COLOUR_SPREAD, _MIN_CHROMA = 0.24, 0.2
+_MIN_ACROSS_PX, _MAX_TRIED = 12, 30
 _SAME_SIZE = 0.1
 
 
-def scale_from_reference(pixels: Pixels, things: list[Thing], area_cm2: float) -> Scale:
+def find_scale(photo: Photo, settings: Settings, segmenter: Segmenter, regions: PageRegions, hints: bool) -> Scale:
+    """With `hints`, a ruler that was not asked for is looked for, and mentioned in the note."""
+    if settings.px_per_cm or settings.dpi:
+        return settings.stated_scale
+    if settings.dots_cm:
+        return scale_from_dots(segmenter.dots, settings.dots_cm)
+    if settings.ruler:
+        return scale_from_ruler(photo.pixels)
+    if settings.reference_cm2:
+        return scale_from_reference(photo.pixels, segmenter.plain.regions, settings.reference_cm2)
+    scale, every = Scale(), [*regions.leaves, *regions.left_out]
+    if photo.tag:
+        leaves = [region for region in regions.leaves if region.is_leaf] or every
+        longest = max((extent(region.outline) for region in leaves), default=max(photo.pixels.shape))
+        is_plain = segmenter.plain.is_plain
+        scale = photo.tag.scale(longest, is_plain, is_plain and segmenter.plain.is_evenly_lit)
+    hint = ruler_hint(photo.pixels, every) if hints and not scale.px_per_cm else None
+    return replace(scale, note=" ".join(filter(None, [scale.note, hint]))) if hint else scale
+
+
+def scale_from_reference(pixels: Pixels, regions: list[Region], area_cm2: float) -> Scale:
     candidates = []
-    for thing in [thing for thing in things if not thing.is_leaf and _is_regular(hull(thing.outline), 0.7)][
-        :_MOST_TRIED
+    for region in [region for region in regions if not region.is_leaf and _is_regular(hull(region.outline), 0.7)][
+        :_MAX_TRIED
     ]:
-        found = thing.trace()
+        found = region.trace()
         outline = found.outline
         if (
             Flag.TOUCHES_BORDER in found.flags
-            or extent(outline) < _LEAST_ACROSS_PX
-            or not _is_regular(outline, _REGULAR)
+            or extent(outline) < _MIN_ACROSS_PX
+            or not _is_regular(outline, _MIN_FILL)
         ):
             continue
         low, high = outline.min(axis=0).astype(int).clip(0), outline.max(axis=0).astype(int) + 1
         crop = shrink(pixels[low[1] : high[1], low[0] : high[0]], 64)
         inside = erode(fill([(outline - low) * crop.shape[1] / (high - low)[0]], crop.shape), 2)
         colours = opponent(crop)[inside]
-        if len(colours) and np.percentile(magnitude(colours - np.median(colours, axis=0)), 80) < _FLAT:
-            candidates.append((bool(magnitude(np.median(colours, axis=0)[GREEN:]) > _COLOURED), outline))
+        if len(colours) and np.percentile(magnitude(colours - np.median(colours, axis=0)), 80) < _MAX_COLOUR_SPREAD:
+            candidates.append((bool(magnitude(np.median(colours, axis=0)[GREEN:]) > _MIN_CHROMA), outline))
     outlines = [outline for is_coloured, outline in candidates if is_coloured] or [one for _, one in candidates]
     if not outlines:
         return Scale(note="No disc or square of one colour was found; lay it clear of the leaves and of the frame.")
@@ -54,9 +79,9 @@ def _is_regular(outline: Points, least: float) -> bool:
     return bool(fullness > least and min(sides) > 0.8 * max(sides))
 
 
-def ruler_hint(pixels: Pixels, things: list[Thing]) -> str | None:
+def ruler_hint(pixels: Pixels, regions: list[Region]) -> str | None:
     """Only the longest other object is looked at, so that a picture with no ruler costs next to nothing."""
-    outlines = [thing.outline for thing in things if not thing.is_leaf]
+    outlines = [region.outline for region in regions if not region.is_leaf]
     longest = max(outlines, key=extent, default=None)
     if longest is None or extent(longest) < 0.15 * max(pixels.shape):
         return None

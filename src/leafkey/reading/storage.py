@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ from PIL import Image
 
 from leafkey.arrays import Floats, Points
 from leafkey.atomic import archive_entries, replacing_same_kind
-from leafkey.errors import SettingError, TableError
+from leafkey.errors import DAMAGED_ARCHIVE, SettingError, TableError
 from leafkey.geometry.outline import project
 from leafkey.imaging.scale import Scale
 from leafkey.imaging.view import View
@@ -23,19 +22,6 @@ from leafkey.reading.reading import Page, Reading
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag, LeafType, Margin, ScaleSource
 
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    OSError,
-    EOFError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RuntimeError,
-    MemoryError,
-)
-"""What reading a damaged archive can raise."""
 # Outlines are stored as steps on a grid this much finer than the pixels, which compress well.
 _STEPS_PER_PX = 1024
 # Each field of a `LayoutPrediction`, and its entry in the released file format.
@@ -153,7 +139,21 @@ def from_bytes(contents: bytes) -> Reading:
 
 
 def save_readings(readings: Reading | list[Reading], path: str | PathLike[str]) -> None:
-    """Write readings to one file. It replaces only an earlier file of readings, once the new one is whole."""
+    """Write readings to one file, each with a picture of its leaf alone.
+
+    Parameters
+    ----------
+    readings : Reading or list of Reading
+    path : path
+        It replaces only an earlier file of readings, once the new one is whole.
+
+    Raises
+    ------
+    SettingError
+        If an item is not a reading.
+    OutputError
+        If `path` is another kind of file, or cannot be written.
+    """
     readings = [readings] if isinstance(readings, Reading) else readings
     if not isinstance(readings, list | tuple) or not all(isinstance(one, Reading) for one in readings):
         raise SettingError("expected what `read` gives")
@@ -171,12 +171,28 @@ def _holds_readings(path: Path) -> bool:
 
 
 def load_readings(path: str | PathLike[str]) -> list[Reading]:
+    """Open a file that `save_readings` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    list of Reading
+        With their corrections, in the order in which they were saved.
+
+    Raises
+    ------
+    TableError
+        If the file cannot be opened, or is damaged.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             return [from_bytes(archive.read(f"readings/{number}.npz")) for number in range(len(archive.namelist()))]
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise TableError(f"cannot open {path}: {error.strerror}") from error
-    except DAMAGE as error:
+    except DAMAGED_ARCHIVE as error:
         raise TableError(f"{path} is damaged, or was not written by `save_readings`") from error
 
 

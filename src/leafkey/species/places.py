@@ -85,7 +85,7 @@ def is_covered(position: Position) -> bool:
     return min(region.degrees_from(position) for region in REGIONS) <= _COVERAGE_DEGREES
 
 
-def odds_at(position: Position | None, species: Sequence[str]) -> Floats:
+def prior_at(position: Position | None, species: Sequence[str]) -> Floats:
     """Each species' prior weight. It is never 0, since any tree may have been planted anywhere.
 
     With no position, or one that is not covered, widespread and common trees are favoured.

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from leafkey.batch.matching import ImageNames
 from leafkey.errors import Failure, TableError
+from leafkey.study.matching import ImageNames
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import GEOMETRY, Measurement, Record
 from leafkey.user_tables import Row, column_key, listed, read_table
@@ -23,8 +23,10 @@ _Place: TypeAlias = tuple[int | None, int | None]
 
 
 class Metadata:
-    def __init__(self, table: Path, images: Sequence[Path], warn: Callable[[str], None]) -> None:
-        rows, names = read_table(table, ["file"]), ImageNames(table, images)
+    def __init__(
+        self, table: Path, images: Sequence[Path], warn: Callable[[str], None], confined: bool = False
+    ) -> None:
+        rows, names = read_table(table, ["file"]), ImageNames(table, images, confined)
         if not rows:
             raise TableError(f"{table} has no rows under its header")
         self._warn, self._titles = warn, _titles(rows[0])
@@ -39,7 +41,7 @@ class Metadata:
             if (image := names.image(row["file"], row.where)) is None:
                 unmatched.append(f"{row.where} ({row['file']})")
                 continue
-            own, place = self._rows.setdefault(str(image), {}), (_whole(row, "page"), _whole(row, "leaf"))
+            own, place = self._rows.setdefault(str(image), {}), (row.count("page"), row.count("leaf"))
             values = self._values(row)
             if own.setdefault(place, (values, row.where))[0] != values:
                 raise TableError(
@@ -123,13 +125,6 @@ class _Decimal(float):
         return self._text
 
     __repr__ = __str__
-
-
-def _whole(row: Row, column: str) -> int | None:
-    number = row.number(column)
-    if number is not None and (number < 1 or number % 1):
-        raise TableError(f"{row.where}: {column} must be a whole number from 1, or empty")
-    return None if number is None else int(number)
 
 
 def _covers(place: _Place, leaf: Measurement) -> bool:

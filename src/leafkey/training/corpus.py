@@ -1,6 +1,7 @@
 """Labelled images together with their descriptors."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,7 @@ class Reporter:
 
 
 SILENT = Reporter()
+WARNINGS = Reporter(warn=lambda message: warnings.warn(message, stacklevel=2))
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from leafkey.naming.model import Model
 from leafkey.papers.cerutti.classifiers import FuzzyMarginClassifier
 from leafkey.species.table import accepted_name, margin_table
 from leafkey.terms import Margin, MethodName, Target
-from leafkey.training.corpus import SILENT, Corpus, Reporter
+from leafkey.training.corpus import SILENT, WARNINGS, Corpus, Reporter
 from leafkey.training.dataset import Example, Examples, examples_in, with_one_spelling
 from leafkey.training.fitting import held_out_scores
-from leafkey.training.metrics import MOST_RANKS, NO_ANSWER, Evaluation, Trial
+from leafkey.training.metrics import MAX_RANKS, NO_ANSWER, Evaluation, Trial
 from leafkey.training.model_file import ModelSource, model_from
 from leafkey.training.repeats import NEW, kept_index
 from leafkey.training.splits import Split, k_folds, source_folds
@@ -104,7 +104,7 @@ def evaluate(
     protocol: Protocol | str | None = None,
     test: Examples = (),
     jobs: int = 1,
-    reporter: Reporter = SILENT,
+    reporter: Reporter = WARNINGS,
 ) -> Evaluation:
     """Measure the accuracy of a method, or of a trained model, on labelled images.
 
@@ -124,7 +124,7 @@ def evaluate(
     jobs : int, default 1
         The number of worker processes. Above 1, a script needs an ``if __name__ == "__main__":`` guard.
     reporter : Reporter, optional
-        Receives progress, and warnings about images and species that are left out. By default they are discarded.
+        Receives progress, and warnings about images and species that are left out. The default is `warnings.warn`.
 
     Returns
     -------
@@ -144,6 +144,8 @@ def evaluate(
     """
     protocol = protocol if isinstance(protocol, Protocol) else Protocol(protocol or DEFAULT_METHOD)
     examples, test = examples_in(examples), examples_in(test) if test else []
+    if test and protocol.leave_source_out:
+        raise SettingError("give test data or leave sources out, not both")
     if protocol.model is not None:
         if test:
             raise SettingError("a model is scored on the first data; leave out the test data")
@@ -222,12 +224,12 @@ def scored(
         reporter.warn(f"The model does not know these, so their images count as wrong: {'; '.join(strangers)}")
     classes = np.array([*model.species, *strangers])
     column = {name: number for number, name in enumerate(classes.tolist())}
-    rows, options = np.flatnonzero(corpus.usable), replace(options or NamingOptions(), top=MOST_RANKS)
+    rows, options = np.flatnonzero(corpus.usable), replace(options or NamingOptions(), top=MAX_RANKS)
     if not len(rows):
         raise TableError("there are too few usable images to evaluate")
     evidence = Evidence.of([corpus.extracted[row].vectors for row in rows.tolist()], model)
     answers = [conclude([one], model, options)[0] for one in evidence]
-    ranking, lead = np.full((len(truth), min(MOST_RANKS, len(model.species))), NO_ANSWER), np.zeros(len(truth))
+    ranking, lead = np.full((len(truth), min(MAX_RANKS, len(model.species))), NO_ANSWER), np.zeros(len(truth))
     for row, answer in zip(rows, answers, strict=True):
         ranking[row, : len(answer.candidates)] = [column[one.species] for one in answer.candidates]
         lead[row] = answer.candidates[0].probability

@@ -12,13 +12,13 @@ import numpy as np
 
 from leafkey.arrays import Floats
 from leafkey.batch.workers import WorkerDied, run_locally
-from leafkey.errors import WeightsError, explain
+from leafkey.errors import DAMAGED_ARCHIVE, WeightsError, explain
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, describe, published_networks
 from leafkey.naming.model_input import check_foliage, input_from_page
 from leafkey.reading.page_reader import PageReader, reading_identity
-from leafkey.reading.storage import DAMAGE, anonymous, from_bytes, has_pixels, to_bytes, with_fresh_axis
+from leafkey.reading.storage import anonymous, from_bytes, has_pixels, to_bytes, with_fresh_axis
 from leafkey.training.cache import descriptor_cache
 
 Vectors: TypeAlias = dict[str, Floats]
@@ -26,7 +26,7 @@ Progress: TypeAlias = Callable[[Iterable[Any], int], Iterable[Any]]
 """Wraps an iterable of known length, to show how far it has come."""
 
 # Starting workers costs about as much as this many images.
-_FEWEST_FOR_WORKERS = 9
+_MIN_FILES_FOR_WORKERS = 9
 
 
 def no_progress(items: Iterable[Any], total: int) -> Iterable[Any]:
@@ -61,7 +61,7 @@ def extract(
         except WeightsError as error:
             raise WeightsError(f"{error}. `--method shape` needs no weights") from error
     results = run_locally(
-        partial(_extract_one, names=names, degrees=degrees), items, jobs if len(items) >= _FEWEST_FOR_WORKERS else 1
+        partial(_extract_one, names=names, degrees=degrees), items, jobs if len(items) >= _MIN_FILES_FOR_WORKERS else 1
     )
     return [
         Extracted({}, error=one.reason) if isinstance(one, WorkerDied) else one for one in progress(results, len(items))
@@ -107,7 +107,7 @@ def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
         for name, value in values.items()
         if value and len(value) == 4 * DESCRIPTORS[name].size
     }
-    with suppress(*DAMAGE):
+    with suppress(*DAMAGED_ARCHIVE):
         if packed and (missing := set(names) - {*vectors, WHOLE_VIEW}):
             vectors |= _remembered(key, describe(from_bytes(packed), missing))
         return Extracted(vectors, packed)

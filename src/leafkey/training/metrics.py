@@ -15,7 +15,7 @@ from leafkey.species.table import genus_of
 from leafkey.terms import Target, Verdict
 from leafkey.training.dataset import Example
 
-MOST_RANKS = 10
+MAX_RANKS = 10
 NO_ANSWER = -1
 
 
@@ -30,7 +30,7 @@ class Trial:
 
     @classmethod
     def of(cls, rows: Indices, scores: Floats) -> "Trial":
-        order = np.argsort(-scores, axis=1, kind="stable")[:, :MOST_RANKS]
+        order = np.argsort(-scores, axis=1, kind="stable")[:, :MAX_RANKS]
         best = np.take_along_axis(scores, order, axis=1)
         finite = np.nan_to_num(best, neginf=0)
         return cls(rows, np.where(np.isfinite(best), order, NO_ANSWER), finite[:, 0] - finite[:, :2][:, -1])
@@ -63,7 +63,7 @@ class Evaluation:
     def top_k(self) -> list[float]:
         """Accuracy within the first 1 to 10 answers."""
         curve = self._pooled[2].mean(axis=0)
-        return [float(curve[min(rank, len(curve) - 1)]) for rank in range(MOST_RANKS)]
+        return [float(curve[min(rank, len(curve) - 1)]) for rank in range(MAX_RANKS)]
 
     @cached_property
     def confusion(self) -> Floats:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from leafkey.arrays import Floats
 from leafkey.atomic import archive_entries, replacing_same_kind
-from leafkey.errors import ModelError, SettingError
+from leafkey.errors import DAMAGED_ARCHIVE, ModelError, SettingError
 from leafkey.naming.calibration import Calibration
 from leafkey.naming.descriptors.profile_traits import NUMBERS, SIDE_POINTS, TERMS
 from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, published_networks
@@ -22,7 +22,7 @@ from leafkey.naming.methods import DEFAULT_METHOD, METHODS
 from leafkey.naming.model import KeptImage, Model
 from leafkey.naming.profiles import Profiles
 from leafkey.reading.page_reader import reading_identity
-from leafkey.reading.storage import DAMAGE, has_pixels
+from leafkey.reading.storage import has_pixels
 from leafkey.species.table import DATA_FOLDER
 from leafkey.terms import MethodName
 from leafkey.training import format_1
@@ -176,7 +176,7 @@ def load_model(path: str | os.PathLike[str], reporter: Reporter = SILENT) -> Mod
             return _read(archive, Path(path), reporter)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise ModelError(f"cannot open the model {path}: {error.strerror}") from error
-    except DAMAGE as error:
+    except DAMAGED_ARCHIVE as error:
         raise ModelError(f"{path} is damaged or is not a leafkey model; copy it again, or train a new one") from error
 
 

@@ -9,7 +9,7 @@ from leafkey.naming.methods import DEFAULT_METHOD, METHODS
 from leafkey.naming.model import Model
 from leafkey.reading.storage import without_pixels
 from leafkey.terms import MethodName
-from leafkey.training.corpus import SILENT, Corpus, Reporter
+from leafkey.training.corpus import WARNINGS, Corpus, Reporter
 from leafkey.training.dataset import Examples, examples_in
 from leafkey.training.model_file import BUILT_IN, ModelSource, built_in_model, fit_or_extend, model_from
 from leafkey.training.repeats import NEW, kept_index
@@ -20,7 +20,7 @@ def train(
     examples: Examples,
     method: str | None = None,
     jobs: int = 1,
-    reporter: Reporter = SILENT,
+    reporter: Reporter = WARNINGS,
     *,
     extend: ModelSource | None = None,
     shareable: bool = False,
@@ -40,7 +40,7 @@ def train(
     jobs : int, default 1
         The number of worker processes. Above 1, a script needs an ``if __name__ == "__main__":`` guard.
     reporter : Reporter, optional
-        Receives progress, and warnings about images and species that are left out. By default they are discarded.
+        Receives progress, and warnings about images and species that are left out. The default is `warnings.warn`.
     extend : Model, str or path-like, optional
         A model, a model file or ``"built-in"``, to which the examples are added. It is not itself changed. An image
         that it already keeps takes its new label. A model based on the built-in one keeps that one's calibration.
@@ -94,7 +94,7 @@ def for_sharing(model: Model) -> Model:
     )
 
 
-def retrain(model: Model, method: MethodName | None, jobs: int = 1, reporter: Reporter = SILENT) -> Model:
+def retrain(model: Model, method: MethodName | None, jobs: int = 1, reporter: Reporter = WARNINGS) -> Model:
     """Fit a model's kept leaves again with another method."""
     if method is None or method is model.method:
         return model

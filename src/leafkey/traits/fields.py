@@ -1,5 +1,6 @@
 """The fields of a row that are not traits, the meaning of each flag, and the order of the columns."""
 
+from leafkey.reading.corrections import CORRECTABLE
 from leafkey.terms import Flag
 from leafkey.traits.catalogue import TRAITS
 
@@ -21,7 +22,7 @@ FLAGS = {
 
 FIRST_FIELDS = {
     "file": "The path as given or found.",
-    "leaf": "The leaf's number in the file, from 1, in reading order.",
+    "leaf": "The leaf's number in its file, from 1, in reading order. A correction never changes another's number.",
     "page": "The page of a TIFF or PDF, from 1.",
     "error": "Only for a file or page that gave no leaf: the cause, and what to do.",
     "flags": "Cautions, listed below.",
@@ -31,8 +32,7 @@ FIRST_FIELDS = {
 }
 
 LAST_FIELDS = {
-    "corrected": "What a person set: `included`, `outline`, `restored_outline`, `base`, `apex`, `leaf_type`, "
-    "`margin`, `tooth_tips`, `px_per_cm` or `dpi`.",
+    "corrected": f"What a person set: {', '.join(f'`{name}`' for name in CORRECTABLE)}.",
     "left_out": "How many objects in the image were seen and not measured. The overlay boxes them.",
     "scale_note": "Why there is no scale, and what might give one.",
     "leaflet": "With `--leaflets`, the leaflet's number from 1, clockwise from the base; `null` for a whole leaf.",

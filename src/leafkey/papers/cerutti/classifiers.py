@@ -8,7 +8,7 @@ import scipy
 
 from leafkey.arrays import Floats, Indices, Mask
 from leafkey.estimator import Blocks, Classifier, matrix
-from leafkey.papers.cerutti.polygon import MOST_PAIRS
+from leafkey.papers.cerutti.polygon import MAX_PAIRS
 from leafkey.terms import Margin
 
 # In units of each parameter's spread over all leaves. Without it, a class of three leaves would be a needle.
@@ -37,7 +37,7 @@ class EllipsoidClassifier(Classifier):
         kinds = [
             (label, count)
             for label in range(len(self.classes_))
-            for count in range(MOST_PAIRS + 1)
+            for count in range(MAX_PAIRS + 1)
             if (pairs[labels == label] == count).mean() >= _MIN_CLASS_SHARE
         ]
         self.label_, self.pairs_ = np.array(kinds).T
@@ -59,7 +59,7 @@ class EllipsoidClassifier(Classifier):
         )
 
     def _split(self, X: Blocks) -> tuple[Indices, Floats]:
-        return X["lobe_pairs"][:, 0].astype(int).clip(max=MOST_PAIRS), (
+        return X["lobe_pairs"][:, 0].astype(int).clip(max=MAX_PAIRS), (
             matrix(X, self.blocks) - self.centre_
         ) / self.spread_
 

@@ -8,7 +8,7 @@ import scipy
 from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import resample
 
-MOST_PAIRS = 3
+MAX_PAIRS = 3
 # The shoulders lie where the edges from the base and the apex reach this share of the full width.
 _SHOULDER = 0.7
 _POINTS = 96
@@ -35,8 +35,8 @@ class PolygonModel:
     @property
     def parameters(self) -> Floats:
         """The paper's MP, with zeros for absent lobes."""
-        pairs = np.zeros((MOST_PAIRS, 2))
-        pairs[: len(self.pairs)] = np.reshape(self.pairs, (-1, 2))[:MOST_PAIRS]
+        pairs = np.zeros((MAX_PAIRS, 2))
+        pairs[: len(self.pairs)] = np.reshape(self.pairs, (-1, 2))[:MAX_PAIRS]
         return np.array(
             [np.log(self.width), self.widest_at, self.base_angle, self.apex_angle, self.base, self.apex, *pairs.ravel()]
         )

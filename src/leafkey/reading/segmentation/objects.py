@@ -18,9 +18,9 @@ from leafkey.reading.segmentation.joining import joined
 from leafkey.reading.segmentation.watershed import split_clump
 from leafkey.terms import Flag
 
-MOST_OBJECTS = 5000
+MAX_OBJECTS = 5000
 # Fewer pixels than this have no shape to measure.
-LEAST_LEAF_PX = 30
+MIN_LEAF_PX = 30
 # As a share of the image. Anything smaller that is not a leaf is dust, and is not reported.
 _MIN_OBJECT_AREA = 2e-4
 # Thresholds on a component's typical leaf probability. Above this one it is a leaf, whatever its colour or size.
@@ -114,7 +114,7 @@ def components_in(small: Pixels, maps: Floats, several_probability: Callable[[Pa
     is_candidate = (leaf > 0) | (is_foreground & (other < leaf + _CLEAR_LOGIT)) | (is_alike & is_conceivable)
     components, taken = [], np.zeros(leaf.shape, bool)
     for clump in joined(
-        _leaves_among(_connected_components(is_candidate, LEAST_LEAF_PX), small, leaf), leaf, several_probability
+        _leaves_among(_connected_components(is_candidate, MIN_LEAF_PX), small, leaf), leaf, several_probability
     ):
         taken[clump.box] |= clump.mask
         pieces = split_clump(clump.mask, seam[clump.box], partial(several_probability, clump))
@@ -184,8 +184,8 @@ def _connected_components(mask: Mask, least_px: float) -> list[Patch]:
         Patch.of(labels, label, tuple(box)) for label, box in sorted(bounds.items()) if box[2] * box[3] >= least_px
     )
     parts = [patch for patch in patches if np.count_nonzero(patch.mask) >= least_px]
-    if len(parts) > MOST_OBJECTS:
-        raise NoLeafError(f"the image holds more than {MOST_OBJECTS} objects; scan fewer at a time")
+    if len(parts) > MAX_OBJECTS:
+        raise NoLeafError(f"the image holds more than {MAX_OBJECTS} objects; scan fewer at a time")
     return parts
 
 
@@ -197,7 +197,7 @@ def _bare_geometric_shapes(small: Pixels, leaves: Mask) -> list[Patch]:
 
     def is_bare(patch: Patch) -> bool:
         marks = _differs_in_colour(small[patch.box], sampled(small[patch.box], patch.mask, 200), _UNIFORM_TOLERANCE)
-        return bool((marks & erode(patch.mask, 2) & leaves[patch.box]).sum() < LEAST_LEAF_PX)
+        return bool((marks & erode(patch.mask, 2) & leaves[patch.box]).sum() < MIN_LEAF_PX)
 
     shapes = _connected_components(
         _differs_in_colour(small, border(small), _FOREGROUND_CONTRAST), _MIN_MAIN_AREA * leaves.size

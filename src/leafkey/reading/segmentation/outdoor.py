@@ -1,7 +1,6 @@
-"""Find one leaf on the tree, on the ground or in a hand."""
+"""Segment one leaf on the tree, on the ground or in a hand, with Segment Anything (SAM)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -15,55 +14,51 @@ from leafkey.imaging.view import View
 from leafkey.networks.sam import PointSegmenter
 from leafkey.reading.segmentation.colour import leaf_hue, opponent
 from leafkey.reading.segmentation.edges import Patch, refine
+from leafkey.reading.segmentation.region import Region
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
 _WORKING_SIDE_PX = 512
 # Where to try when the user gives no point, as shares of the frame.
-_PROBES = np.array([(x, y) for x in (0.5, 0.3, 0.7) for y in (0.5, 0.3, 0.7)])
-# The network's confidence above which a proposal is a thing in its own right.
-_SURE = 0.8
-_MERGED_ODDS = 0.5
+_DEFAULT_PROMPTS = np.array([(x, y) for x in (0.5, 0.3, 0.7) for y in (0.5, 0.3, 0.7)])
+# SAM's confidence above which a mask is taken for a separate object.
+_CONFIDENT = 0.8
+# The score of a mask that seems to hold two leaves is multiplied by this.
+_MERGED_PENALTY = 0.5
 # A proposal with this share of the best one's score is another leaf.
-_RIVAL = 0.1
-# No leaf fills more of the rectangle around it; a label does.
-_BOXY = 0.9
+_OTHER_LEAF_SCORE = 0.1
+# No leaf fills more than this share of its bounding rectangle, but a label does.
+_MAX_RECTANGULARITY = 0.9
 
 
-@dataclass(frozen=True, eq=False)
-class Outlined:
-    outline: Points
-    """Rough, in pixels of the full-size image."""
-    trace: Callable[[], Silhouette]
-    is_leaf: bool
-
-
-class Surroundings:
+class OutdoorSegmenter:
     def __init__(self, view: View) -> None:
         self._view, self._small = view, view.reduced(_WORKING_SIDE_PX)
         self._segmenter, self._colours = PointSegmenter(self._small), opponent(self._small)
         self._zoom = np.array(view.pixels.shape[1::-1]) / self._small.shape[1::-1]
 
-    def leaves(self, point: Points | None) -> list[Outlined]:
+    def leaves(self, point: Points | None) -> list[Region]:
         """The leaf under `point`; or the most prominent single leaf, and then the others that stand out."""
-        probes = _PROBES * self._small.shape[1::-1] if point is None else [(point + 0.5) / self._zoom]
-        proposals = [proposal for probe in probes for proposal in self._segmenter.proposals(probe)]
+        prompts = _DEFAULT_PROMPTS * self._small.shape[1::-1] if point is None else [(point + 0.5) / self._zoom]
+        proposals = [proposal for prompt in prompts for proposal in self._segmenter.proposals(prompt)]
         rated = [_rate(logits, sure, self._colours, chosen=point is not None) for logits, sure in proposals]
-        sure = [mask for (_, mask), (_, confidence) in zip(rated, proposals, strict=True) if confidence > _SURE]
-        rated = [(score * (_MERGED_ODDS if _holds_another(mask, sure) else 1), mask) for score, mask in rated]
+        sure = [mask for (_, mask), (_, confidence) in zip(rated, proposals, strict=True) if confidence > _CONFIDENT]
+        rated = [(score * (_MERGED_PENALTY if _holds_another(mask, sure) else 1), mask) for score, mask in rated]
         (best, main), *others = sorted(rated, key=lambda pair: -pair[0])
         if best <= 0:
             raise NoLeafError("no leaf stands out; point at one with --point X,Y, or lay it on plain paper")
         masks = [main]
         for score, mask in others:
-            if score > _RIVAL * best and all((mask & taken).sum() < 0.1 * mask.sum() for taken in masks):
+            if score > _OTHER_LEAF_SCORE * best and all((mask & taken).sum() < 0.1 * mask.sum() for taken in masks):
                 masks.append(mask)
-        return list(map(self._outlined, masks))
+        return list(map(self._region, masks))
 
-    def _outlined(self, mask: Mask) -> Outlined:
+    def _region(self, mask: Mask) -> Region:
         outline = pixel_outline(mask)
         boxed = np.prod(cv2.minAreaRect(outline.astype(np.float32))[1])
-        return Outlined((outline + 0.5) * self._zoom - 0.5, partial(self._trace, mask), area(outline) < _BOXY * boxed)
+        return Region(
+            (outline + 0.5) * self._zoom - 0.5, partial(self._trace, mask), area(outline) < _MAX_RECTANGULARITY * boxed
+        )
 
     def _trace(self, mask: Mask) -> Silhouette:
         labels = mask.view(np.uint8)
@@ -71,12 +66,12 @@ class Surroundings:
         return replace(found, holes=(), flags=(*found.flags, Flag.NATURAL_BACKGROUND))
 
 
-def _holds_another(mask: Mask, things: list[Mask]) -> bool:
-    """Whether part of the mask's margin belongs to a smaller thing, as when two neighbouring leaves are merged."""
+def _holds_another(mask: Mask, objects: list[Mask]) -> bool:
+    """Whether part of the mask's margin belongs to a smaller object, as when two neighbouring leaves are merged."""
     size, margin = np.count_nonzero(mask), mask & ~erode(mask, 3)
-    for thing in things:
-        shared = np.count_nonzero(thing & mask)
-        if 0.04 * size < shared < 0.4 * size and shared > 0.85 * np.count_nonzero(thing) and (thing & margin).any():
+    for other in objects:
+        shared = np.count_nonzero(other & mask)
+        if 0.04 * size < shared < 0.4 * size and shared > 0.85 * np.count_nonzero(other) and (other & margin).any():
             return True
     return False
 
@@ -84,7 +79,7 @@ def _holds_another(mask: Mask, things: list[Mask]) -> bool:
 def _rate(logits: Floats, confidence: float, colours: Floats, chosen: bool) -> tuple[float, Mask]:
     """How much a proposal looks like one whole leaf, and its cleaned mask."""
     raw = logits > 0
-    # Opening parts a leaf from the twigs and neighbours that hang on by a thread.
+    # A morphological opening removes twigs and neighbouring leaves that are joined on by a thin neck.
     mask = dilate(largest_region(erode(raw, 2)), 4) & raw
     if mask.mean() < 0.002:
         return 0.0, mask

@@ -1,6 +1,7 @@
-"""Whatever is natural to hand to the Python functions, as sources and readings."""
+"""Whatever is natural to hand to the Python functions, as inputs and readings."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +10,12 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image
 
-from leafkey.batch.inputs import sources_under
 from leafkey.errors import SettingError
 from leafkey.imaging.photo import ImageSource
-from leafkey.reading.pages import ImageInput
+from leafkey.reading.inputs import ImageInput
 from leafkey.reading.reading import Reading
 from leafkey.reading.segmentation.masks import MaskSource
+from leafkey.study.study import Study
 
 Given: TypeAlias = ImageSource | Reading | Iterable[ImageSource | Reading]
 
@@ -31,6 +32,10 @@ def _is_list(given: Given) -> bool:
     is_one = isinstance(given, str | bytes | Image.Image) or hasattr(given, "read")
     is_one |= isinstance(given, np.ndarray) and given.dtype.kind not in "OU" and given.ndim < 4
     return isinstance(given, Iterable) and not is_one
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
 
 
 def is_many(given: Given) -> bool:
@@ -53,7 +58,7 @@ def sources_given(
             )
         paths = [Path(item) for item in items]  # type: ignore[arg-type]
         sources: list[ImageInput | Reading] = [
-            *sources_under(paths, Path(corrections) if corrections else None, folder_of_masks)
+            *Study.of(paths, Path(corrections) if corrections else None, folder_of_masks, warn).inputs
         ]
     else:
         sources = []
@@ -61,9 +66,9 @@ def sources_given(
             if isinstance(item, Reading):
                 sources.append(item)
             else:
-                sources += sources_under([Path(item)]) if _is_folder(item) else [ImageInput.of(item)]  # type: ignore[arg-type]
+                sources += Study.of([Path(item)]).inputs if _is_folder(item) else [ImageInput.of(item)]  # type: ignore[arg-type]
     if mask is None or folder_of_masks:
         return sources
     if len(sources) > 1 or not isinstance(sources[0], ImageInput):
         raise SettingError("one mask goes with one image; for several, give a folder of masks")
-    return [replace(sources[0], mask=mask)]
+    return [replace(sources[0], mask=lambda page: (mask, page))]
