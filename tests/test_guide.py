@@ -120,5 +120,38 @@ def test_uploads_stay_off_the_disk_and_can_be_forgotten(monkeypatch):
     ],
 )
 def test_a_loaded_table_finds_its_files(named, files, meant):
-    reply = client().post("/page/corrections/match", json={"table": [{"file": one} for one in named], "files": files})
-    assert reply.json() == meant if isinstance(meant, list) else meant in reply.json()["detail"]
+    batch = {"rows": [{"file": one} for one in named], "scans": [{"label": one} for one in files]}
+    reply = client().post("/page/corrections/match", json=batch).json()
+    assert reply["labels"] == meant if isinstance(meant, list) else meant in reply["detail"]
+
+
+def test_uploads_get_unique_labels_and_a_folder_gives_its_pictures_in_the_commands_order():
+    def labels(**new):
+        return [label for _, label in client().post("/page/labels", json=new).json()]
+
+    assert labels(names=["a.png", "A.png", "b"], taken=["a.png", "b"]) == ["a (2).png", "A (3).png", "b (2)"]
+    names = ["s/a/1.png", "s/z.HEIC", "s/notes.txt", "s/.leafkey/x.png", "s/._z.png", "s/b.pdf"]
+    assert labels(names=names, is_folder=True) == ["s/b.pdf", "s/z.HEIC", "s/a/1.png"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "saved"),
+    [
+        (["s/a.png", "s/sub/a.png"], ["a.png", "sub/a.png"]),
+        (["sun/a.png", "shade/a.png"], ["sun/a.png", "shade/a.png"]),
+    ],
+)
+def test_a_saved_table_names_files_from_the_added_folder_and_loads_again(labels, saved):
+    server, scans = client(), [{"label": label, "rows": [{"changes": {"dpi": 300}}]} for label in labels]
+    table = server.post("/page/corrections/write", json={"scans": scans}).text
+    assert [row["file"] for row in csv.DictReader(io.StringIO(table))] == saved
+    headers = {"Content-Type": "application/octet-stream"}
+    rows = server.post("/page/corrections/read?name=t.csv", content=table, headers=headers).json()
+    matched = server.post("/page/corrections/match", json={"scans": scans, "rows": rows}).json()
+    assert (matched["labels"], matched["question"]) == (labels, None)
+
+
+@pytest.mark.parametrize("changes", [{"colour": 1}, {"base": 5}, {"outline": [[1]]}, {"dpi": "many"}, {"margin": [1]}])
+def test_a_correction_of_the_wrong_kind_is_refused(changes):
+    scans = [{"label": "a.png", "rows": [{"changes": changes}]}]
+    assert client().post("/page/corrections/write", json={"scans": scans}).status_code == 422

@@ -27,13 +27,13 @@ def address(browser):
 def visit(browser):
     contexts, faults = [], []
 
-    def open_page(address, **options):
+    def open_page(address, first="#welcome", **options):
         contexts.append(browser.new_context(**{"viewport": DESKTOP} | options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda sent: sent.url.startswith((address, "data:", "blob:")) or faults.append(sent.url))
         page.goto(address)
-        expect(page.locator("#welcome")).to_be_visible()
+        expect(page.locator(first)).to_be_visible()
         return page
 
     yield open_page

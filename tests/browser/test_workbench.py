@@ -11,7 +11,7 @@ from tests.browser.driving import Held, downloaded, drag, press, rows_of, tap
 from tests.leaves import ENTIRE, OAK, SERRATE, LeafForm, drawn, exif, upright_at
 
 TOOTHED = upright_at(200, 500, 420, LeafForm(teeth=9, tooth_height=0.03))
-SHEET = cv2.circle(paint([TOOTHED, upright_at(560, 500, 380, OAK)], (660, 1000)), (860, 300), 60, (200, 30, 30), -1)
+SCAN = cv2.circle(paint([TOOTHED, upright_at(560, 500, 380, OAK)], (660, 1000)), (860, 300), 60, (200, 30, 30), -1)
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def shown(page, name):
 def test_corrections_follow_at_once_and_the_command_line_gives_the_same_table(bench, save, cli, tmp_path, monkeypatch):
     page, uploads = bench, []
     page.on("request", lambda sent: sent.url.endswith("/files") and uploads.append(sent))
-    page.set_input_files("#scans", save(SHEET, "Érable.png"))
+    page.set_input_files("#scans", save(SCAN, "Érable.png"))
     page.get_by_role("link", name="Leaf 1").click()
     length, area = shown(page, "Length"), shown(page, "Area")
 
@@ -82,17 +82,18 @@ def test_corrections_follow_at_once_and_the_command_line_gives_the_same_table(be
 
     press(page, "Remove all")
     press(page, "Remove all")
-    expect(page.locator(".sheet")).to_have_count(0)
+    expect(page.locator(".scan")).to_have_count(0)
     page.set_input_files("#scans", tmp_path / "Érable.png")
     page.set_input_files("#corrections", tmp_path / "fixes.csv")
-    expect(page.locator(".sheet")).to_contain_text("from the disc or square")
+    expect(page.locator(".scan")).to_contain_text("from the disc or square")
     assert downloaded(page, "Download CSV") == table
 
 
 def test_objects_are_left_out_and_brought_in_and_a_refused_change_is_taken_back(bench, save):
     page = bench
-    page.set_input_files("#scans", save(SHEET))
+    page.set_input_files("#scans", save(SCAN))
     page.get_by_role("link", name="Leaf 2").click()
+    shown(page, "Length")
     press(page, "Leave it out")
     press(page, "Bring it in as a leaf")
     length = shown(page, "Length")
@@ -110,7 +111,7 @@ def test_objects_are_left_out_and_brought_in_and_a_refused_change_is_taken_back(
 def test_doubtful_leaves_come_first_and_the_keys_step_through_them(bench, save):
     page, cut_off = bench, drawn(SERRATE, degrees=0)[0][200:]
     page.set_input_files("#scans", [save(drawn(SERRATE)[0], "a.png"), save(cut_off, "b.png")])
-    expect(page.locator(".sheet table")).to_have_count(2)
+    expect(page.locator(".scan table")).to_have_count(2)
     page.get_by_role("link", name="Check the leaves").click()
     expect(page.locator("#bench")).to_contain_text(re.compile(r"1 of 2\s+worth a look.*b\.png", re.DOTALL))
     page.keyboard.press("ArrowRight")
@@ -151,7 +152,7 @@ def test_every_file_gets_a_card_and_a_row(bench, save, tmp_path):
     twins = save(leaf, "one/=<b>a.png"), save(leaf[:, ::-1], "two/=<b>a.png"), save(leaf, "copy.png")
     page.route("**/page/files", lambda route: route.abort(), times=1)
     page.set_input_files("#scans", [save(leaf[1:], "lost.png"), tmp_path / "huge.tif", *twins, pages])
-    expect(page.locator(".sheet table")).to_have_count(4)
+    expect(page.locator(".scan table")).to_have_count(4)
     expect(page.locator(".notice")).to_contain_text("copy.png is the same as =<b>a.png")
     rows = rows_of(downloaded(page, "Download CSV", "Download anyway"))
     assert [(row["file"], row["leaf"], row["error"][:24]) for row in rows] == [
@@ -166,14 +167,14 @@ def test_every_file_gets_a_card_and_a_row(bench, save, tmp_path):
 
 def test_a_batch_can_be_stopped_and_a_scan_removed_while_it_is_measured_stays_removed(bench, save):
     page, leaf = bench, drawn(SERRATE, 260)[0]
-    slow = Held(page, "**/leaves", 2)
+    slow = Held(page, "**/measure", 2)
     page.set_input_files("#scans", [save(leaf, "a.png"), save(leaf[::-1], "b.png")])
     slow.arrived()
-    page.locator(".sheet", has_text="a.png").get_by_role("button", name="Remove").press("Enter")
+    page.locator(".scan", has_text="a.png").get_by_role("button", name="Remove").press("Enter")
     press(page, "Stop")
     slow.let_go()
-    expect(page.locator(".sheet")).to_have_text([re.compile(r"b\.png\s+Not measured yet")])
-    page.unroute("**/leaves")
-    page.route("**/leaves", lambda route: route.fulfill(status=410, json={"detail": "gone"}), times=1)
+    expect(page.locator(".scan")).to_have_text([re.compile(r"b\.png\s+Not measured yet")])
+    page.unroute("**/measure")
+    page.route("**/measure", lambda route: route.fulfill(status=410, json={"detail": "gone"}), times=1)
     press(page, "Go on")
-    expect(page.locator(".sheet table")).to_have_count(1)
+    expect(page.locator(".scan table")).to_have_count(1)

@@ -14,21 +14,22 @@ from leafkey.cli.terminal import progress, warn
 from leafkey.errors import LeafkeyError
 from leafkey.identifying import default_model
 from leafkey.networks import weights
+from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE
 from leafkey.training.corpus import Reporter
 from leafkey.training.model_file import model_from
 from leafkey.web.app import create_app
 from leafkey.web.guard import LOOPBACK_NAMES, Access
 
 
-def run(port: int, model_file: Path | None, share: bool) -> None:
+def run(folder: Path | None, port: int, model_file: Path | None, share: bool) -> None:
     model = model_from(model_file, Reporter(progress, warn)) if model_file else None
     addresses = network_addresses() if share else []
     if share and not addresses:
         raise LeafkeyError("this computer is on no network to share the page with")
     access = Access((*LOOPBACK_NAMES, *addresses), secrets.token_urlsafe(16)) if share else Access()
-    app = create_app(model, access)
-    if model is None and weights.DINOV2.path.exists():
-        # The first visitor then waits for one photo's work, and not for the network to load.
+    app = create_app(model, access, folder)
+    if model is None and folder is None and weights.DINOV2.path.exists():
+        # Load the network before the first photo arrives. Work on a folder seldom needs it.
         threading.Thread(target=default_model, daemon=True).start()
     try:
         listener = socket.create_server(("" if share else "127.0.0.1", port))
@@ -38,6 +39,13 @@ def run(port: int, model_file: Path | None, share: bool) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     tail = f":{listener.getsockname()[1]}/" + (f"?token={access.token}" if share else "")
     warn(f"leafkey is at http://127.0.0.1{tail}  (Ctrl-C stops it)")
+    if folder:
+        warn(f"Changes are saved in {folder / CORRECTIONS_TABLE} and {folder / METADATA_TABLE}.")
+    if folder and share:
+        warn(
+            f"Anyone who has the link can see every image in {folder} and its subfolders, with the place where it was "
+            f"taken, and can read and change {CORRECTIONS_TABLE} and {METADATA_TABLE}."
+        )
     for address in addresses:
         warn(f"On a phone on the same network, scan this, or open http://{address}{tail}")
         segno.make_qr(f"http://{address}{tail}").terminal(sys.stderr, compact=True)

@@ -1,8 +1,8 @@
 """The JSON API: each request brings its files, and nothing of them is kept."""
 
 import threading
-from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from fastapi import APIRouter, File, Form, HTTPException, UploadFile
 from fastapi.responses import JSONResponse, Response
@@ -21,8 +21,8 @@ from leafkey.output.overlay import leaf_mask
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import paper_views
 from leafkey.output.writers import named_record
-from leafkey.reading.page_reader import PageReader
-from leafkey.reading.pages import ImageInput, Settings, each_page
+from leafkey.reading.inputs import ImageInput, Settings
+from leafkey.reading.page_reader import PageReader, each_page
 from leafkey.reading.reading import Page, Reading
 from leafkey.species.places import position_of
 from leafkey.traits.measurement import Record
@@ -31,9 +31,10 @@ from leafkey.web.replies import csv_reply, traits_reply
 MAX_FILES = 12
 _VIEW_PX, _MASK_PX = 1400, 640
 Pair: TypeAlias = tuple[FiniteFloat, FiniteFloat]
+Result = TypeVar("Result")
 _POINTS = TypeAdapter(list[Pair | None])
 
-ModelAtHand: TypeAlias = Callable[[], tuple[Model, tuple[str, ...]]]
+ModelLoader: TypeAlias = Callable[[], tuple[Model, tuple[str, ...]]]
 """Gives the model to name with, and any notes on why it is that one."""
 Files = Annotated[list[UploadFile], File(max_length=MAX_FILES)]
 Switch = Annotated[bool, Form()]
@@ -41,7 +42,7 @@ Number = Annotated[float | None, Form()]
 Text = Annotated[str, Form()]
 
 
-def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
+def api_routes(load_model: ModelLoader) -> APIRouter:
     routes = APIRouter()
     # One image at a time bounds memory, and each uses every core anyway.
     one_at_a_time = threading.Lock()
@@ -50,7 +51,7 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
         files: list[UploadFile], points: str, options: NamingOptions, same_tree: bool
     ) -> list[Identification | Failure]:
         with one_at_a_time:
-            model, notes = model_at_hand()
+            model, notes = load_model()
             pages: list[PhotoResult | Failure] = [
                 page
                 for file, point in zip(files, _points(points, len(files)), strict=True)
@@ -72,7 +73,7 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
         reply: dict[str, Any] = {"records": list(map(named_record, identified(files, points, options, same_tree)))}
         if pictures:
             with one_at_a_time:
-                pages = (page for file in files for page in each_page(_source(file), lambda photo, _: _view(photo)))
+                pages = (page for file in files for page in _each_photo(file, _view))
                 reply["pictures"] = [None if isinstance(page, Failure) else page for page in pages]
         return JSONResponse(reply)
 
@@ -88,12 +89,12 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
         all_objects: Switch = False,
         pictures: Switch = False,
     ) -> Response:
-        settings = Settings(dpi, px_per_cm, dots_cm, None, all_objects, ruler, reference_cm2, leaflets)
+        settings = Settings.among(locals())
         views: list[dict[str, Any]] = []
 
-        def keep_view(photo: Photo, page: Page, _: list[Reading]) -> None:
+        def keep_view(reader: PageReader, page: Page, _: list[Reading]) -> None:
             views.append(
-                _view(photo) | {"left_out": [simplify(outline, 1).round().tolist() for outline in page.left_out]}
+                _view(reader.photo) | {"left_out": [simplify(outline, 1).round().tolist() for outline in page.left_out]}
             )
 
         with one_at_a_time:
@@ -121,12 +122,12 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
         if isinstance(result, Failure):
             raise HTTPException(422, result.error)
         with one_at_a_time:
-            pages = [page for file in files for page in each_page(_source(file), lambda photo, _: photo.taken)]
+            pages = [page for file in files for page in _each_photo(file, lambda photo: photo.taken)]
         taken = [page for page in pages if not isinstance(page, Failure)]
         when = next((one.when.isoformat() for one in taken if one.when), None)
         position = next((one.position for one in taken if one.position and location), None)
-        seen = Observation(result.verdict, result.name, result.summary, result["description"], when, position)
-        return csv_reply(lambda stream: write_observations(stream, [seen]))
+        row = Observation(result.verdict, result.name, result.summary, result["description"], when, position)
+        return csv_reply(lambda stream: write_observations(stream, [row]))
 
     @routes.post("/table")
     def table(records: list[Record]) -> Response:
@@ -137,6 +138,10 @@ def api_routes(model_at_hand: ModelAtHand) -> APIRouter:
 
 def _source(file: UploadFile) -> ImageInput:
     return ImageInput(file.file, file.filename or "")
+
+
+def _each_photo(file: UploadFile, work: Callable[[Photo], Result]) -> Iterator[Result | Failure]:
+    return each_page(_source(file), Settings(), lambda reader: work(reader.photo))
 
 
 def _points(text: str, count: int) -> list[tuple[float, float] | None]:
@@ -152,7 +157,7 @@ def _points(text: str, count: int) -> list[tuple[float, float] | None]:
 
 
 def _view(photo: Photo) -> dict[str, Any]:
-    """The photo as leafkey saw it, in a form that every browser shows."""
+    """The upright sRGB image as a data URL, with its full size."""
     height, width = photo.pixels.shape[:2]
     return {
         "image": data_url(photo.view.picture(_VIEW_PX)),

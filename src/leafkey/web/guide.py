@@ -1,5 +1,6 @@
 """What there is to look up: species, terms, cautions, towns and examples."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -18,16 +19,18 @@ from leafkey.traits.fields import FLAGS
 from leafkey.traits.glossary import GLOSSARY
 
 
-def guide_routes(model: Model) -> APIRouter:
+def guide_routes(load_model: Callable[[], Model]) -> APIRouter:
+    """The model is loaded by the first request that needs it."""
     routes, terms = APIRouter(), {term.name: term for term in GLOSSARY}
 
     def label_of(name: str) -> int:
-        if name not in model.species:
+        if name not in (model := load_model()).species:
             raise HTTPException(404, "The model does not know this species.")
         return model.species.index(name)
 
     @cache
     def entries() -> list[dict[str, Any]]:
+        model = load_model()
         return [_entry(model, label) for label in range(len(model.species))]
 
     @routes.get("/species")
@@ -36,7 +39,7 @@ def guide_routes(model: Model) -> APIRouter:
 
     @routes.get("/species/about")
     def about(name: str) -> dict[str, Any]:
-        label = label_of(name)
+        model, label = load_model(), label_of(name)
         return {
             "terms": [usual_terms(model, label, kind) for kind in ("leaf_type", "margin")],
             "measured": usual_traits(model, label),
@@ -49,7 +52,7 @@ def guide_routes(model: Model) -> APIRouter:
 
     @routes.get("/species/drawing")
     def species_drawing(name: str) -> Response:
-        if (drawing := species_svg(model, label_of(name))) is None:
+        if (drawing := species_svg(load_model(), label_of(name))) is None:
             raise HTTPException(404, "Too few of its leaves were measured to draw one.")
         return Response(drawing, media_type="image/svg+xml")
 

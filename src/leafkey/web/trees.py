@@ -17,15 +17,15 @@ from leafkey.output.darwin_core import Observation, write_observations
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import Step, paper_views
 from leafkey.output.steps import steps_to_name
+from leafkey.reading.inputs import Settings
 from leafkey.reading.page_reader import PageReader
-from leafkey.reading.pages import Settings
-from leafkey.web.api import MAX_FILES, ModelAtHand, Pair
+from leafkey.web.api import MAX_FILES, ModelLoader, Pair
+from leafkey.web.files import FileStore
 from leafkey.web.replies import csv_reply
-from leafkey.web.shelf import Shelf
 from leafkey.web.wording import in_page_words
 
 
-class Shown(BaseModel):
+class TreePhoto(BaseModel):
     """One photo, and the leaf on it that was tapped."""
 
     digest: str
@@ -33,22 +33,24 @@ class Shown(BaseModel):
 
 
 class Tree(BaseModel):
-    photos: Annotated[list[Shown], Field(min_length=1, max_length=MAX_FILES)]
+    photos: Annotated[list[TreePhoto], Field(min_length=1, max_length=MAX_FILES)]
     near: Pair | None = None
 
 
-def tree_routes(shelf: Shelf, model_at_hand: ModelAtHand) -> APIRouter:
+def tree_routes(files: FileStore, load_model: ModelLoader) -> APIRouter:
     routes = APIRouter()
 
     @contextmanager
-    def examined(shown: Shown, model: Model) -> Iterator[PhotoAnalysis]:
-        with shelf.opened(shown.digest) as page:
-            reader = PageReader(page.photo, None, Settings(point=shown.point), page.findings)
-            yield page.findings.once((model.method, shown.point), lambda: PhotoAnalysis(reader, model))
+    def examined(photo: TreePhoto, model: Model) -> Iterator[PhotoAnalysis]:
+        with files.opened(photo.digest) as page:
+            if (key := (model.method, photo.point)) not in page.analyses:
+                reader = PageReader(page.photo, settings=Settings(point=photo.point), cache=page.cache)
+                page.analyses[key] = PhotoAnalysis(reader, model)
+            yield page.analyses[key]
 
-    def evidence_in(shown: Shown, model: Model) -> Evidence | str:
+    def evidence_in(photo: TreePhoto, model: Model) -> Evidence | str:
         try:
-            with examined(shown, model) as page:
+            with examined(photo, model) as page:
                 return page.evidence
         except LeafkeyError as error:
             return in_page_words(str(error))
@@ -56,27 +58,27 @@ def tree_routes(shelf: Shelf, model_at_hand: ModelAtHand) -> APIRouter:
     @routes.post("/name")
     def name(tree: Tree) -> Response:
         """The answer as it is explained for each photo, or why that photo plays no part."""
-        model, notes = model_at_hand()
-        seen = [evidence_in(shown, model) for shown in tree.photos]
-        sound = [one for one in seen if isinstance(one, Evidence)]
+        model, notes = load_model()
+        evidence = [evidence_in(photo, model) for photo in tree.photos]
+        usable = [one for one in evidence if isinstance(one, Evidence)]
         answers = iter(
-            conclude(sound, model, NamingOptions(near=tree.near), list(map(in_page_words, notes))) if sound else ()
+            conclude(usable, model, NamingOptions(near=tree.near), list(map(in_page_words, notes))) if usable else ()
         )
-        return JSONResponse([{"error": one} if isinstance(one, str) else asdict(next(answers)) for one in seen])
+        return JSONResponse([{"error": one} if isinstance(one, str) else asdict(next(answers)) for one in evidence])
 
     @routes.post("/outline")
-    def outline(shown: Shown) -> Response:
-        with examined(shown, model_at_hand()[0]) as page:
+    def outline(photo: TreePhoto) -> Response:
+        with examined(photo, load_model()[0]) as page:
             return JSONResponse(page.measurement().record)
 
     @routes.post("/steps")
-    def steps(shown: Shown) -> list[dict[str, Any]]:
-        with examined(shown, model_at_hand()[0]) as page:
+    def steps(photo: TreePhoto) -> list[dict[str, Any]]:
+        with examined(photo, load_model()[0]) as page:
             return _illustrated(steps_to_name(page.model_input, page.evidence, page.model))
 
     @routes.post("/papers")
-    def papers(shown: Shown) -> list[dict[str, Any]]:
-        with examined(shown, model_at_hand()[0]) as page:
+    def papers(photo: TreePhoto) -> list[dict[str, Any]]:
+        with examined(photo, load_model()[0]) as page:
             if page.reading is None:
                 raise NoLeafError("these views need one leaf's outline; tap a leaf, or lay one on plain paper")
             return _illustrated(paper_views(page.reading).values())

@@ -1,4 +1,4 @@
-"""The library's messages speak of options and pixels. The page has neither."""
+"""Reword the library's messages for the page, which has no command-line options or pixel coordinates."""
 
 import re
 
@@ -15,7 +15,7 @@ _FOR_THE_PAGE = {
 
 
 def in_page_words(message: str) -> str:
-    """As a whole sentence."""
+    """The message as a whole sentence."""
     for pattern, words in _FOR_THE_PAGE.items():
         message = re.sub(pattern, words, message)
     # A file's name keeps its letter case.

@@ -1,13 +1,15 @@
 import { render } from "./vendor/lit-html/lit-html.js";
-import { forgetFile } from "./state/requests.js";
-import { addScans, scans } from "./state/scans.js";
-import { all, changed, go, onChange, removeAll, route } from "./state/store.js";
+import { lane } from "./state/jobs.js";
+import { speciesJob } from "./state/reference.js";
+import { folder, forgetFile } from "./state/requests.js";
+import { all, changed, go, onChange, removeAll, route, say } from "./state/store.js";
 import { addPhotos, openTree } from "./state/trees.js";
+import { addScans } from "./state/uploads.js";
 import { batchView } from "./views/batch.js";
 import { checkView } from "./views/check.js";
 import { glossaryView } from "./views/glossary.js";
 import { notebookView } from "./views/notebook.js";
-import { confirmed, html, notice, nothing } from "./views/parts.js";
+import { confirmed, html, notice, nothing, progressOf, reporting } from "./views/parts.js";
 import { searchView, speciesView } from "./views/species.js";
 import { treeView } from "./views/tree.js";
 import { welcomeView } from "./views/welcome.js";
@@ -20,11 +22,14 @@ const TABS = {
   Species: { species: speciesView, search: searchView },
   Glossary: { glossary: glossaryView },
 };
+const NEED_SPECIES = ["tree", "species", "search"];
 const [DOUBLE_TAP_MS, DOUBLE_TAP_PX] = [400, 16];
+const KEPT = folder ? "Corrections and metadata are kept in the folder, and your notebook in this browser." : "Your work is kept in this browser, and nowhere else.";
 
 async function clearAll() {
-  if (!(await confirmed("Delete the notebook, the batch and its corrections from this browser?", "Delete everything"))) return;
-  [...scans(), ...all("tree").flatMap((tree) => tree.photos)].forEach(({ id }) => forgetFile(id));
+  const lines = ["Delete the notebook, the batch and its corrections from this browser?", ...(folder ? ["The folder and its tables stay as they are."] : [])];
+  if (!(await confirmed(lines, "Delete everything"))) return;
+  [...all("scan"), ...all("tree").flatMap((tree) => tree.photos)].forEach(({ id }) => forgetFile(id));
   await removeAll();
   go("#identify");
 }
@@ -35,6 +40,7 @@ let shownAt;
 function draw() {
   const [name, ...parts] = route();
   const tab = Object.keys(TABS).find((one) => Object.hasOwn(TABS[one], name));
+  const view = NEED_SPECIES.includes(name) && speciesJob() ? () => progressOf(speciesJob(), "Loading the species…") : TABS[tab]?.[name] ?? welcomeView;
   // Typing a search, or stepping to another leaf, changes the address but is no new page.
   const at = name === "check" ? name : name === "search" ? "#species" : location.hash;
   if (at !== shownAt) scrolled.set(shownAt, scrollY);
@@ -45,8 +51,8 @@ function draw() {
         ${Object.entries(TABS).map(([label, views]) => html`<a href="#${Object.keys(views)[0]}" aria-current=${label === (tab ?? "Identify") ? "page" : nothing}>${label}</a>`)}
       </nav>
     </header>
-    <main>${notice("all")}${(TABS[tab]?.[name] ?? welcomeView)(...parts)}</main>
-    <footer class="quiet">Your work is kept in this browser, and nowhere else. <button class="term" @click=${clearAll}>Clear it</button></footer>`,
+    <main>${notice("all")}${view(...parts)}</main>
+    <footer class="quiet">${KEPT} <button class="term" @click=${clearAll}>Clear it</button></footer>`,
   document.body);
   if (at === shownAt) return;
   shownAt = at;
@@ -60,11 +66,12 @@ function receive(event, files) {
   document.body.classList.remove("dragging");
   if (!files.length) return;
   event.preventDefault();
-  if (route()[0] in TABS.Measure) return addScans([...files]);
-  addPhotos(openTree()?.example ? undefined : openTree(), [...files]);
+  if (!(route()[0] in TABS.Measure)) addPhotos(openTree()?.example ? undefined : openTree(), [...files]);
+  else if (folder) say("measure", `To add images, copy them into the folder ${folder}.`);
+  else reporting("measure", addScans)([...files]);
 }
 
-// The second half of a double tap would land on whatever the first half put there.
+// Ignore the second click of a double tap, which would land on whatever the first one drew.
 let lastTap;
 addEventListener("click", (event) => {
   if (!event.isTrusted || !event.detail || event.target.closest("[data-repeats], input, label, select")) return;
@@ -85,5 +92,7 @@ addEventListener("drop", (event) => receive(event, event.dataTransfer.files));
 addEventListener("paste", (event) => receive(event, event.clipboardData.files));
 addEventListener("hashchange", changed);
 history.scrollRestoration = "manual";
+if (folder && !location.hash) go("#measure", true);
+lane(() => [!(route()[0] in TABS.Measure) && speciesJob()].filter(Boolean));
 onChange(draw);
 changed();

@@ -1,102 +1,142 @@
 // Every change on the workbench is a change to the rows of the corrections table.
 import { contains } from "../geometry.js";
-import { download, json, sending } from "./requests.js";
-import { scans } from "./scans.js";
-import { change, get, go, route, say, set, setting } from "./store.js";
+import { scaleFields } from "./requests.js";
+import { openPage, overviewOf, rowsOn, store, textOf } from "./scans.js";
+import { go, passing, route, say } from "./store.js";
 
-export const SCALES = ["dpi", "px_per_cm", "ruler", "dots_cm", "reference_cm2"];
+const { change, get, set, setting } = store;
 const MOST_UNDONE = 100;
 
-export const canUndo = () => setting("undo")?.length > 0;
+const tell = (text) => say(route()[0] === "check" ? "check" : "measure", text);
+const editedScans = new Set();
+
+/** `accepted` holds the last rows that fitted the image, until the server has checked the new ones. */
+function setRows(id, rows) {
+  editedScans.add(id);
+  change("scan", id, { rows, accepted: get("scan", id)?.accepted ?? get("scan", id)?.rows });
+}
+
+function isLocked() {
+  const problem = passing.tables?.corrections.problem;
+  if (problem) tell("Nothing was changed, because it could not be saved.");
+  return problem;
+}
 
 /** `rows` maps scans' ids to their new rows. It is undone as one step. */
-function commit(rows) {
+export function commit(rows) {
+  if (!rows.size || isLocked()) return;
   const before = [...rows.keys()].map((id) => [id, get("scan", id).rows]);
-  if (!before.length) return;
   set("undo", [...(setting("undo") ?? []).slice(1 - MOST_UNDONE), { before, at: location.hash }]);
-  rows.forEach((own, id) => change("scan", id, { rows: own }));
+  rows.forEach((own, id) => setRows(id, own));
   say("check", null);
 }
 
+export const canUndo = () => setting("undo")?.length > 0;
+
 export function undo() {
-  if (!canUndo()) return;
+  if (!canUndo() || isLocked()) return;
   const { before, at } = setting("undo").at(-1);
   set("undo", setting("undo").slice(0, -1));
-  before.forEach(([id, rows]) => change("scan", id, { rows }));
+  before.forEach(([id, rows]) => setRows(id, rows));
   if (route()[0] === "check" && at.startsWith("#check") && get("scan", before[0][0])) go(at);
 }
 
-const rowsOf = (sheet) => get("scan", sheet.scan.id).rows;
-const isOn = (sheet, row) => (row.page ?? 1) === sheet.page;
-const isAt = (sheet, anchor) => (row) => isOn(sheet, row) && String(row.point) === String(anchor);
-const replaceRows = (sheet, rows) => commit(new Map([[sheet.scan.id, rows]]));
+/** For scans whose rows were changed elsewhere, which an undo would overwrite. */
+export function dropUndo(ids) {
+  const steps = (setting("undo") ?? []).map((step) => ({ ...step, before: step.before.filter(([id]) => !ids.has(id)) }));
+  set("undo", steps.filter((step) => step.before.length));
+  ids.forEach((id) => editedScans.delete(id));
+}
+
+/** `rows`, with those of one page taken from `others`. A row with no page is on every page. */
+function withPageFrom(rows, others, page) {
+  const isOnPage = (row) => !page || (row.page ?? page) === page;
+  if (textOf(rows.filter(isOnPage)) === textOf(others.filter(isOnPage))) return rows;
+  return [...rows.filter((row) => !isOnPage(row)), ...others.filter(isOnPage)];
+}
+
+export function accept(id, page) {
+  const { rows, accepted } = get("scan", id);
+  if (accepted) change("scan", id, { accepted: withPageFrom(accepted, rows, page) });
+}
+
+/** Reverts a change that the server refused. Rows that came from the folder's table are never reverted. */
+export function takeBack(id, page, reason) {
+  const { rows, accepted, label } = get("scan", id);
+  const reverted = withPageFrom(rows, accepted ?? rows, page);
+  if (reverted === rows) return false;
+  change("scan", id, { rows: reverted });
+  const steps = setting("undo") ?? [];
+  if (steps.at(-1)?.before.every(([other]) => other === id)) set("undo", steps.slice(0, -1));
+  say(openPage()?.scan.id === id ? "check" : "measure", `${label} is as it was. ${reason}`);
+  return true;
+}
+
+const withNumbers = (rows, numbers) => rows.map((row, i) => ({ ...row, leaf: new Map(numbers).get(i) ?? row.leaf }));
+
+/** Writes into its row the number that the server gave a drawn leaf. Merely looking at a scan changes no row. */
+export function pinNumbers(id, numbers) {
+  if (numbers.length && editedScans.has(id)) change("scan", id, { rows: withNumbers(get("scan", id).rows, numbers) });
+}
+
+function rowsOf(page) {
+  const { rows } = get("scan", page.scan.id);
+  return page.detail?.asked === textOf(rows) && page.detail.numbers.length ? withNumbers(rows, page.detail.numbers) : rows;
+}
+
+const isOn = (page, row) => (row.page ?? (row.leaf && !row.point ? page.number : 1)) === page.number;
+const isAbout = (page, { anchor, record }) => (row) =>
+  isOn(page, row) && (row.leaf ? row.leaf === record?.leaf : String(row.point) === String(anchor));
+const replaceRows = (page, rows) => commit(new Map([[page.scan.id, rows]]));
 const pick = (changes, isWanted) => Object.fromEntries(Object.entries(changes).filter(([name]) => isWanted(name)));
+const isScale = (name) => scaleFields.includes(name);
+const saysAnything = (row) => row.point || row.exclude || row.note || Object.keys(row.changes).length > 0;
 
-export const rowAt = (sheet, anchor) => rowsOf(sheet).findLast(isAt(sheet, anchor));
+export const rowOf = (page, leaf) => rowsOf(page).findLast(isAbout(page, leaf));
 
-export function correct(sheet, anchor, changes, exclude = false) {
-  const row = rowAt(sheet, anchor);
-  const next = { page: sheet.page, point: anchor, ...row, exclude, changes: { ...row?.changes, ...changes } };
-  replaceRows(sheet, row ? rowsOf(sheet).map((one) => (one === row ? next : one)) : [...rowsOf(sheet), next]);
+/** `leaf` needs only an `anchor`, if the server has not measured it yet. */
+export function correct(page, leaf, changes, exclude = false) {
+  const rows = rowsOf(page);
+  const row = rows.findLast(isAbout(page, leaf));
+  const next = { page: page.number, point: leaf.anchor, ...row, exclude, changes: { ...row?.changes, ...changes } };
+  replaceRows(page, row ? rows.map((one) => (one === row ? next : one)) : [...rows, next]);
 }
 
-export const exclude = (sheet, anchor) => correct(sheet, anchor, {}, true);
+export const exclude = (page, leaf) => correct(page, leaf, {}, true);
 
-/** Takes back all that was set on a leaf. A scale that shares its row stays. */
-export function reset(sheet, anchor) {
-  const scaleOf = (row) => ({ ...row, point: null, exclude: false, changes: pick(row.changes, (name) => SCALES.includes(name)) });
-  replaceRows(sheet, rowsOf(sheet).map((row) => (isAt(sheet, anchor)(row) ? scaleOf(row) : row)).filter(saysAnything));
+/** Takes back all that was set on a leaf. A scale or a note that shares its row stays. */
+export function reset(page, leaf) {
+  const rest = (row) => ({ ...row, point: null, leaf: null, exclude: false, changes: pick(row.changes, isScale) });
+  replaceRows(page, rowsOf(page).map((row) => (isAbout(page, leaf)(row) ? rest(row) : row)).filter(saysAnything));
 }
 
-/** Gives the point by which the leaf is then known. */
-export function bringIn(sheet, { outline, anchor }) {
-  const isExcluding = (row) => isOn(sheet, row) && row.exclude && (!row.point || contains(outline, row.point));
-  const earlier = rowsOf(sheet).find(isExcluding);
-  if (!earlier) correct(sheet, anchor, {});
-  else replaceRows(sheet, rowsOf(sheet).map((row) => (isExcluding(row) ? { ...row, exclude: false } : row)).filter(saysAnything));
+/** For a page whose rows do not fit it. Rows that are about other pages, or their leaves, stay. */
+export function resetPage(page) {
+  const others = overviewOf(page.scan)?.pages.filter((one) => one.page && one.page !== page.number) ?? [];
+  const isElsewhere = (row) => !isOn(page, row) || others.some(({ leaves }) => leaves.some(({ record }) => record.leaf === row.leaf));
+  replaceRows(page, rowsOf(page).filter(isElsewhere));
+}
+
+/** Returns the point by which the leaf is then known. */
+export function bringIn(page, { outline, anchor, leaf }) {
+  const isExcluding = (row) => isOn(page, row) && row.exclude && (row.leaf ? row.leaf === leaf : !row.point || contains(outline, row.point));
+  const earlier = rowsOf(page).find(isExcluding);
+  if (!earlier) correct(page, { anchor }, {});
+  else replaceRows(page, rowsOf(page).map((row) => (isExcluding(row) ? { ...row, exclude: false } : row)).filter(saysAnything));
   return earlier?.point ?? anchor;
 }
 
-const saysAnything = (row) => row.point || row.exclude || Object.keys(row.changes).length > 0;
+export const scaleSetOn = (page) => rowsOn(page).map((row) => pick(row.changes, isScale)).findLast((scale) => Object.keys(scale).length);
 
-export const scaleSetOn = (sheet) =>
-  sheet.rows.map((row) => pick(row.changes, (name) => SCALES.includes(name))).findLast((scale) => Object.keys(scale).length);
-
-/** With no `scale`, the sheets go back to their files' own. */
-export function setScale(sheets, scale) {
+/** With no `scale`, the pages go back to their files' own. */
+export function setScale(pages, scale) {
   const rows = new Map();
-  for (const sheet of sheets) {
-    const isOwn = (row) => row.page === sheet.page || (!row.page && (!scale || get("upload", sheet.scan.id).pages === 1));
-    const unscaled = (row) => (isOwn(row) ? { ...row, changes: pick(row.changes, (name) => !SCALES.includes(name)) } : row);
-    const others = (rows.get(sheet.scan.id) ?? rowsOf(sheet)).map(unscaled).filter(saysAnything);
-    rows.set(sheet.scan.id, scale ? [...others, { page: sheet.page, changes: scale }] : others);
+  for (const page of pages) {
+    const isOwn = (row) => row.page === page.number || (!row.page && (!scale || overviewOf(page.scan)?.pages.length === 1));
+    const unscaled = (row) => (isOwn(row) ? { ...row, changes: pick(row.changes, (name) => !isScale(name)) } : row);
+    const others = (rows.get(page.scan.id) ?? rowsOf(page)).map(unscaled).filter(saysAnything);
+    rows.set(page.scan.id, scale ? [...others, { page: page.number, changes: scale }] : others);
   }
   commit(rows);
   set("stopped", false);
-}
-
-/** A loaded table may know a file by a longer path than the browser does, and may have rows for other files. */
-export const table = () => [
-  ...scans().flatMap((scan) => scan.rows.map((row) => ({ ...row, file: scan.path ?? scan.label }))),
-  ...(setting("otherRows") ?? []),
-];
-
-export const saveTable = () => download("/page/corrections/write", table(), "corrections.csv");
-
-export async function loadTable(file) {
-  const loaded = await json(`/page/corrections/read?name=${encodeURIComponent(file.name)}`, sending(file));
-  const matched = await json("/page/corrections/match", sending({ table: loaded, files: scans().map((scan) => scan.label) }));
-  const rows = new Map();
-  for (const scan of scans().filter((one) => matched.includes(one.label))) {
-    const own = loaded.filter((_, i) => matched[i] === scan.label);
-    change("scan", scan.id, { path: own[0].file });
-    rows.set(scan.id, own.map(({ file, ...row }) => row));
-  }
-  commit(rows);
-  const others = loaded.filter((_, i) => !matched[i]);
-  set("otherRows", others);
-  set("stopped", false);
-  const absent = [...new Set(others.map((row) => row.file))];
-  const rest = absent.length ? ` These are not here: ${absent.slice(0, 5).join(", ")}${absent.length > 5 ? " and more" : ""}. Add them, and load the table again.` : "";
-  say("measure", `The table's corrections now stand on ${rows.size} of the files.${rest}`);
 }

@@ -1,13 +1,12 @@
-// No request is made by a click. A click changes the state, and a lane then asks for what the state lacks.
-import { REFUSED } from "./requests.js";
+// Event handlers only change the state. A lane is a queue that then requests whatever the state lacks.
 import { changed, onChange, passing } from "./store.js";
 
 const PAUSE_MS = 150;
 
 /**
- * Works through the jobs that `needed` lists, one at a time. A job's `id` spells out all that it depends on. Once it
+ * Works through the jobs that `needed` lists, one at a time. A job's `id` includes all that it depends on. Once it
  * is no longer listed it is dropped, so a late reply can never be taken for the answer to a newer question.
- * `run` makes the requests, `done` stores the result, and `refused` may take back what led to a refusal.
+ * `run` makes the requests, and `done` stores the result.
  */
 export function lane(needed) {
   let running;
@@ -19,7 +18,7 @@ export function lane(needed) {
     if (running !== own) return;
     running = null;
     if (outcome.status === "fulfilled") job.done(outcome.value);
-    else if (!(outcome.reason.status === REFUSED && job.refused?.(outcome.reason.message))) passing.failures.set(job.id, outcome.reason);
+    else passing.failures.set(job.id, outcome.reason);
     changed();
   }
 
@@ -32,11 +31,17 @@ export function lane(needed) {
   });
 }
 
-/** For a job that is not worth starting if the person is only passing through. */
+/** Delays a job, so that stepping quickly through leaves starts no work. */
 export const afterPause = (job) => ({
   ...job,
   run: (signal) => new Promise((wake) => setTimeout(wake, PAUSE_MS)).then(() => job.run(signal)),
 });
+
+/** Returns a wrapper for async functions. Each call of a wrapped function waits until all earlier ones have ended. */
+export function serialiser() {
+  let queue = Promise.resolve();
+  return (step) => (...given) => (queue = queue.catch(() => {}).then(() => step(...given)));
+}
 
 export const failureOf = (job) => job && passing.failures.get(job.id);
 

@@ -1,10 +1,17 @@
 // What there is to look up. It does not change while the page is open.
 import { json } from "./requests.js";
 
-export const [{ terms, flags: cautions }, species, towns, examples] = await Promise.all(
-  ["glossary", "species", "towns", "examples"].map((name) => json(`/api/${name}`)),
+export const [{ terms, flags: cautions }, towns, examples] = await Promise.all(
+  ["glossary", "towns", "examples"].map((name) => json(`/api/${name}`)),
 );
 
-export const speciesNamed = new Map(species.map((one) => [one.species, one]));
+/** Empty until `speciesJob` is done. The list needs the model, which the workbench should not wait for. */
+export const [species, speciesNamed] = [[], new Map()];
+
+export const speciesJob = () => !species.length && {
+  id: "species",
+  run: (signal) => json("/api/species", { signal }),
+  done: (entries) => entries.forEach((one) => (species.push(one), speciesNamed.set(one.species, one))),
+};
 
 export const termsOf = (group) => terms.filter((term) => term.group === group);

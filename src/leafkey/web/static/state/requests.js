@@ -23,7 +23,9 @@ export const sending = (value, signal) => ({
   headers: { "Content-Type": value instanceof Blob ? "application/octet-stream" : "application/json" },
 });
 
-export const { version, max_upload_mb: mostMb } = await json("/api/status");
+/** `folder` is the name of the folder that is served, if there is one. */
+export const [{ version, max_upload_mb: mostMb }, { folder, scale_fields: scaleFields }] =
+  await Promise.all([json("/api/status"), json("/page/setup")]);
 
 /** Keeps a file in the browser. One that could never be sent is not kept. */
 export const keepFile = (id, file) => file.size <= mostMb * 1e6 && put("file", id, file);
@@ -42,7 +44,7 @@ export async function upload(id, signal) {
   return json("/page/files", sending(get("file", id), signal));
 }
 
-/** Gives `work` the files' digests. The server holds only so much, so what it has let go is sent again. */
+/** Gives `work` the files' digests. Files that the server's cache has dropped are uploaded again. */
 export async function withFiles(ids, signal, work) {
   const digests = ids.map((id) => get("upload", id).digest);
   try {
@@ -54,8 +56,9 @@ export async function withFiles(ids, signal, work) {
   }
 }
 
-export const picture = (id, page, px, signal) =>
-  withFiles([id], signal, async ([digest]) => (await ask(`/page/files/${digest}/${page}/picture?px=${px}`, { signal })).blob());
+export const pictureAt = async (ref, page, px, signal) => (await ask(`/page/files/${ref}/${page}/picture?px=${px}`, { signal })).blob();
+
+export const picture = (id, page, px, signal) => withFiles([id], signal, ([digest]) => pictureAt(digest, page, px, signal));
 
 /** Excel reads a CSV as UTF-8 only if it begins with a byte order mark. */
 export async function download(path, value, name) {

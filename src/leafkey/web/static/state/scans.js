@@ -1,133 +1,74 @@
-// A batch is its files and each one's rows of corrections. What was measured follows from those alone.
-import { afterPause, failureOf, lane } from "./jobs.js";
-import { forgetFile, json, keepFile, picture, sending, upload, version, withFiles } from "./requests.js";
-import { all, change, get, newId, now, pass, passing, put, route, say, set, setting } from "./store.js";
+// A batch is its files, called scans, and each one's rows of corrections. The server's results follow from those:
+// an overview of each file, and the detail of the few pages that were last on the workbench.
+import { recordStore } from "./records.js";
+import { folder, version, withFiles } from "./requests.js";
+import { browserStore, changed, route } from "./store.js";
 
-const [THUMBNAIL_PX, PICTURE_PX] = [320, 4096];
-const NOT_MEASURED = "This file has not been measured yet.";
+const MOST_DETAILS = 8;
 
-export const scans = () => all("scan");
+/** A folder's batch is read from the folder, and never enters the browser's storage. */
+export const store = folder ? recordStore([], changed) : browserStore;
+const { get, derived } = store;
 
-export function addScans(files) {
-  const taken = new Set(scans().map((scan) => scan.label.toLowerCase()));
-  for (const file of files) {
-    const name = file.webkitRelativePath || file.name;
-    let label = name;
-    for (let count = 2; taken.has(label.toLowerCase()); count++) label = name.replace(/(\.[^./]*)?$/, ` (${count})$1`);
-    taken.add(label.toLowerCase());
-    const id = newId();
-    keepFile(id, file);
-    put("scan", id, { id, added: now(), name, label, rows: [] });
-  }
-  pass({ repeated: [] });
-  set("stopped", false);
+export const scans = derived(() => store.all("scan"));
+
+/** Calls `work` with the ref by which the server knows the file. */
+export const withRef = (scan, signal, work) => (folder ? work(scan.id) : withFiles([scan.id], signal, ([digest]) => work(digest)));
+export const isOnServer = (scan) => Boolean(folder || get("upload", scan.id));
+
+const texts = new WeakMap();
+
+/** A result records the rows that it is for as this text. */
+export const textOf = (rows) => texts.get(rows) ?? texts.set(rows, JSON.stringify(rows)).get(rows);
+
+export const overviewOf = (scan) => get("overview", scan.id);
+export const isMeasured = (scan) => overviewOf(scan)?.asked === textOf(scan.rows) && overviewOf(scan).version === version;
+
+const details = new Map();
+
+export function keepDetail(page, detail) {
+  details.delete(page.id);
+  details.set(page.id, detail);
+  if (details.size > MOST_DETAILS) details.delete(details.keys().next().value);
 }
 
-export const removeScan = (scan) => forgetFile(scan.id);
+export const forgetDetails = (scan) => [...details.keys()].filter((id) => id.startsWith(`${scan.id}/`)).forEach((id) => details.delete(id));
 
-/** One page of one file. Its `result` may be for earlier rows. */
-export function sheetOf(scan, page) {
-  const id = `${scan.id}/${page}`;
-  const rows = scan.rows.filter((row) => (row.page ?? page) === page);
-  const result = get("result", id);
-  const asked = JSON.stringify(rows);
-  const title = get("upload", scan.id).pages > 1 ? `${scan.label}, page ${page}` : scan.label;
-  return { id, scan, page, title, rows, asked, result, isFresh: result?.asked === asked && result.version === version };
+/** One page of one file. Its `summary` and `detail` may be for earlier rows. */
+function pageOf(scan, number, summary) {
+  const count = Math.max(overviewOf(scan)?.pages.filter((one) => one.page).length ?? 0, get("upload", scan.id)?.pages ?? 0);
+  const title = count > 1 && number ? `${scan.label}, page ${number}` : scan.label;
+  return { id: `${scan.id}/${number}`, scan, number, title, summary, isMeasured: isMeasured(scan) };
 }
 
-export const sheetsOf = (scan) => Array.from({ length: get("upload", scan.id)?.pages ?? 0 }, (_, i) => sheetOf(scan, i + 1));
-export const sheets = () => scans().flatMap(sheetsOf);
-export const thumbnailOf = (sheet) => get("thumbnail", sheet.id);
-export const lacksScale = (sheet) => sheet.isFresh && sheet.result.leaves.some((leaf) => !leaf.record.px_per_cm);
+/** A file that has not been measured counts as one page, with no number. */
+export const pages = derived(() => scans().flatMap((scan) => overviewOf(scan)?.pages.map((one) => pageOf(scan, one.page, one)) ?? [pageOf(scan)]));
 
-export function openSheet() {
-  const [view, id, page] = route();
-  return view === "check" && get("scan", id) ? sheetsOf(get("scan", id))[page - 1] : undefined;
+export const rowsOn = (page) => page.scan.rows.filter((row) => (row.page ?? page.number) === page.number);
+export const thumbnailOf = (page) => get("thumbnail", page.id);
+export const unscaledPages = derived(() => pages().filter((page) => page.isMeasured && page.summary.leaves.some((leaf) => !leaf.record.px_per_cm)));
+
+/** The page on the workbench. Until its detail arrives, its `result` is the summary, with rough outlines. */
+export function openPage() {
+  const [view, id, given] = route();
+  const [scan, number] = [view === "check" && get("scan", id), Number(given)];
+  if (!scan || !isOnServer(scan) || !Number.isInteger(number) || number < 1) return undefined;
+  const page = pageOf(scan, number, overviewOf(scan)?.pages.find((one) => one.page === number));
+  const detail = details.get(page.id);
+  return { ...page, detail, result: detail ?? page.summary, isFresh: detail?.asked === textOf(scan.rows) };
 }
 
-export const uploadJob = (scan) => !get("upload", scan.id) && {
-  id: `upload ${scan.id}`,
-  run: (signal) => upload(scan.id, signal),
-  done(sent) {
-    const same = scans().find((other) => get("upload", other.id)?.digest === sent.digest);
-    if (!same) return put("upload", scan.id, sent);
-    removeScan(scan);
-    pass({ repeated: [...(passing.repeated ?? []), `${scan.name} is the same as ${same.label}`] });
-    const more = passing.repeated.length > 3 ? `; and ${passing.repeated.length - 3} more` : "";
-    say("measure", `A file is measured only once: ${passing.repeated.slice(0, 3).join("; ")}${more}.`);
-  },
-};
-
-const isDoubtful = (record) => record.flags.some((flag) => flag !== "too_small_for_teeth");
-
-export function readJob(sheet) {
-  const { scan, page, rows, asked, result } = sheet;
-  const known = new Map(result?.leaves.map((leaf) => [leaf.key, leaf]));
-  return {
-    id: `read ${sheet.id} ${asked}`,
-    run: (signal) => withFiles([scan.id], signal, async ([digest]) => {
-      const reply = await json(`/page/files/${digest}/${page}/leaves`, sending({ rows, known: [...known.keys()] }, signal));
-      return [reply, reply.size && !thumbnailOf(sheet) && (await picture(scan.id, page, THUMBNAIL_PX, signal))];
-    }),
-    done([reply, thumbnail]) {
-      // A leaf keeps its place in the round of checking when it is put right.
-      const doubted = new Map(result?.leaves.map((leaf) => [String(leaf.anchor), leaf.wasDoubtful]));
-      const leaves = reply.leaves.map((leaf) =>
-        known.get(leaf.key) ?? { ...leaf, wasDoubtful: doubted.get(String(leaf.anchor)) ?? isDoubtful(leaf.record) });
-      if (thumbnail) put("thumbnail", sheet.id, thumbnail);
-      put("result", sheet.id, { ...reply, leaves, asked, version });
-    },
-    refused(message) {
-      const sound = result?.asked ?? "[]";
-      if (sound === asked) return false;
-      const others = get("scan", scan.id).rows.filter((row) => (row.page ?? page) !== page);
-      change("scan", scan.id, { rows: [...others, ...JSON.parse(sound)] });
-      const undo = setting("undo") ?? [];
-      if (undo.at(-1)?.before.every(([id]) => id === scan.id)) set("undo", undo.slice(0, -1));
-      say(openSheet()?.id === sheet.id ? "check" : "measure", `${sheet.title} is as it was. ${message}`);
-      return true;
-    },
-  };
-}
-
-export const pictureJob = (sheet) => sheet.result?.size && passing.picture?.id !== sheet.id && {
-  id: `picture ${sheet.id}`,
-  run: (signal) => picture(sheet.scan.id, sheet.page, PICTURE_PX, signal),
-  done: (blob) => pass({ picture: { id: sheet.id, blob } }),
-};
-
-export const batchJobs = () =>
-  scans().flatMap((scan) => [uploadJob(scan), ...sheetsOf(scan).map((sheet) => !sheet.isFresh && readJob(sheet))]).filter(Boolean);
-
-lane(() => {
-  const open = openSheet();
-  return setting("stopped") ? [] : batchJobs().filter((job) => !open || job.id !== readJob(open).id);
-});
-// The sheet on the bench is read when it is opened, so that the server has it ready for the first correction.
-let readied;
-lane(() => [openSheet() ?? []].flat().filter((sheet) => !sheet.isFresh || readied !== sheet.id).map((sheet) => {
-  const job = sheet.isFresh ? afterPause(readJob(sheet)) : readJob(sheet);
-  return { ...job, done: (reply) => ((readied = sheet.id), job.done(reply)) };
-}));
-lane(() => [openSheet() ?? []].flat().map(pictureJob).filter(Boolean).map(afterPause));
-
-/** Every leaf, and every sheet without one: the doubtful first. */
-export function round() {
-  const stops = sheets().filter((sheet) => sheet.result?.size).flatMap((sheet) =>
-    sheet.result.leaves.length
-      ? sheet.result.leaves.map((leaf) => ({ sheet, leaf, isDoubtful: leaf.wasDoubtful }))
-      : [{ sheet, isDoubtful: true }]);
+/** Every leaf, and every page without one: the doubtful first. */
+export const round = derived(() => {
+  const stops = pages().filter((page) => page.summary?.size).flatMap((page) =>
+    page.summary.leaves.length
+      ? page.summary.leaves.map((leaf) => ({ page, leaf, isDoubtful: leaf.doubtful }))
+      : [{ page, isDoubtful: true }]);
   return stops.sort((a, b) => b.isDoubtful - a.isDoubtful);
-}
-
-/** The rows of the table, as `leafkey measure --corrections` gives them. Every file has at least one. */
-export const records = () => scans().flatMap((scan) => {
-  const missing = (job, page) => ({ page, error: failureOf(job)?.message ?? NOT_MEASURED });
-  let counted = 0;
-  const own = uploadJob(scan) ? [missing(uploadJob(scan))] : sheetsOf(scan).flatMap((sheet) => {
-    if (!sheet.isFresh) return [missing(readJob(sheet), sheet.page)];
-    const { failure, leaves, left_out: leftOut } = sheet.result;
-    return failure ? [failure] : leaves.map(({ cells, record }) => ({ cells, isUnscaled: !record.px_per_cm, leaf: ++counted, left_out: leftOut.length }));
-  });
-  return own.map((record) => ({ ...record, file: scan.label }));
 });
+
+/** A leaf keeps the `doubtful` that it first had, so that correcting it does not move it in the round. */
+export function withEarlierDoubts(scan, summaries) {
+  const earlier = new Map(overviewOf(scan)?.pages.flatMap((page) => page.leaves.map((leaf) => [leaf.record.leaf, leaf.doubtful])));
+  return summaries.map((page) => ({ ...page, leaves: page.leaves.map((leaf) => ({ ...leaf, doubtful: earlier.get(leaf.record.leaf) ?? leaf.doubtful })) }));
+}

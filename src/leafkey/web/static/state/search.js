@@ -3,12 +3,13 @@ import { species } from "./reference.js";
 const wordsOf = (text) =>
   text.normalize("NFD").toLowerCase().replace(/[\p{M}'’‘`´]/gu, "").replaceAll("gray", "grey").split(/[^\p{L}\p{N}]+/u).filter((word) => word && word !== "x");
 
-const entries = species.map((one) => ({
+let entries;
+const entryOf = (one) => ({
   one,
   names: one.names.filter((name) => !one.kinds.includes(name)).map(wordsOf),
   kinds: one.kinds.map(wordsOf),
   rest: [one.family, ...one.native].map(wordsOf),
-}));
+});
 
 /** Whether two words are the same but for one letter added, lost or wrong, or two swapped. */
 function isSlip(a, b) {
@@ -20,6 +21,7 @@ function isSlip(a, b) {
 
 /** The best fits first, and among equals the commonest trees. */
 export function search(typed) {
+  entries ??= species.map(entryOf);
   const words = wordsOf(typed);
   const whole = words.join("");
   const wholes = [whole, whole.replace(/s$/, ""), whole.replace(/es$/, ""), whole.replace(/ies$/, "y")];

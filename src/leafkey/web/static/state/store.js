@@ -1,7 +1,8 @@
-// All that the page knows. Views are drawn from it, and requests are made for whatever it lacks.
+// The page's state. Views are drawn from it, and requests are made for whatever it lacks.
 import * as disk from "../vendor/idb-keyval/idb-keyval.js";
+import { recordStore } from "./records.js";
 
-/** What a reload may lose: messages, failures, tools in hand and large pictures. */
+/** State that a reload discards: messages, failures, the selected tool and large pictures. */
 export const passing = { notices: {}, failures: new Map() };
 
 const CANNOT_KEEP = "This browser cannot keep your work, so a reload will lose it. Download what you need.";
@@ -9,7 +10,7 @@ const cannotKeep = () => say("all", CANNOT_KEEP);
 const listeners = [];
 const otherTabs = new BroadcastChannel("leafkey");
 let isDue = false;
-const kept = new Map(await disk.entries().catch(() => ((passing.notices.all = { text: CANNOT_KEEP }), [])));
+const stored = await disk.entries().catch(() => ((passing.notices.all = { text: CANNOT_KEEP }), []));
 
 export const onChange = (listener) => listeners.push(listener);
 
@@ -34,38 +35,19 @@ const slotOf = (view) => (["tree", "place", "observation", "check"].includes(vie
 export const say = (view, text, action) => pass({ notices: { ...passing.notices, [slotOf(view)]: text && { text, action } } });
 export const said = (view) => passing.notices[slotOf(view)];
 
-export const get = (kind, id = "") => kept.get(`${kind}/${id}`);
-
-export const all = (kind) =>
-  [...kept].filter(([key]) => key.startsWith(`${kind}/`)).map(([, value]) => value).sort((a, b) => a.added - b.added);
-
-function hold(key, value) {
-  value === undefined ? kept.delete(key) : kept.set(key, value);
-  changed();
-}
-
-function write(key, value) {
-  hold(key, value);
+/** What is kept in IndexedDB, and shared with other tabs. */
+export const browserStore = recordStore(stored, (key, value) => {
   (value === undefined ? disk.del(key) : disk.set(key, value)).then(() => otherTabs.postMessage(key), cannotKeep);
-}
-
-export const put = (kind, id, value) => write(`${kind}/${id}`, value);
-
-/** What has been removed stays removed. */
-export const change = (kind, id, values) => get(kind, id) && put(kind, id, { ...get(kind, id), ...values });
-
-/** Removes everything that is filed under an id. */
-export const remove = (id) => [...kept.keys()].filter((key) => key.split("/")[1] === id).forEach((key) => write(key));
+  changed();
+});
+export const { get, all, put, change, remove, setting, set } = browserStore;
 
 export function removeAll() {
-  [...kept.keys()].forEach((key) => write(key));
+  browserStore.removeAll();
   return disk.clear().catch(cannotKeep);
 }
 
-export const setting = (name) => get("setting", name);
-export const set = (name, value) => put("setting", name, value);
-
-otherTabs.onmessage = async ({ data: key }) => hold(key, await disk.get(key));
+otherTabs.onmessage = async ({ data: key }) => (browserStore.hold(key, await disk.get(key)), changed());
 
 /** `crypto.randomUUID` is missing on a shared page, which is plain HTTP. */
 export const newId = () =>

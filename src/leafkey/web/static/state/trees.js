@@ -19,7 +19,7 @@ function newPhotos(files) {
   });
 }
 
-function plant(photos, facts = {}) {
+function createTree(photos, facts = {}) {
   const tree = { id: newId(), added: now(), photos, usualPlace: setting("place"), ...facts };
   put("tree", tree.id, tree);
   go(link("tree", tree.id));
@@ -29,7 +29,7 @@ function plant(photos, facts = {}) {
 export function addPhotos(tree, files) {
   const room = MOST_PHOTOS - (tree?.photos.length ?? 0);
   const photos = newPhotos(files.slice(0, room));
-  if (!tree) plant(photos);
+  if (!tree) createTree(photos);
   else if (photos.length) {
     change("tree", tree.id, { photos: [...tree.photos, ...photos], shown: photos.at(-1).id });
     say("tree", "Added to this tree.", { label: "It is another tree", act: () => moveToNewTree(tree.id, photos) });
@@ -42,13 +42,13 @@ function moveToNewTree(id, photos) {
   const own = get("tree", id)?.photos ?? [];
   if (own.every(isMoved) || !own.some(isMoved)) return;
   change("tree", id, { photos: own.filter((photo) => !isMoved(photo)) });
-  plant(own.filter(isMoved));
+  createTree(own.filter(isMoved));
 }
 
 export function openExample(name) {
   const earlier = all("tree").find((tree) => tree.example === name);
   if (earlier) return go(link("tree", earlier.id));
-  plant([{ id: newId(), name: `A drawn ${name} leaf`, point: null }], { example: name, usualPlace: undefined });
+  createTree([{ id: newId(), name: `A drawn ${name} leaf`, point: null }], { example: name, usualPlace: undefined });
 }
 
 export function removeTree(tree) {

@@ -1,38 +1,52 @@
-// Every file of the batch at a glance, and the ways in and out.
-import { canUndo, loadTable, saveTable, setScale, table, undo } from "../state/corrections.js";
+// The batch: a card for each page of each file, and the buttons that add files and download tables.
+import { canUndo, setScale, undo } from "../state/corrections.js";
+import { refresh, save } from "../state/folder.js";
 import { failureOf } from "../state/jobs.js";
-import { download } from "../state/requests.js";
+import { CARDS_SHOWN, isPaused, jobOf, settled, shownCards, waitingJobs } from "../state/measuring.js";
+import { download, folder } from "../state/requests.js";
 import * as batch from "../state/scans.js";
-import { link, set, setting } from "../state/store.js";
+import { link, pass, passing } from "../state/store.js";
+import { addScans, loadTable, looseRows, removeScan, saveTable } from "../state/uploads.js";
 import { overPhoto, ring } from "./drawing.js";
-import { cautionList, chooser, confirmed, counted, html, IMAGES, notice, number, progressOf, reporting, spoken, when } from "./parts.js";
+import { metadataColumns, metadataEditor, metadataProblem, savingState, unmatchedRows } from "./folder.js";
+import { cautionList, chooser, confirmed, counted, html, IMAGES, notice, number, progressOf, reporting, spoken, waiting, when } from "./parts.js";
 import { scaleForm, scaleLine } from "./scale.js";
 
+const { set, setting } = batch.store;
 const [ROWS_SHOWN, OUTLINES_SHOWN] = [5, 600];
 
-export const stopLink = ({ sheet, leaf }) => link("check", sheet.scan.id, sheet.page, ...(leaf?.anchor ?? []));
+export const stopLink = ({ page, leaf }) => link("check", page.scan.id, page.number, ...(leaf?.anchor ?? []));
 
 const downloadTraits = reporting("measure", async () => {
-  const records = batch.records();
-  const [unscaled, failed] = ["isUnscaled", "error"].map((key) => records.filter((one) => one[key]).length);
-  const waiting = batch.batchJobs().filter((job) => !failureOf(job)).length;
+  if (folder) {
+    await save();
+    if (passing.saveFailure) return;
+    await refresh();
+    if (!passing.tables.corrections.is_usable) throw new Error(passing.tables.corrections.problem);
+  }
+  await settled();
+  const unscaled = batch.unscaledPages().reduce((sum, page) => sum + page.summary.leaves.length, 0);
   const warnings = [
     unscaled && `${counted(unscaled, "row has", "rows have")} no scale, and so no sizes in cm.`,
-    waiting && `Not everything has been measured yet. ${counted(failed, "row holds", "rows hold")} a message and no numbers.`,
+    waitingJobs().length && `${counted(waitingJobs().length, "file has", "files have")} not been measured yet, and will have a message and no numbers.`,
   ].filter(Boolean);
-  if (!warnings.length || (await confirmed(warnings, "Download anyway"))) await download("/page/traits", records, "traits.csv");
+  if (warnings.length && !(await confirmed(warnings, "Download anyway"))) return;
+  const files = batch.scans().map((scan) => ({
+    label: scan.label, ref: scan.id, is_measured: batch.isMeasured(scan), records: batch.overviewOf(scan)?.records, error: failureOf(jobOf(scan))?.message,
+  }));
+  await download("/page/traits", files, "traits.csv");
 });
 
-function leafTable(sheet) {
-  const { leaves } = sheet.result;
+function leafTable(page) {
+  const { leaves } = page.summary;
   const unit = leaves[0].record.px_per_cm ? "cm" : "px";
   return html`
     <div class="scroll">
       <table>
         <tr><th>Leaf</th><th>Area ${unit}²</th><th>Length ${unit}</th><th>Teeth</th><th>Margin</th></tr>
-        ${leaves.slice(0, ROWS_SHOWN).map((leaf, i) => html`
+        ${leaves.slice(0, ROWS_SHOWN).map((leaf) => html`
           <tr>
-            <td><a href=${stopLink({ sheet, leaf })}>Leaf ${i + 1}</a></td>
+            <td><a href=${stopLink({ page, leaf })}>Leaf ${leaf.record.leaf}</a></td>
             <td>${number(leaf.record[`leaf_area_${unit}2`])}</td>
             <td>${number(leaf.record[`blade_length_${unit}`])}</td>
             <td>${number(leaf.record.tooth_count)}</td>
@@ -44,80 +58,115 @@ function leafTable(sheet) {
     ${cautionList([...new Set(leaves.flatMap((leaf) => leaf.record.flags))])}`;
 }
 
-const unfinished = (job) => (setting("stopped") && !failureOf(job) ? html`<p class="caution">Not measured yet.</p>` : progressOf(job, "Waiting to be measured…"));
+const unfinished = (job) => (isPaused() && !failureOf(job) ? html`<p class="caution">Not measured yet.</p>` : progressOf(job, "Waiting to be measured…"));
 
-function card(scan, sheet) {
-  const result = sheet?.result;
-  const address = result?.size && stopLink({ sheet, leaf: result.leaves[0] });
-  const remove = async () => (!scan.rows.length || (await confirmed(`Remove ${scan.label} and its corrections?`, "Remove"))) && batch.removeScan(scan);
+function card(page) {
+  const { scan, summary } = page;
+  const address = page.number && stopLink({ page, leaf: summary.leaves[0] });
+  const remove = async () => (!scan.rows.length || (await confirmed(`Remove ${scan.label} and its corrections?`, "Remove"))) && removeScan(scan);
   return html`
-    <li class="card sheet">
-      ${when(address, () => html`
-        <a class="preview" href=${address} aria-label="Check ${sheet.title}">
-          ${overPhoto(result.size, batch.thumbnailOf(sheet), result.leaves.slice(0, OUTLINES_SHOWN).map((leaf) => ring("outline", leaf.record.outline)))}
+    <li class="card scan">
+      ${when(address && summary.size, () => html`
+        <a class="preview" href=${address} aria-label="Check ${page.title}">
+          ${overPhoto(summary.size, batch.thumbnailOf(page), summary.leaves.slice(0, OUTLINES_SHOWN).map((leaf) => ring("outline", leaf.outline)))}
         </a>`)}
       <div>
-        <h3>${sheet?.title ?? scan.label}</h3>
+        <h3>${page.title}</h3>
         ${when(scan.label !== scan.name, () => html`<p class="quiet">Another file is called ${scan.name}. Give this one the name above if you use the table with the leafkey command.</p>`)}
-        ${when(!sheet?.isFresh, () => unfinished(sheet ? batch.readJob(sheet) : batch.uploadJob(scan)))}
-        ${when(result?.message, () => html`<div class="failure"><p>${result.message}</p></div>`)}
-        ${when(result?.leaves.length, () => [scaleLine(sheet), leafTable(sheet)])}
-        ${when(result?.left_out.length, (count) => html`<p class="quiet">${counted(count, "object")} left out.</p>`)}
+        ${when(jobOf(scan), unfinished)}
+        ${when(summary?.message, () => html`<div class="failure"><p>${summary.message}</p></div>`)}
+        ${when(summary?.leaves.length, () => [scaleLine(page, summary), leafTable(page)])}
+        ${when(summary?.left_out_count, (count) => html`<p class="quiet">${counted(count, "object")} left out.</p>`)}
+        ${when(scan.metadata, () => metadataEditor(page))}
         <div class="row">
           ${when(address, () => html`<a class="button" href=${address}>Check</a>`)}
-          <button @click=${remove}>Remove${sheet && sheet.title !== scan.label ? " the file" : ""}</button>
+          ${when(!folder, () => html`<button @click=${remove}>Remove${page.title !== scan.label ? " the file" : ""}</button>`)}
         </div>
       </div>
     </li>`;
 }
 
-function progress(cards) {
-  const left = batch.batchJobs().filter((job) => !failureOf(job)).length;
-  const isStopped = setting("stopped");
-  return when(left, () => html`
+function cards() {
+  const { shown, first, count } = shownCards();
+  const turn = (step) => () => {
+    pass({ cardGroup: first / CARDS_SHOWN + step });
+    document.querySelector("#find").scrollIntoView();
+  };
+  return html`
+    ${when(batch.pages().length > CARDS_SHOWN || passing.cardFilter, () => html`
+      <label id="find" class="field">Find a file
+        <input type="search" .value=${passing.cardFilter ?? ""} @input=${({ target }) => pass({ cardFilter: target.value, cardGroup: 0 })}>
+      </label>
+      ${when(!count, () => html`<p class="quiet">No file has that in its name.</p>`)}`)}
+    <ul id="scans-list">${shown.map(card)}</ul>
+    ${when(count > CARDS_SHOWN, () => html`
+      <div class="row pager">
+        <button data-repeats ?disabled=${!first} @click=${turn(-1)}>Earlier</button>
+        <span>${first + 1}–${first + shown.length} of ${count}</span>
+        <button data-repeats ?disabled=${first + shown.length === count} @click=${turn(1)}>Later</button>
+      </div>`)}`;
+}
+
+function progress() {
+  const [left, count, isStopped] = [waitingJobs().length, batch.scans().length, setting("stopped")];
+  return when(left && (isStopped || !isPaused()), () => html`
     <div id="progress" class="row" role="status">
-      <progress max=${cards} value=${cards - left}></progress>
-      <span>${isStopped ? "Stopped" : "Measuring"}: ${cards - left} of ${cards} done</span>
+      <progress max=${count} value=${count - left}></progress>
+      <span>${isStopped ? "Stopped" : "Measuring"}: ${count - left} of ${count} done</span>
       <button @click=${() => set("stopped", !isStopped)}>${isStopped ? "Go on" : "Stop"}</button>
     </div>`);
 }
 
-export function batchView() {
-  const [scans, stops, unscaled] = [batch.scans(), batch.round(), batch.sheets().filter(batch.lacksScale)];
-  const cards = scans.flatMap((scan) => (batch.uploadJob(scan) ? [card(scan)] : batch.sheetsOf(scan).map((sheet) => card(scan, sheet))));
-  const [leaves, doubtful] = ["leaf", "isDoubtful"].map((key) => stops.filter((stop) => stop[key]).length);
-  const isPicture = (file) => /^image\/|\/pdf$/.test(file.type) || /\.(hei[cf]|tiff?|avif)$/i.test(file.name);
-  const addFolder = (files) => batch.addScans(files.filter((file) => isPicture(file) && !/(^|\/)\./.test(file.webkitRelativePath))
-    .sort((a, b) => (a.webkitRelativePath < b.webkitRelativePath ? -1 : 1)));
+const undoButton = () => html`<button data-repeats ?disabled=${!canUndo()} @click=${undo}>Undo</button>`;
+
+function uploadButtons(scans) {
   const clear = async () => {
     if (!(await confirmed("Remove every file and its corrections from this browser?", "Remove all"))) return;
-    scans.forEach(batch.removeScan);
+    scans.forEach(removeScan);
     ["undo", "otherRows"].forEach((name) => set(name, undefined));
   };
+  const saveOwnRows = async () => {
+    const warning = `The table will lack the ${counted(looseRows().length, "row")} for images that are not here.`;
+    if (!looseRows().length || (await confirmed(warning, "Save anyway"))) await saveTable();
+  };
+  const load = ([file]) => loadTable(file, (question) => confirmed(question, "Replace mine"));
   return html`
-    <h1>Measure</h1>
-    ${when(!scans.length, () => html`<p class="lead">Add scans or photos of leaves on a plain background. Check what was found, put it right, and download a row for each leaf.</p>`)}
+    <div class="row small">
+      <button ?disabled=${!scans.some((scan) => scan.rows.length)} @click=${reporting("measure", saveOwnRows)}>Save corrections</button>
+      ${chooser({ id: "corrections", label: "Load corrections", accept: ".csv,.tsv,.txt,.xlsx", multiple: false }, reporting("measure", load))}
+      ${undoButton()}
+      <button @click=${clear}>Remove all</button>
+    </div>`;
+}
+
+export function batchView() {
+  const [scans, stops, unscaled] = [batch.scans(), batch.round(), batch.unscaledPages()];
+  const [leaves, doubtful] = ["leaf", "isDoubtful"].map((key) => stops.filter((stop) => stop[key]).length);
+  return html`
+    <h1>Measure${folder ? ` ${folder}` : ""}</h1>
+    ${savingState()}${metadataProblem()}
+    ${when(folder && !passing.tables && !passing.listingFailure, () => waiting("Reading the folder…"))}
+    ${when(!folder && !scans.length, () => html`<p class="lead">Add scans or photos of leaves on a plain background. Check what was found, put it right, and download a row for each leaf.</p>`)}
     <div class="row">
-      ${chooser({ id: "scans", label: "Add images", accept: `${IMAGES},.pdf`, primary: !scans.length }, batch.addScans)}
-      ${chooser({ id: "folder", label: "Add a folder", accept: "", folder: true }, addFolder)}
+      ${when(!folder, () => [
+        chooser({ id: "scans", label: "Add images", accept: `${IMAGES},.pdf`, primary: !scans.length }, reporting("measure", addScans)),
+        chooser({ id: "folder", label: "Add a folder", accept: "", folder: true }, reporting("measure", (files) => addScans(files, true))),
+      ])}
       ${when(stops.length, () => html`<a class="button primary" href=${stopLink(stops[0])}>Check the leaves</a>`)}
       ${when(scans.length, () => html`<button id="download-table" @click=${downloadTraits}>Download CSV</button>`)}
+      ${when(folder && scans.length, undoButton)}
     </div>
-    ${when(scans.length, () => html`
-      <div class="row small">
-        <button ?disabled=${!table().length} @click=${reporting("measure", saveTable)}>Save corrections</button>
-        ${chooser({ id: "corrections", label: "Load corrections", accept: ".csv,.tsv,.txt,.xlsx", multiple: false }, reporting("measure", ([file]) => loadTable(file)))}
-        <button data-repeats ?disabled=${!canUndo()} @click=${undo}>Undo</button>
-        <button @click=${clear}>Remove all</button>
-      </div>
-      <p id="tally">${counted(leaves, "leaf", "leaves")} in ${counted(scans.length, "file")}. Worth a look: ${doubtful}.</p>`)}
-    ${progress(cards.length)}
+    ${when(!folder && scans.length, () => uploadButtons(scans))}
+    ${when(scans.length, () => html`<p id="tally">${counted(leaves, "leaf", "leaves")} in ${counted(scans.length, "file")}. Worth a look: ${doubtful}.</p>`)}
+    ${progress()}
     ${notice("measure")}
+    ${unmatchedRows()}
     ${when(unscaled.length, () => html`
       <section id="unscaled" class="card">
         <h2>${counted(unscaled.length, "image has", "images have")} no scale</h2>
         ${scaleForm([[`Apply to ${unscaled.length === 1 ? "it" : `these ${unscaled.length}`}`, (scale) => setScale(unscaled, scale)]])}
         <p class="quiet">Images that have a scale keep it. To tap two marks, or to change one image’s scale, check that image.</p>
       </section>`)}
-    <ul id="sheets">${cards}</ul>`;
+    ${cards()}
+    ${metadataColumns()}`;
 }

@@ -1,34 +1,37 @@
 // The workbench: one leaf at a time, to look at closely and put right.
 import { boxOf, contains, distance } from "../geometry.js";
-import { canUndo, exclude, reset, rowAt, scaleSetOn, setScale, undo } from "../state/corrections.js";
+import { canUndo, exclude, reset, resetPage, rowOf, scaleSetOn, setScale, undo } from "../state/corrections.js";
 import { failureOf } from "../state/jobs.js";
+import { detailJob, pictureJob } from "../state/measuring.js";
 import { termsOf } from "../state/reference.js";
+import { folder } from "../state/requests.js";
 import * as batch from "../state/scans.js";
 import { go, passing, route } from "../state/store.js";
 import { stopLink } from "./batch.js";
 import { dots, leafLayers, legend, line, overPhoto, ring } from "./drawing.js";
-import { capital, cautionList, html, live, notice, number, progressOf, spoken, when, withTerms } from "./parts.js";
+import { savingState } from "./folder.js";
+import { capital, cautionList, html, live, notice, number, progressOf, spoken, waiting, when, withTerms } from "./parts.js";
 import { scaleForm, scaleKind, scaleLine } from "./scale.js";
 import * as tools from "./tools.js";
 import "./zoom-view.js";
 
-/** The sheet that is open, and the leaf or left-out object that the address points at. */
+/** The page that is open, and the leaf or left-out object that the address points at. */
 function benchNow() {
-  const sheet = batch.openSheet();
-  if (!sheet?.result?.size) return undefined;
+  const page = batch.openPage();
+  if (!page?.result?.size) return undefined;
   const point = route().slice(3).map(Number);
-  const at = (things, outlineOf) => point.length === 2 &&
-    (things.find(({ anchor }) => String(anchor) === String(point)) ?? things.find((one) => contains(outlineOf(one), point))) || undefined;
-  const leaf = at(sheet.result.leaves, (one) => one.record.outline);
-  return { sheet, leaf, object: leaf ? undefined : at(sheet.result.left_out, (one) => one.outline) };
+  const at = (items = []) => point.length === 2 &&
+    (items.find(({ anchor }) => String(anchor) === String(point)) ?? items.find(({ outline }) => contains(outline, point))) || undefined;
+  const leaf = at(page.result.leaves);
+  return { page, leaf, object: leaf ? undefined : at(page.result.left_out) };
 }
 
 // A leaf that has just been left out is no longer in the round, so the place that it had is remembered.
 let lastPlace = 0;
 
-function placeInRound({ sheet, leaf }) {
+function placeInRound({ page, leaf }) {
   const stops = batch.round();
-  const place = stops.findIndex((stop) => stop.sheet.id === sheet.id && stop.leaf === leaf);
+  const place = stops.findIndex((stop) => stop.page.id === page.id && stop.leaf?.record.leaf === leaf?.record.leaf);
   if (place >= 0) lastPlace = place;
   return { stops, place, previous: stops[lastPlace - 1], next: stops[lastPlace + (place >= 0)] };
 }
@@ -38,7 +41,7 @@ function step(way) {
   if (stop) go(stopLink(stop));
 }
 
-const leaveOutOrBringIn = (bench) => (bench.leaf ? exclude(bench.sheet, bench.leaf.anchor) : bench.object && tools.bringBack(bench));
+const leaveOutOrBringIn = (bench) => (bench.leaf ? exclude(bench.page, bench.leaf) : bench.object && tools.bringBack(bench));
 
 addEventListener("keydown", (event) => {
   const bench = benchNow();
@@ -55,13 +58,13 @@ addEventListener("keydown", (event) => {
   acts[key]();
 });
 
-function scene(bench) {
-  const { sheet, leaf, object } = bench;
-  const { size, leaves, left_out: leftOut, scale_marks: scaleMarks } = sheet.result;
+function viewContent(bench) {
+  const { page, leaf, object } = bench;
+  const { size, leaves, left_out: leftOut = [], scale_marks: scaleMarks } = page.result;
   const name = tools.toolName(bench);
   const tool = tools.TOOLS[name];
   const isWhole = name === "scale" || name === "leaf" || !(leaf ?? object);
-  const picture = passing.picture?.id === sheet.id ? passing.picture.blob : batch.thumbnailOf(sheet);
+  const picture = passing.picture?.id === page.id ? passing.picture.blob : batch.thumbnailOf(page);
 
   function onTap(point, reach) {
     const taps = tools.taps();
@@ -73,15 +76,15 @@ function scene(bench) {
     size,
     drawing: overPhoto(size, picture, [
       leftOut.map((one) => ring(one === object ? "left-out chosen" : "left-out", one.outline)),
-      leaves.map((one) => ring(one === leaf ? "unseen" : "other", one.record.outline)),
-      when(leaf, () => leafLayers(leaf.record)),
+      leaves.map((one) => ring(one !== leaf ? "other" : page.detail ? "unseen" : "outline", one.outline)),
+      when(page.detail && leaf, () => leafLayers(leaf.record)),
       dots("ticks", scaleMarks),
       line("marks", tools.taps()),
       dots("marks", tools.taps()),
     ]),
-    focusKey: `${sheet.id} ${isWhole || route().slice(3)}`,
-    focus: isWhole ? [[0, 0], size] : boxOf(leaf ? [...(leaf.record.restored_outline ?? []), ...leaf.record.outline, ...(leaf.record.petiole_outline ?? [])] : object.outline),
-    handles: leaf && name === "choose" ? Object.fromEntries(["base", "apex"].map((end) => [end, sheet.isFresh ? leaf.record[end] : tools.latest(bench, end)])) : {},
+    focusKey: `${page.id} ${isWhole || [Boolean(page.detail), route().slice(3)]}`,
+    focus: isWhole ? [[0, 0], size] : boxOf(leaf ? [...(leaf.record.restored_outline ?? []), ...leaf.outline, ...(leaf.record.petiole_outline ?? [])] : object.outline),
+    handles: page.detail && leaf && name === "choose" ? Object.fromEntries(["base", "apex"].map((end) => [end, page.isFresh ? leaf.record[end] : tools.latest(bench, end)])) : {},
     onTap,
     onMove: (end, point) => tools.set(benchNow(), { [end]: point }),
     onStroke: tool.stroke && ((points) => tools.finish(benchNow(), points)),
@@ -100,7 +103,8 @@ function termPicker(bench, name, group) {
 }
 
 function leafPanel(bench) {
-  const { sheet, leaf: { record, anchor } } = bench;
+  const { page, leaf } = bench;
+  const { record } = leaf;
   const unit = record.px_per_cm ? "cm" : "px";
   const numbers = {
     Area: [record[`leaf_area_${unit}2`], `${unit}²`],
@@ -112,38 +116,47 @@ function leafPanel(bench) {
   };
   return html`
     ${cautionList(record.flags)}
-    <dl id="numbers" aria-live="polite" aria-busy=${!sheet.isFresh}>
-      ${Object.entries(numbers).map(([name, [value, suffix]]) => html`<div><dt>${name}</dt><dd data-name=${name}>${number(value)} <small>${value === null ? "" : suffix}</small></dd></div>`)}
+    <dl id="numbers" aria-live="polite" aria-busy=${!page.isFresh}>
+      ${Object.entries(numbers).map(([name, [value, suffix]]) => html`<div><dt>${name}</dt><dd data-name=${name}>${number(value)} <small>${(value ?? null) === null ? "" : suffix}</small></dd></div>`)}
     </dl>
     ${when(record.description, () => html`<p>${withTerms(record.description)}</p>`)}
     <div class="row">${termPicker(bench, "leaf_type", "Leaf type")}${termPicker(bench, "margin", "Margin")}</div>
-    ${when(record.corrected.length, () => html`<p class="quiet">Set by you: ${record.corrected.map(spoken).join(", ").replace(/px per cm|dpi/, "scale")}.</p>`)}
+    ${when(record.corrected?.length, () => html`<p class="quiet">Set by you: ${record.corrected.map(spoken).join(", ").replace(/px per cm|dpi/, "scale")}.</p>`)}
     <div class="row small">
       <button aria-keyshortcuts="x" @click=${() => leaveOutOrBringIn(bench)}>Leave it out</button>
-      ${when(rowAt(sheet, anchor), () => html`<button @click=${() => reset(sheet, anchor)}>Drop my changes</button>`)}
+      ${when(rowOf(page, leaf), () => html`<button @click=${() => reset(page, leaf)}>Drop my changes</button>`)}
     </div>`;
 }
 
-function scalePanel({ sheet }) {
+function scalePanel({ page }) {
   const taps = tools.taps();
-  const others = batch.sheets().filter((one) => one.id !== sheet.id && batch.lacksScale(one));
-  const applyTo = (sheets) => (scale) => setScale(sheets, scale);
-  const targets = [["Apply to this image", applyTo([sheet])]];
-  if (others.length) targets.push([`Also to the ${others.length} without a scale`, applyTo([sheet, ...others])]);
+  const others = batch.unscaledPages().filter((one) => one.id !== page.id);
+  const applyTo = (pages) => (scale) => setScale(pages, scale);
+  const targets = [["Apply to this image", applyTo([page])]];
+  if (others.length) targets.push([`Also to the ${others.length} without a scale`, applyTo([page, ...others])]);
   return html`
     ${scaleForm(targets, taps.length === 2 ? distance(...taps) : 0)}
-    ${when(scaleSetOn(sheet), () => html`<div class="row small"><button @click=${() => setScale([sheet])}>Drop the scale that I set</button></div>`)}`;
+    ${when(scaleSetOn(page), () => html`<div class="row small"><button @click=${() => setScale([page])}>Drop the scale that I set</button></div>`)}`;
+}
+
+function withoutImage(page) {
+  if (page && !page.detail) return progressOf(detailJob(page), "Reading the image…");
+  if (folder && !passing.tables && !passing.listingFailure) return waiting("Reading the folder…");
+  return html`
+    <h1>${page?.title ?? "This image is not in the batch"}</h1>
+    ${when(page?.detail.message, (message) => html`<div class="failure"><p>${message}</p></div>`)}
+    <p><a href="#measure">Back to the batch</a></p>`;
 }
 
 export function checkView() {
   const bench = benchNow();
-  if (!bench) return html`<h1>This image is not in the batch</h1><p><a href="#measure">Back to the batch</a></p>`;
-  const { sheet, leaf, object } = bench;
+  if (!bench) return withoutImage(batch.openPage());
+  const { page, leaf, object } = bench;
   const { stops, place, previous, next } = placeInRound(bench);
   const name = tools.toolName(bench);
   const tool = tools.TOOLS[name];
-  const failed = [batch.readJob(sheet), batch.pictureJob(sheet)].find(failureOf);
-  const title = leaf ? `Leaf ${sheet.result.leaves.indexOf(leaf) + 1}` : object ? "Left out" : "No leaf in hand";
+  const failed = [detailJob(page), pictureJob(page)].find(failureOf);
+  const title = leaf ? `Leaf ${leaf.record.leaf}` : object ? "Left out" : "No leaf selected";
   return html`
     <div id="bench">
       <div class="stepper">
@@ -153,7 +166,7 @@ export function checkView() {
         <button data-repeats aria-keyshortcuts="n" aria-label="Next" class="primary" ?disabled=${!next} @click=${() => step("next")}>→</button>
       </div>
       <div class="stage">
-        <zoom-view role="application" aria-label="The image. Arrow keys pan, plus and minus zoom, and Enter taps at the cross." .scene=${scene(bench)}></zoom-view>
+        <zoom-view role="application" aria-label="The image. Arrow keys pan, plus and minus zoom, and Enter taps at the cross." .content=${viewContent(bench)}></zoom-view>
       </div>
       <div class="panel">
         <div id="tools" class="row small" role="toolbar" aria-label="Tools">
@@ -167,14 +180,16 @@ export function checkView() {
             <button class="primary" aria-keyshortcuts="f" ?disabled=${tools.taps().length < tool.fewest} @click=${() => tools.finish(bench)}>Finish</button>
             <button @click=${() => tools.keepTaps([])}>Start again</button>
           </div>`)}
+        ${savingState()}
         ${notice("check")}
         ${when(failed, () => progressOf(failed))}
         ${when(name === "scale", () => scalePanel(bench))}
-        <h1>${title} <span class="quiet">${sheet.title}</span></h1>
-        ${when(sheet.result.message, () => html`<div class="failure"><p>${sheet.result.message}</p></div>`)}
+        <h1>${title} <span class="quiet">${page.title}</span></h1>
+        ${when(page.result.message, () => html`<div class="failure"><p>${page.result.message}</p></div>`)}
+        ${when(page.result.refusal && batch.rowsOn(page).length, () => html`<button @click=${() => resetPage(page)}>Drop this image’s corrections</button>`)}
         ${when(object, () => html`<p>This object has no row in the table.</p><button class="primary" aria-keyshortcuts="x" @click=${() => leaveOutOrBringIn(bench)}>Bring it in as a leaf</button>`)}
         ${when(leaf, () => leafPanel(bench))}
-        ${scaleLine(sheet)}
+        ${scaleLine(page, page.result)}
         ${legend(["outline", "petiole", "lobes", "teeth", "restored", "left-out"])}
         <details class="keys quiet">
           <summary>Keys</summary>

@@ -12,10 +12,9 @@ const KINDS = {
 
 export const scaleKind = () => passing.scaleKind ?? "dpi";
 
-export function scaleLine(sheet) {
-  const { leaves: [leaf], scale_note: note } = sheet.result;
+export function scaleLine(page, { leaves: [leaf], scale_note: note }) {
   if (!leaf?.record.px_per_cm) return when(leaf, () => html`<p class="caution">No scale, so sizes are in pixels. ${note}</p>`);
-  const source = KINDS[Object.keys(scaleSetOn(sheet) ?? {})[0]]?.source ?? "the scanner’s own tag";
+  const source = KINDS[Object.keys(scaleSetOn(page) ?? {})[0]]?.source ?? "the scanner’s own tag";
   return html`<p class="quiet">${number(leaf.record.px_per_cm)} pixels per cm, from ${source}.</p>`;
 }
 

@@ -1,25 +1,28 @@
-// What a tap or a stroke on the workbench does. Each is given the bench: the sheet, and the leaf in hand.
+// What a tap or a stroke on the workbench does. Each is given the bench: the page, and the selected leaf.
 import { areaOf, closest, contains, distance, redrawn, within } from "../geometry.js";
-import { bringIn, correct, rowAt } from "../state/corrections.js";
+import { bringIn, correct, rowOf } from "../state/corrections.js";
 import { go, link, pass, passing, say } from "../state/store.js";
 
-export const select = (sheet, anchor) => go(link("check", sheet.scan.id, sheet.page, ...anchor));
+export const select = (page, anchor) => go(link("check", page.scan.id, page.number, ...anchor));
 
 /** What a person has set counts at once, though the server may not have answered yet. */
-export const latest = ({ sheet, leaf }, name) => rowAt(sheet, leaf.anchor)?.changes[name] ?? leaf.record[name];
+export const latest = ({ page, leaf }, name) => rowOf(page, leaf)?.changes[name] ?? leaf.record[name];
 
-export const set = ({ sheet, leaf }, changes) => correct(sheet, leaf.anchor, changes);
+export const set = ({ page, leaf }, changes) => correct(page, leaf, changes);
 
-function choose({ sheet }, point) {
-  const { leaves, left_out: leftOut } = sheet.result;
-  const leaf = leaves.find(({ record }) => contains(record.outline, point));
+function choose({ page }, point) {
+  const { leaves, left_out: leftOut = [] } = page.result;
+  const leaf = leaves.find(({ outline }) => contains(outline, point));
   const [object] = leftOut.filter(({ outline }) => contains(outline, point)).sort((a, b) => areaOf(a.outline) - areaOf(b.outline));
-  if (leaf ?? object) select(sheet, (leaf ?? object).anchor);
+  if (leaf ?? object) select(page, (leaf ?? object).anchor);
 }
 
-export const bringBack = ({ sheet, object }) => select(sheet, bringIn(sheet, object));
+export const bringBack = ({ page, object }) => select(page, bringIn(page, object));
+
+const STILL_LOADING = "This leaf is still loading. Try again in a moment.";
 
 function toggleTooth(bench, point, reach) {
+  if (!bench.page.detail) return say("check", STILL_LOADING);
   const tips = latest(bench, "tooth_tips") ?? [];
   const [nearest] = tips.filter((tip) => distance(tip, point) < reach).sort((a, b) => distance(a, point) - distance(b, point));
   const edge = closest(bench.leaf.record.outline, point);
@@ -30,10 +33,10 @@ function toggleTooth(bench, point, reach) {
 
 const redraw = (name) => (bench, stroke) => set(bench, { [name]: redrawn(latest(bench, name) ?? bench.leaf.record.outline, stroke) });
 
-function drawLeaf({ sheet }, outline) {
+function drawLeaf({ page }, outline) {
   const anchor = within(outline);
-  correct(sheet, anchor, { outline });
-  select(sheet, anchor);
+  correct(page, { anchor }, { outline });
+  select(page, anchor);
 }
 
 const HOW_TO_DRAW = "Draw the line, or tap along it and press Finish.";
@@ -59,6 +62,7 @@ export const keepTaps = (points) => pass({ taps: { at: location.hash, points } }
 export function finish(bench, more = []) {
   const [tool, points] = [TOOLS[toolName(bench)], [...taps(), ...more]];
   if (!tool.stroke || points.length < tool.fewest) return;
+  if (tool.needsLeaf && !bench.page.detail) return keepTaps(points), say("check", STILL_LOADING);
   tool.stroke(bench, points);
   tool.needsLeaf ? keepTaps([]) : pickUp("choose");
 }

@@ -7,16 +7,16 @@ const placed = ([x, y]) => L.latLng(-y, x);
 const pointAt = ({ lng, lat }) => rounded([lng, -lat]);
 
 /**
- * Its `scene` has the photo's `size`, the `drawing`, `handles` by name, and the box to `focus` on whenever `focusKey`
+ * Its `content` has the photo's `size`, the `drawing`, `handles` by name, and the box to `focus` on whenever `focusKey`
  * changes. It calls `onTap(point, reach)`, `onMove(name, point)` and, if that is given, `onStroke(points)`.
  */
 customElements.define("zoom-view", class extends HTMLElement {
-  #map; #overlay; #scene; #shownKey; #dragged;
+  #map; #overlay; #content; #shownKey; #dragged;
   #handles = new Map();
   #resizing = new ResizeObserver(() => this.#fit());
 
-  set scene(scene) {
-    this.#scene = scene;
+  set content(content) {
+    this.#content = content;
     if (this.#map) this.#show();
   }
 
@@ -27,9 +27,9 @@ customElements.define("zoom-view", class extends HTMLElement {
     }).setView([0, 0], 0);
     this.#overlay = L.svgOverlay(document.createElement("div"), [[0, 0], [1, 1]]).addTo(this.#map);
     this.#map.zoomControl.getContainer().dataset.repeats = "";
-    this.#map.on("click", ({ originalEvent }) => this.#scene.onStroke || this.#tap(this.#pointOf(originalEvent)));
+    this.#map.on("click", ({ originalEvent }) => this.#content.onStroke || this.#tap(this.#pointOf(originalEvent)));
     this.#map.on("keydown", ({ originalEvent: { key, target } }) => key === "Enter" && target === this && this.#tap(pointAt(this.#map.getCenter())));
-    this.onpointerdown = (event) => this.#scene.onStroke && !event.target.closest(".leaflet-control") && this.#draw(event);
+    this.onpointerdown = (event) => this.#content.onStroke && !event.target.closest(".leaflet-control") && this.#draw(event);
     this.#resizing.observe(this);
     this.#show();
   }
@@ -51,7 +51,7 @@ customElements.define("zoom-view", class extends HTMLElement {
   }
 
   #tap(point) {
-    if (point.every((value, axis) => value < this.#scene.size[axis])) this.#scene.onTap(point, this.#reach);
+    if (point.every((value, axis) => value < this.#content.size[axis])) this.#content.onTap(point, this.#reach);
   }
 
   #draw(down) {
@@ -70,16 +70,16 @@ customElements.define("zoom-view", class extends HTMLElement {
     };
     this.onpointerup = () => {
       this.onpointercancel();
-      points.some((point) => distance(point, points[0]) > this.#reach) ? this.#scene.onStroke(points) : this.#tap(points[0]);
+      points.some((point) => distance(point, points[0]) > this.#reach) ? this.#content.onStroke(points) : this.#tap(points[0]);
     };
   }
 
   #fit() {
-    this.#map?.invalidateSize().fitBounds(L.latLngBounds(this.#scene.focus.map(placed)), { animate: false, padding: [28, 28] });
+    this.#map?.invalidateSize().fitBounds(L.latLngBounds(this.#content.focus.map(placed)), { animate: false, padding: [28, 28] });
   }
 
   #show() {
-    const { size, drawing, handles, focusKey, onStroke } = this.#scene;
+    const { size, drawing, handles, focusKey, onStroke } = this.#content;
     render(drawing, this.#overlay.getElement());
     if (focusKey !== this.#shownKey) {
       this.#shownKey = focusKey;
@@ -100,7 +100,7 @@ customElements.define("zoom-view", class extends HTMLElement {
       .on("dragstart", () => (this.#dragged = name))
       .on("dragend", ({ target }) => {
         this.#dragged = null;
-        this.#scene.onMove(name, pointAt(target.getLatLng()));
+        this.#content.onMove(name, pointAt(target.getLatLng()));
       })
       .addTo(this.#map);
   }

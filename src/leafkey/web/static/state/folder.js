@@ -1,0 +1,92 @@
+// The batch of a folder. Each scan's `saved` rows are those last seen in corrections.csv; any others are saved at once.
+import { dropUndo } from "./corrections.js";
+import { serialiser, tryAgain } from "./jobs.js";
+import { folder, json, sending, version } from "./requests.js";
+import { forgetDetails, overviewOf, scans, store, textOf, withEarlierDoubts } from "./scans.js";
+import { onChange, pass, passing, say } from "./store.js";
+
+const { change, get, put } = store;
+
+// One request at a time, and none is aborted, so that a reply never describes an older table than the last one did.
+const inTurn = serialiser();
+
+const isUnsaved = (scan) => textOf(scan.rows) !== textOf(scan.saved);
+export const unsavedScans = store.derived(() => (folder ? scans().filter(isUnsaved) : []));
+
+function takeSavedRows(rowsById) {
+  rowsById.forEach((rows, id) => change("scan", id, { rows, saved: rows, accepted: undefined }));
+  if (rowsById.size) dropUndo(new Set(rowsById.keys()));
+}
+
+async function saveRows() {
+  const sent = unsavedScans();
+  if (!sent.length) return;
+  const changes = sent.map(({ id, saved, rows }) => ({ ref: id, before: saved, after: rows }));
+  const { conflicts, saved, message } = await json("/page/folder/corrections", sending(changes));
+  sent.forEach(({ id, rows }) => change("scan", id, { saved: rows, digest: saved[id] }));
+  takeSavedRows(new Map(Object.entries(conflicts)));
+  if (message) say("all", message);
+}
+
+let isSaving = false;
+
+export async function save() {
+  isSaving = true;
+  const saveFailure = await inTurn(saveRows)().catch((error) => error.message);
+  isSaving = false;
+  pass({ saveFailure });
+}
+
+function takeImage({ ref: id, label, revision, rows, digest, metadata, pages }, added, editedElsewhere) {
+  const earlier = get("scan", id);
+  if (earlier && earlier.revision !== revision) {
+    forgetDetails(earlier);
+    store.remove(id);
+    if (passing.picture?.id.startsWith(id)) pass({ picture: undefined });
+  }
+  const scan = { rows: rows ?? [], saved: rows ?? [], digest, ...earlier, id, added, name: label, label, revision, metadata };
+  put("scan", id, scan);
+  // If this scan has unsaved changes too, saving them reports the conflict.
+  if (!rows || isUnsaved(scan)) return;
+  const isEdited = scan.digest !== digest;
+  if (isEdited) {
+    editedElsewhere.set(id, rows);
+    change("scan", id, { digest });
+  }
+  if (pages) put("overview", id, { pages: overviewOf(scan) ? withEarlierDoubts(scan, pages) : pages, asked: textOf(isEdited ? rows : scan.rows), version });
+}
+
+/** Reads the folder again, for images and rows that were changed outside the page. */
+export const refresh = inTurn(async () => {
+  const { images, corrections, metadata } = await json("/page/folder").catch((error) => {
+    pass({ listingFailure: error.message });
+    throw error;
+  });
+  const [listed, editedElsewhere] = [new Set(images.map((image) => image.ref)), new Map()];
+  scans().filter((scan) => !listed.has(scan.id)).forEach((scan) => store.remove(scan.id));
+  images.forEach((image, place) => takeImage(image, place, editedElsewhere));
+  takeSavedRows(editedElsewhere);
+  tryAgain();
+  pass({ tables: { corrections, metadata }, listingFailure: undefined, saveFailure: undefined });
+});
+
+export const refreshQuietly = () => refresh().catch(() => {});
+
+export const removeUnmatched = (table, { file, digest }) =>
+  inTurn(() => json("/page/folder/unmatched/remove", sending({ table, file, digest })))().finally(refreshQuietly);
+
+/** `entry` has a `column` and a `value`, and the `page` or `leaf` that it is about, if any. */
+export const setMetadata = inTurn(async (id, entry) => {
+  const { metadata, columns, message } = await json("/page/folder/metadata", sending({ ref: id, before: get("scan", id).metadata, entry }));
+  change("scan", id, { metadata });
+  pass({ tables: { ...passing.tables, metadata: { ...passing.tables.metadata, columns } } });
+  if (message) throw new Error(message);
+});
+
+if (folder) {
+  refreshQuietly();
+  onChange(() => unsavedScans().length && !isSaving && !passing.saveFailure && save());
+  // Whoever edits a table by hand comes back to this window afterwards.
+  addEventListener("focus", refreshQuietly);
+  addEventListener("beforeunload", (event) => unsavedScans().length && event.preventDefault());
+}
