@@ -17,8 +17,7 @@ from leafkey.threads import all_cores
 from leafkey.training.evaluation import scored
 from leafkey.training.fitting import fit
 from leafkey.training.model_file import built_in_model
-from scripts.build_models import TUNING_LISTS, corpus_of, general_model
-from scripts.build_models import training_examples as learnable
+from scripts.build_models import TUNING_LISTS, corpus_of, general_model, training_examples
 from scripts.lists import listed
 
 HEADER = ("Test", "Images", "Top 1", "Top 5", "Genus", "ECE", "Verdicts", "right", "Species verdicts", "right")
@@ -49,7 +48,7 @@ def with_places(model, corpus):
 def strangers(data):
     """The built-in model as it would be without the test lists, with its own calibration."""
     shipped = built_in_model(MethodName.FUSED)
-    tuning = corpus_of(learnable(data, TUNING_LISTS))
+    tuning = corpus_of(training_examples(data, TUNING_LISTS))
     model = general_model(tuning, MethodName.FUSED, (shipped.calibration, shipped.outdoors))
     wild = corpus_of([one for one in listed(data, "wild-test") if " " in one.species])
     first = np.isin(wild.species, [one.species for one in listed(data, "all")])
@@ -79,11 +78,11 @@ def phone(data):
     """Models that have seen no phone photo of Leafsnap's."""
     shipped, test = built_in_model(MethodName.FUSED), corpus_of(listed(data, "field-test"))
     general = general_model(
-        corpus_of(learnable(data, ("without-field", "wild"))), MethodName.FUSED, (shipped.calibration, shipped.outdoors)
+        corpus_of(training_examples(data, ("without-field", "wild"))), MethodName.FUSED, (shipped.calibration, shipped.outdoors)
     )
     rows = [row("the built-in kind", scored(general, test))]
     for method in (MethodName.FUSED, MethodName.SHAPE):
-        model = fit(corpus_of(learnable(data, ("without-field",)), method), method)
+        model = fit(corpus_of(training_examples(data, ("without-field",)), method), method)
         rows.append(row(f"{method}, without-field.csv", scored(model, corpus_of(listed(data, "field-test"), method))))
     print_table("field-test.csv", HEADER, rows)
 

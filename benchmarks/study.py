@@ -18,7 +18,7 @@ from leafkey.terms import BLADE_TYPES
 from leafkey.threads import use_one_thread
 from leafkey.user_tables import read_table
 from scripts.lists import listed
-from scripts.networks.gather import training_images as chosen
+from scripts.networks.gather import training_images
 
 # Each picture's zoom, and its turn in degrees.
 VARIANTS = ((1, 0), (0.7, 33), (1.5, 100), (0.35, 0))
@@ -72,7 +72,7 @@ def bite_error(task):
 
 def unseen_leaves(data):
     """Of species that no network has learnt from."""
-    seen = {one.species for one in chosen(data.resolve())}
+    seen = {one.species for one in training_images(data.resolve())}
     return [
         path
         for path in images(data / "silva")

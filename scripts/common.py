@@ -17,9 +17,9 @@ Result = TypeVar("Result")
 RESULTS = Path("results")
 
 
-def computed(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result | WorkerDied]:
+def computed(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`work(item)` for each item, in order, on all cores."""
-    return list(run_locally(work, items, all_cores()))
+    return list(require_results(run_locally(work, items, all_cores())))
 
 
 def require_results(results: Iterable[Result | WorkerDied]) -> Iterator[Result]:

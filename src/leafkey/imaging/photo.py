@@ -133,10 +133,15 @@ def _pages_of_file(file: BinaryIO, first: int) -> Iterator[Photo | LeafkeyError]
             yield scanned if isinstance(scanned, LeafkeyError) else _decode(*scanned, page)
         return
     image = Image.open(file, formats=FORMATS)
-    for page, frame in enumerate(_frames(image)[first - 1 :], first):
+    frames = _frames(image)
+    for page, frame in enumerate(frames[first - 1 :], first):
         image.seek(frame)
         is_deep = image.mode.startswith("RGB") and any(";16" in str(tile.args) for tile in image.tile)
-        yield _decode(image, tag_of(image), page, partial(_low_bytes, file, frame) if is_deep else None)
+        photo = _decode(image, tag_of(image), page, partial(_low_bytes, file, frame) if is_deep else None)
+        if page == len(frames):
+            # Pillow's own copy of the pixels would otherwise stay in memory while the page is read.
+            del image
+        yield photo
 
 
 @contextmanager

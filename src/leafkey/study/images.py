@@ -40,8 +40,8 @@ def common_root(paths: Sequence[Path]) -> Path:
 
 
 def loosely(text: str) -> str:
-    """What two spellings of a name have in common on a file system that ignores case."""
-    return unicodedata.normalize("NFC", text).casefold()
+    """What two spellings of a name have in common, whatever their letter case and kind of space."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def shared_ending(ours: Sequence[str], theirs: Sequence[str]) -> int:
