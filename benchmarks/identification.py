@@ -78,7 +78,9 @@ def phone(data):
     """Models that have seen no phone photo of Leafsnap's."""
     shipped, test = built_in_model(MethodName.FUSED), corpus_of(listed(data, "field-test"))
     general = general_model(
-        corpus_of(training_examples(data, ("without-field", "wild"))), MethodName.FUSED, (shipped.calibration, shipped.outdoors)
+        corpus_of(training_examples(data, ("without-field", "wild"))),
+        MethodName.FUSED,
+        (shipped.calibration, shipped.outdoors),
     )
     rows = [row("the built-in kind", scored(general, test))]
     for method in (MethodName.FUSED, MethodName.SHAPE):

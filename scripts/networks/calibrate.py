@@ -24,7 +24,7 @@ from leafkey.reading.orientation import orient
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, Flag, LeafType
-from scripts.common import computed, main_leaf, require_results
+from scripts.common import computed, main_leaf
 from scripts.lists import Listed, listed
 from scripts.networks.gather import allowed_types, has_clear_petiole, training_images
 from scripts.networks.margin_folds import margin_fold, network_without
@@ -88,7 +88,7 @@ def fit_confidence(probabilities: Floats, is_correct: Floats) -> Confidence:
 
 
 def main(data: str) -> None:
-    per_image = require_results(computed(predictions, held_out_images(Path(data).resolve())))
+    per_image = computed(predictions, held_out_images(Path(data).resolve()))
     results, table = [one for group in per_image for one in group], {}
     for flag in (Flag.UNCERTAIN_AXIS, Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN):
         probabilities, is_correct = np.array([one[1:] for one in results if one[0] is flag], float).T

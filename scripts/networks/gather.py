@@ -28,7 +28,7 @@ from leafkey.terms import COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType
 from leafkey.threads import use_one_thread
 from leafkey.training.dataset import read_dataset
 from leafkey.user_tables import read_table
-from scripts.common import computed, require_results
+from scripts.common import computed
 from scripts.lists import Listed, capped, listed
 from scripts.networks.specimen import Specimen, pack_outline, save_specimens
 
@@ -152,7 +152,7 @@ def weight_by_species_agreement(specimens: Sequence[Specimen]) -> Iterator[Speci
 
 def main(data: str, file: str) -> None:
     use_one_thread()
-    results = require_results(computed(specimen_of, training_images(Path(data).resolve())))
+    results = computed(specimen_of, training_images(Path(data).resolve()))
     found = [one for one in results if one]
     leaves = list(weight_by_species_agreement([one for one in found if one.packed_outlines]))
     save_specimens(leaves + [one for one in found if not one.packed_outlines], Path(file))

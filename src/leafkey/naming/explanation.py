@@ -137,14 +137,14 @@ def tell_apart(model: Model, first: int, second: int, may_touch: bool = True) ->
         for name, one in zip(names, entries, strict=True)
         if one
     ]
-    parts = [parting_trait(model, first, second), *(["Field marks (model-labelled).", *marks] if marks else [])]
+    parts = [distinguishing_trait(model, first, second), *(["Field marks (model-labelled).", *marks] if marks else [])]
     return (
         " ".join(filter(None, parts))
         or f"No measured trait parts {names[0]} from {names[1]}; look at bark, buds or fruit."
     )
 
 
-def parting_trait(model: Model, first: int, second: int) -> str | None:
+def distinguishing_trait(model: Model, first: int, second: int) -> str | None:
     names = [in_words(model.species[label]) for label in (first, second)]
     for name, where in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
         one, other = (usual_terms(model, label, name) for label in (first, second))

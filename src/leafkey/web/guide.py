@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import JSONResponse, Response
 
 from leafkey.drawn.examples import EXAMPLES, example
-from leafkey.naming.explanation import parting_trait, usual_terms, usual_traits
+from leafkey.naming.explanation import distinguishing_trait, usual_terms, usual_traits
 from leafkey.naming.model import Model
 from leafkey.output.pictures import jpeg
 from leafkey.output.species_drawing import drawing_plan, species_svg
@@ -45,7 +45,7 @@ def guide_routes(load_model: Callable[[], Model]) -> APIRouter:
             "measured": usual_traits(model, label),
             "regions": {region.name: level for region, level in zip(REGIONS, lookup(name).commonness, strict=False)},
             "look_alikes": [
-                {"species": other, "difference": parting_trait(model, label, label_of(other))}
+                {"species": other, "difference": distinguishing_trait(model, label, label_of(other))}
                 for other in model.look_alikes(label)
             ],
         }
