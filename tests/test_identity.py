@@ -3,6 +3,7 @@
 import csv
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from PIL import Image
 import leafkey
 from leafkey.drawn.painting import paint
 from leafkey.errors import TableError
+from leafkey.reading.segmentation import outdoor
+from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.study.matching import ImageNames
 from tests.leaves import SERRATE, circle, upright_at
 
@@ -95,6 +98,41 @@ def test_an_edited_mask_is_read_as_it_was_left_and_is_not_overwritten(table, sav
     table("a.png", "--masks", "masks")
     (left,) = table("a.png", "--from-masks", "masks")
     assert float(left["leaf_area_px2"]) == pytest.approx(float(first[1]["leaf_area_px2"]), rel=0.01)
+
+
+@pytest.mark.parametrize(("option", "column"), [("--corrections", "note"), ("--metadata", "dry_mass_g")])
+def test_rows_that_go_by_number_are_warned_of_once_their_mask_is_edited(cli, save, option, column):
+    save(page(200, 260), "a.png")
+    cli("measure", "a.png", "--masks", "masks")
+    by_leaf = written("leaf.csv", f"file,leaf,{column}\na.png,1,2\n")
+    by_file = written("file.csv", f"file,{column}\na.png,2\n")
+
+    def warns(rows):
+        return "numbered afresh: a-mask.png" in cli("measure", "a.png", "--from-masks", "masks", option, rows).err
+
+    assert not warns(by_leaf)
+    save(np.array(Image.open("masks/a-mask.png")) * (np.arange(SHAPE[1]) > 300), "masks/a-mask.png")
+    assert warns(by_leaf) and not warns(by_file)
+    with pytest.warns(UserWarning, match="numbered afresh"):
+        leafkey.measure("a.png", mask="masks", **{option[2:]: by_leaf})
+
+
+def test_an_image_whose_name_ends_in_mask_reads_back_its_own(table, save):
+    save(page(200), "scans/face.jpg")
+    save(page(280), "scans/face-mask.jpg")
+    first = table("scans", "--masks", "masks")
+    assert table("scans", "--from-masks", "masks") == first
+
+
+def test_the_mask_of_an_outdoor_photo_reads_back(table, save, monkeypatch):
+    leaf = plain_mask(260) > 0
+    proposals = [(np.where(leaf, 10, -10).astype(np.float32)[::2, ::2], 0.9)]
+    monkeypatch.setattr(outdoor, "_WORKING_SIDE_PX", SHAPE[1] // 2)
+    monkeypatch.setattr(outdoor, "PointSegmenter", lambda pixels: SimpleNamespace(proposals=lambda point: proposals))
+    monkeypatch.setattr(PlainSegmenter, "is_plain", property(lambda self: False))
+    save(page(260), "a.png")
+    (first,) = table("a.png", "--masks", "masks")
+    assert "natural_background" in first["flags"] and table("a.png", "--from-masks", "masks") == [first]
 
 
 def test_a_mask_of_one_page_is_not_used_for_the_next(table, save, two_pages):
@@ -236,3 +274,23 @@ def test_the_pages_tables_are_mentioned_when_they_are_not_given(cli, save):
     written("scans/metadata.csv", "file,tree\na.png,7\n")
     said = cli("measure", "scans", "--corrections", fixes).err
     assert "add --metadata" in said and "add --corrections" not in said
+
+
+def test_a_link_to_a_folder_does_not_count_its_leaves_twice(table, save, sun_and_shade):
+    save(page(240), "elsewhere/001.png")
+    for link, target in (("latest", "sun"), ("more", "../elsewhere"), ("others", "../elsewhere"), ("top", ".")):
+        Path("study", link).symlink_to(target)
+    assert [Path(row["file"]).parent.name for row in table("study")] == ["more", "shade", "sun"]
+
+
+def test_the_studys_tables_are_mentioned_when_a_part_of_it_is_measured(cli, sun_and_shade):
+    cli("measure", "study", "-o", "traits.csv", "--jobs", 1)
+    fixes = written("study/corrections.csv", "file,dpi\nsun/001.png,100\n")
+    for part in ("study/sun", "study/sun/001.png"):
+        assert f"add --corrections {fixes}" in cli("measure", part).err
+
+
+def test_exclude_may_be_a_column_of_floats_as_pandas_writes_it(table, save):
+    save(page(200, 240, 280), "a.png")
+    fixes = written("fix.csv", ",file,leaf,exclude\n0,a.png,1,1.0\n1,a.png,2,0.0\n2,a.png,3,\n")
+    assert cells(table("a.png", "--corrections", fixes), "leaf") == [("2",), ("3",)]

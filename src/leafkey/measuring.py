@@ -131,10 +131,10 @@ def measure(
 
 
 def _metadata(table: str | os.PathLike[str], sources: list[ImageInput | Reading]) -> Metadata:
-    names = [given.name for given in sources if isinstance(given, ImageInput) and given.name]
-    if len(names) < len(sources) or not isinstance(table, str | os.PathLike):
+    named = [given for given in sources if isinstance(given, ImageInput) and given.name]
+    if len(named) < len(sources) or not isinstance(table, str | os.PathLike):
         raise SettingError("metadata goes by file names; give the table and the images as paths")
-    return Metadata(Path(table), list(map(Path, names)), warn)
+    return Metadata.of(Path(table), named, warn)
 
 
 def measured(reading: Reading | Failure, with_geometry: bool = True) -> Measurement | Failure:

@@ -44,19 +44,28 @@ def _is_input(path: Path) -> bool:
 
 
 def files_under(folder: Path, confined: bool = False) -> Iterator[Path]:
-    visited, unreadable, top = set(), [], folder.resolve()
+    top = folder.resolve()
+    visited, unreadable = {top}, []
 
     def is_listed(path: Path) -> bool:
         leads_out = confined and path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(top)
         return not (is_hidden(path.name) or leads_out)
 
+    def is_repeat(path: Path) -> bool:
+        """Whether it is a link to a folder that is also listed under another name."""
+        target = path.resolve()
+        is_inside = target.is_relative_to(top) and not any(map(is_hidden, target.relative_to(top).parts))
+        return target in visited or (is_inside and path.is_symlink())
+
     for root, folders, files in os.walk(
         folder, followlinks=True, onerror=lambda error: unreadable.append(Path(error.filename))
     ):
-        visited.add(Path(root).resolve())
-        folders[:] = sorted(
-            name for name in folders if is_listed(Path(root, name)) and Path(root, name).resolve() not in visited
-        )
+        kept = []
+        for path in (Path(root, name) for name in sorted(folders)):
+            if is_listed(path) and not is_repeat(path):
+                visited.add(path.resolve())
+                kept.append(path.name)
+        folders[:] = kept
         yield from filter(is_listed, (Path(root, name) for name in sorted(files)))
     yield from unreadable
 

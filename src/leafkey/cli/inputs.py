@@ -7,6 +7,7 @@ from leafkey.batch.inputs import is_image
 from leafkey.cli.terminal import warn
 from leafkey.errors import SettingError
 from leafkey.study.mask_files import ImageMasks
+from leafkey.study.results import STUDY_CACHE
 from leafkey.study.study import Study
 from leafkey.user_tables import listed
 
@@ -26,7 +27,10 @@ def checked_study(paths: list[Path], corrections: Path | None, masks: Path | Non
 
 def mention_unused_tables(paths: list[Path], given: Mapping[str, tuple[str, Path | None]]) -> None:
     """`given` has, for the name of each table that the page keeps, its option and that option's value."""
-    for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in paths):
+    folders = dict.fromkeys(path if path.is_dir() else path.parent for path in paths)
+    # The inputs may be part of a study that was served from a folder above.
+    studies = [above for folder in folders for above in folder.parents if (above / STUDY_CACHE).is_dir()]
+    for folder in dict.fromkeys([*folders, *studies]):
         for name, (option, table) in given.items():
             if (own := folder / name).is_file() and not (table and table.exists() and table.samefile(own)):
                 warn(f"{own} is there, but was not used; add {option} {own} to use it.")

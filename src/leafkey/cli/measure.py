@@ -79,7 +79,7 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
     }
     mention_unused_tables(paths, tables)
     images = [Path(image.name) for image in study.images]
-    metadata = Metadata(options.metadata, images, warn) if options.metadata else None
+    metadata = Metadata.of(options.metadata, study.inputs, warn) if options.metadata else None
     dilp = DilpWriter(options.site, [path for path in paths if path.is_dir()], metadata, warn)
     groups = Groups(options.by, metadata)
     charts = Charts(groups) if options.report else None

@@ -51,8 +51,8 @@ COLUMNS = ("file", "page", "x", "y", "exclude", *(column for one in FIELDS for c
 
 NO_TEETH = "none"
 _YES, _NO = (
-    ("yes", "y", "true", "1", "x", "ja", "oui", "si", "wahr", "vrai"),
-    ("", "no", "n", "false", "0", "nein", "non", "falsch", "faux"),
+    ("yes", "y", "true", "1", "1.0", "x", "ja", "oui", "si", "wahr", "vrai"),
+    ("", "no", "n", "false", "0", "0.0", "nein", "non", "falsch", "faux"),
 )
 
 

@@ -5,7 +5,7 @@ folder, and is refused where those fit two images.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,7 +13,10 @@ from typing import NamedTuple
 from leafkey.batch.inputs import IMAGE_SUFFIXES, files_under, is_image
 from leafkey.errors import ImageError
 from leafkey.imaging.own_pictures import PictureMark, SourceImage
+from leafkey.reading.inputs import ImageInput
+from leafkey.reading.segmentation.mask_record import has_record
 from leafkey.study.images import ImageFile, absolute, loosely, shared_ending, shortened
+from leafkey.user_tables import listed
 
 _ENDING = re.compile(r"(?P<name>.+)-mask(?:-(?P<copy>\d+))?")
 _PAGE = re.compile(r"(.+)-page([1-9]\d*)")
@@ -79,6 +82,21 @@ class ImageMasks:
             )
         return own[0].path, page if own[0].page != page else 1
 
+    def edited(self) -> list[Path]:
+        """The masks in use that are named as leafkey's are, but no longer record the leaves' numbers."""
+        best = {one.page: one for one in reversed(self.candidates)}.values()
+        return [one.path for one in best if not (one.fit.has_no_ending or has_record(one.path))]
+
+
+def warn_of_new_numbers(sources: Iterable[ImageInput], table: Path, warn: Callable[[str], None]) -> None:
+    """`sources` are the images whose leaves `table` picks by number."""
+    masks = [source.mask for source in sources if isinstance(source.mask, ImageMasks)]
+    if edited := [path.name for own in masks for path in own.edited()]:
+        warn(
+            f"These masks do not record their leaves' numbers, so the leaves are numbered afresh: {listed(edited)}. "
+            f"Check the `leaf` column of {table} against their overlays."
+        )
+
 
 @dataclass(frozen=True)
 class _MaskName:
@@ -127,7 +145,8 @@ def _readings_of_name(path: Path, folders: tuple[str, ...]) -> Iterator[tuple[st
         mark = PictureMark.on(path)
         # leafkey adds ~2 where two names differ only in case, and its mark then tells them apart.
         names = {ending["name"], re.sub(r"~\d+(?=$|-page\d+$)", "", ending["name"]) if mark else ending["name"]}
-        stems += [(name, int(ending["copy"] or 1), mark) for name in names]
+        # leafkey's own leaf-mask.png is of leaf.jpg, and never of an image called leaf-mask.jpg.
+        stems = [*([] if mark else stems), *((name, int(ending["copy"] or 1), mark) for name in names)]
     for stem, copy, mark in stems:
         paged = _PAGE.fullmatch(stem)
         for name, page in [(stem, 1), *([(paged[1], int(paged[2]))] if paged else [])]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from leafkey.errors import Failure, TableError
+from leafkey.reading.inputs import ImageInput
+from leafkey.study.mask_files import warn_of_new_numbers
 from leafkey.study.matching import ImageNames
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import GEOMETRY, Measurement, Record
@@ -53,6 +55,16 @@ class Metadata:
             warn(f"These rows match no image: {listed(unmatched)}.")
         if bare := [str(image) for image in images if str(image) not in self._rows]:
             warn(f"These images have no row in {table}: {listed(bare)}.")
+
+    @classmethod
+    def of(cls, table: Path, sources: Sequence[ImageInput], warn: Callable[[str], None]) -> "Metadata":
+        """For images that were given as paths, and may have masks."""
+        names = [Path(source.name or "") for source in sources]
+        metadata = cls(table, names, warn)
+        places = (metadata._rows.get(str(name), ()) for name in names)
+        by_number = (source for source, own in zip(sources, places, strict=True) if any(leaf for _, leaf in own))
+        warn_of_new_numbers(by_number, table, warn)
+        return metadata
 
     @property
     def columns(self) -> list[str]:

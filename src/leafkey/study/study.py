@@ -9,7 +9,7 @@ from leafkey.errors import TableError
 from leafkey.reading.corrections import Correction, read_corrections
 from leafkey.reading.inputs import ImageInput
 from leafkey.study.images import ImageFile, common_root
-from leafkey.study.mask_files import pair_masks
+from leafkey.study.mask_files import pair_masks, warn_of_new_numbers
 from leafkey.study.matching import ImageNames
 from leafkey.user_tables import listed
 
@@ -51,6 +51,9 @@ class Study:
             ImageInput(file, image.name, rows.get(file, ()), paired.get(image))
             for file, image in zip(files, images, strict=True)
         ]
+        if corrections:
+            by_number = (one for one in inputs if any(row.leaf and not row.point for row in one.corrections))
+            warn_of_new_numbers(by_number, corrections, warn)
         return cls(root, images, inputs)
 
 

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -47,9 +48,9 @@ def encode(regions: Sequence[RecordedRegion], counts: RegionCounts, first_number
             [
                 one.number,
                 one.is_measured,
-                one.region.is_leaf,
-                one.region.may_be_several,
-                own.pixel,
+                bool(one.region.is_leaf),
+                bool(one.region.may_be_several),
+                float(own.pixel),
                 own.flags,
                 len(own.holes),
             ]
@@ -61,12 +62,23 @@ def encode(regions: Sequence[RecordedRegion], counts: RegionCounts, first_number
     return archive.getvalue()
 
 
+def has_record(mask: Path) -> bool:
+    """Reads only the file's header."""
+    with suppress(*DAMAGED_ARCHIVE, Image.DecompressionBombError), Image.open(mask, formats=["PNG"]) as image:
+        return _chunk(image) is not None
+    return False
+
+
+def _chunk(image: Image.Image) -> bytes | None:
+    return next((chunk[1] for chunk in getattr(image, "private_chunks", ()) if chunk[0] == CHUNK), None)
+
+
 def recorded_regions(mask: MaskSource, shape: tuple[int, ...]) -> PageRegions | None:
     """None unless this is an unedited mask that leafkey wrote for an image of this size."""
     if not isinstance(mask, str | os.PathLike):
         return None
     with suppress(*DAMAGED_ARCHIVE, Image.DecompressionBombError), Image.open(mask, formats=["PNG"]) as image:
-        contents = next((chunk[1] for chunk in getattr(image, "private_chunks", ()) if chunk[0] == CHUNK), None)
+        contents = _chunk(image)
         if contents is None or image.size != shape[1::-1]:
             return None
         saved = np.load(io.BytesIO(contents), allow_pickle=False)
