@@ -216,3 +216,28 @@ def test_sharing_a_folder_says_what_is_exposed(study, monkeypatch, capsys):
 
 def test_a_file_is_not_served_as_a_folder(study, cli):
     assert cli("serve", study / "a.png").status == 2
+
+
+@pytest.mark.parametrize(("name", "other"), [(" b.png", "b.png"), ("'=b.png", "=b.png")])
+def test_rows_stay_with_an_image_whose_name_a_table_would_trim(study, save, name, other):
+    for one in (name, other):
+        save(LEAF, f"study/{one}")
+    page = Page(study)
+    assert page.save(name, [DPI]).is_success and page.describe(name, "tree", "7").is_success
+    images = page.look().images
+    assert [(len(images[one].rows), len(images[one].metadata)) for one in (name, other)] == [(1, 1), (0, 0)]
+
+
+def test_metadata_that_would_not_match_its_image_is_refused(study, save):
+    save(LEAF, "study/sub\\a.png")
+    assert "rename the file" in Page(study).describe("sub\\a.png", "tree", "7").json()["detail"]
+    assert not (study / "metadata.csv").exists()
+
+
+@pytest.mark.parametrize(("rows", "cause"), [("a.png,-1", "above 0"), ("a.png,1\na.png,2", "differ")])
+def test_metadata_that_the_command_would_refuse_is_reported_at_once(study, rows, cause):
+    (study / "metadata.csv").write_text(f"file,dry_mass_g\n{rows}\n")
+    page = Page(study)
+    assert cause in page.listing["metadata"]["problem"]
+    (study / "metadata.csv").write_text("file,dry_mass_g\na.png,1\n")
+    assert page.look().listing["metadata"]["problem"] is None

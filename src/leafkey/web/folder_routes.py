@@ -115,7 +115,7 @@ def folder_routes(folder: Folder) -> APIRouter:
 def _state(table: FolderTable) -> tuple[TableVersion | None, dict[str, Any]]:
     """The table if it can be used, and what the page shows about it."""
     try:
-        version = table.current()
+        version = table.checked()
     except TableError as error:
         problem = f"{in_page_words(str(error))} leafkey will not use or change {table.name} until that is put right."
         return None, {"name": table.name, "is_usable": False, "problem": problem, "unmatched": []}

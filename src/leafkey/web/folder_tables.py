@@ -34,6 +34,7 @@ class TableVersion:
     by_image: dict[str, list[int]] = field(default_factory=dict)
     unmatched: dict[str, list[int]] = field(default_factory=dict)
     corrections: list[Correction] = field(default_factory=list)
+    is_checked: bool = False
 
     def digest(self, indices: Sequence[int]) -> str:
         filled = [sorted(item for item in self.table.rows[index].cells.items() if item[1]) for index in indices]
@@ -43,7 +44,9 @@ class TableVersion:
         return self.digest(self.by_image.get(image.id, ()))
 
     def file_cell(self, image: ImageFile) -> str:
-        return next((self.table.rows[index]["file"] for index in self.by_image.get(image.id, ())), image.id)
+        # A leading space or apostrophe would be stripped when the cell is read.
+        path = f"./{image.id}" if image.id[0].isspace() or image.id[0] == "'" else image.id
+        return next((self.table.rows[index]["file"] for index in self.by_image.get(image.id, ())), path)
 
 
 class FolderTable:
@@ -68,6 +71,10 @@ class FolderTable:
             if self._version is None or self._version.contents != contents:
                 self._version = self._parsed(contents)
             return self._version
+
+    def checked(self) -> TableVersion:
+        """As `current`, but also raises if the command would refuse the table's values."""
+        return self.current()
 
     def read_only_message(self) -> str | None:
         if is_read_only(self.path):
@@ -216,11 +223,23 @@ class MetadataTable(FolderTable):
             others = (rows[one][key] for one in own for key in _own_columns(rows[one]) if key != column_key(column))
             keys = {"file": version.file_cell(image)} | {key: str(entry[key]) for key in ("page", "leaf") if entry[key]}
             new = [NewRow({column: value}, one) for one in own] or [NewRow(keys | {column: value})]
+
+            def check(written: TableVersion, path: Path) -> None:
+                if value and image.id not in written.by_image:
+                    raise TableError(f"a table cannot hold the name {image.id}; rename the file")
+                self._joining(written, path)
+
             if own or value:
-                self._write(
-                    version, version.table.replaced([(own, new if value or any(others) else [])]), self._joining
-                )
+                self._write(version, version.table.replaced([(own, new if value or any(others) else [])]), check)
             return True
+
+    def checked(self) -> TableVersion:
+        with self._lock:
+            version = self.current()
+            if not version.is_checked:
+                self._joining(version, self.path)
+                version.is_checked = True
+            return version
 
     def for_joining(self) -> Metadata | None:
         """None if no row is about one of the images."""
