@@ -30,7 +30,7 @@ def settled(page):
     expect(page.locator("#saving")).to_contain_text("is saved")
 
 
-def test_changes_reach_the_folder_at_once_and_hand_written_rows_work_on_the_bench(visit, study, cli):
+def test_changes_reach_the_folder_at_once_and_hand_written_rows_work_on_the_workbench(visit, study, cli):
     (table := study / "corrections.csv").write_text("file,leaf,exclude,margin,dpi\na.png,1,yes,,\na.png,2,,entire,\n")
     with serving(study) as address:
         page = visit(address, first="#tally")

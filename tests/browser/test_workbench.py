@@ -105,7 +105,7 @@ def test_objects_are_left_out_and_brought_in_and_a_refused_change_is_taken_back(
     assert shown(page, "Length") == pytest.approx(length, rel=0.1)
     page.goto(re.sub(r"[\d.]+/[\d.]+$", "860/300", page.url))
     press(page, "Bring it in as a leaf")
-    expect(page.locator("#place-in-round")).to_contain_text("of 3")
+    expect(page.locator("#review-position")).to_contain_text("of 3")
 
 
 def test_doubtful_leaves_come_first_and_the_keys_step_through_them(bench, save):
@@ -113,7 +113,7 @@ def test_doubtful_leaves_come_first_and_the_keys_step_through_them(bench, save):
     page.set_input_files("#scans", [save(drawn(SERRATE)[0], "a.png"), save(cut_off, "b.png")])
     expect(page.locator(".scan table")).to_have_count(2)
     page.get_by_role("link", name="Check the leaves").click()
-    expect(page.locator("#bench")).to_contain_text(re.compile(r"1 of 2\s+worth a look.*b\.png", re.DOTALL))
+    expect(page.locator("#workbench")).to_contain_text(re.compile(r"1 of 2\s+worth a look.*b\.png", re.DOTALL))
     page.keyboard.press("ArrowRight")
     expect(page.locator(".panel h1")).to_contain_text("a.png")
     page.go_back()

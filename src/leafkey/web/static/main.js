@@ -1,5 +1,5 @@
 import { render } from "./vendor/lit-html/lit-html.js";
-import { lane } from "./state/jobs.js";
+import { jobQueue } from "./state/jobs.js";
 import { speciesJob } from "./state/reference.js";
 import { folder, forgetFile } from "./state/requests.js";
 import { all, changed, go, onChange, removeAll, route, say } from "./state/store.js";
@@ -93,6 +93,6 @@ addEventListener("paste", (event) => receive(event, event.clipboardData.files));
 addEventListener("hashchange", changed);
 history.scrollRestoration = "manual";
 if (folder && !location.hash) go("#measure", true);
-lane(() => [!(route()[0] in TABS.Measure) && speciesJob()].filter(Boolean));
+jobQueue(() => [!(route()[0] in TABS.Measure) && speciesJob()].filter(Boolean));
 onChange(draw);
 changed();

@@ -2,7 +2,7 @@
 import { contains } from "../geometry.js";
 import { scaleFields } from "./requests.js";
 import { openPage, overviewOf, rowsOn, store, textOf } from "./scans.js";
-import { go, passing, route, say } from "./store.js";
+import { go, transient, route, say } from "./store.js";
 
 const { change, get, set, setting } = store;
 const MOST_UNDONE = 100;
@@ -17,7 +17,7 @@ function setRows(id, rows) {
 }
 
 function isLocked() {
-  const problem = passing.tables?.corrections.problem;
+  const problem = transient.tables?.corrections.problem;
   if (problem) tell("Nothing was changed, because it could not be saved.");
   return problem;
 }

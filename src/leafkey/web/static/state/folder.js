@@ -3,7 +3,7 @@ import { dropUndo } from "./corrections.js";
 import { serialiser, tryAgain } from "./jobs.js";
 import { folder, json, sending, version } from "./requests.js";
 import { forgetDetails, overviewOf, scans, store, textOf, withEarlierDoubts } from "./scans.js";
-import { onChange, pass, passing, say } from "./store.js";
+import { onChange, setTransient, transient, say } from "./store.js";
 
 const { change, get, put } = store;
 
@@ -34,7 +34,7 @@ export async function save() {
   isSaving = true;
   const saveFailure = await inTurn(saveRows)().catch((error) => error.message);
   isSaving = false;
-  pass({ saveFailure });
+  setTransient({ saveFailure });
 }
 
 function takeImage({ ref: id, label, revision, rows, digest, metadata, pages }, added, editedElsewhere) {
@@ -42,7 +42,7 @@ function takeImage({ ref: id, label, revision, rows, digest, metadata, pages }, 
   if (earlier && earlier.revision !== revision) {
     forgetDetails(earlier);
     store.remove(id);
-    if (passing.picture?.id.startsWith(id)) pass({ picture: undefined });
+    if (transient.picture?.id.startsWith(id)) setTransient({ picture: undefined });
   }
   const scan = { rows: rows ?? [], saved: rows ?? [], digest, ...earlier, id, added, name: label, label, revision, metadata };
   put("scan", id, scan);
@@ -59,7 +59,7 @@ function takeImage({ ref: id, label, revision, rows, digest, metadata, pages }, 
 /** Reads the folder again, for images and rows that were changed outside the page. */
 export const refresh = inTurn(async () => {
   const { images, corrections, metadata } = await json("/page/folder").catch((error) => {
-    pass({ listingFailure: error.message });
+    setTransient({ listingFailure: error.message });
     throw error;
   });
   const [listed, editedElsewhere] = [new Set(images.map((image) => image.ref)), new Map()];
@@ -67,7 +67,7 @@ export const refresh = inTurn(async () => {
   images.forEach((image, place) => takeImage(image, place, editedElsewhere));
   takeSavedRows(editedElsewhere);
   tryAgain();
-  pass({ tables: { corrections, metadata }, listingFailure: undefined, saveFailure: undefined });
+  setTransient({ tables: { corrections, metadata }, listingFailure: undefined, saveFailure: undefined });
 });
 
 export const refreshQuietly = () => refresh().catch(() => {});
@@ -79,13 +79,13 @@ export const removeUnmatched = (table, { file, digest }) =>
 export const setMetadata = inTurn(async (id, entry) => {
   const { metadata, columns, message } = await json("/page/folder/metadata", sending({ ref: id, before: get("scan", id).metadata, entry }));
   change("scan", id, { metadata });
-  pass({ tables: { ...passing.tables, metadata: { ...passing.tables.metadata, columns } } });
+  setTransient({ tables: { ...transient.tables, metadata: { ...transient.tables.metadata, columns } } });
   if (message) throw new Error(message);
 });
 
 if (folder) {
   refreshQuietly();
-  onChange(() => unsavedScans().length && !isSaving && !passing.saveFailure && save());
+  onChange(() => unsavedScans().length && !isSaving && !transient.saveFailure && save());
   // Whoever edits a table by hand comes back to this window afterwards.
   addEventListener("focus", refreshQuietly);
   addEventListener("beforeunload", (event) => unsavedScans().length && event.preventDefault());

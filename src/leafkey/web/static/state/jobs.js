@@ -1,5 +1,5 @@
-// Event handlers only change the state. A lane is a queue that then requests whatever the state lacks.
-import { changed, onChange, passing } from "./store.js";
+// Event handlers only change the state. A job queue then requests whatever the state lacks.
+import { changed, onChange, transient } from "./store.js";
 
 const PAUSE_MS = 150;
 
@@ -8,7 +8,7 @@ const PAUSE_MS = 150;
  * is no longer listed it is dropped, so a late reply can never be taken for the answer to a newer question.
  * `run` makes the requests, and `done` stores the result.
  */
-export function lane(needed) {
+export function jobQueue(needed) {
   let running;
   const isNeeded = (job) => needed().some(({ id }) => id === job.id);
 
@@ -18,7 +18,7 @@ export function lane(needed) {
     if (running !== own) return;
     running = null;
     if (outcome.status === "fulfilled") job.done(outcome.value);
-    else passing.failures.set(job.id, outcome.reason);
+    else transient.failures.set(job.id, outcome.reason);
     changed();
   }
 
@@ -26,7 +26,7 @@ export function lane(needed) {
     if (running && isNeeded(running.job)) return;
     running?.control.abort();
     running = null;
-    const next = needed().find(({ id }) => !passing.failures.has(id));
+    const next = needed().find(({ id }) => !transient.failures.has(id));
     if (next) start(next);
   });
 }
@@ -43,9 +43,9 @@ export function serialiser() {
   return (step) => (...given) => (queue = queue.catch(() => {}).then(() => step(...given)));
 }
 
-export const failureOf = (job) => job && passing.failures.get(job.id);
+export const failureOf = (job) => job && transient.failures.get(job.id);
 
 export function tryAgain() {
-  passing.failures.clear();
+  transient.failures.clear();
   changed();
 }

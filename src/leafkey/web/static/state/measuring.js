@@ -1,9 +1,9 @@
 // The requests that keep the batch's overviews, its thumbnails and the workbench's detail up to date.
 import { accept, pinNumbers, takeBack } from "./corrections.js";
-import { afterPause, failureOf, lane } from "./jobs.js";
+import { afterPause, failureOf, jobQueue } from "./jobs.js";
 import { json, pictureAt, sending, version } from "./requests.js";
 import * as batch from "./scans.js";
-import { pass, passing, route } from "./store.js";
+import { setTransient, transient, route } from "./store.js";
 import { uploadJob } from "./uploads.js";
 
 const { store } = batch;
@@ -34,7 +34,7 @@ const batchJobs = store.derived(() => batch.scans().map(jobOf).filter(Boolean));
 export const waitingJobs = () => batchJobs().filter((job) => !failureOf(job));
 
 /** A folder whose corrections cannot be read is not measured without them. */
-export const isPaused = () => store.setting("stopped") || passing.tables?.corrections.is_usable === false;
+export const isPaused = () => store.setting("stopped") || transient.tables?.corrections.is_usable === false;
 
 /** Waits a little for files whose rows have just changed. */
 export async function settled() {
@@ -65,7 +65,7 @@ export function detailJob(page) {
       batch.keepDetail(page, { ...reply, leaves, asked });
       if (!reply.refusal) accept(scan.id, number);
       pinNumbers(scan.id, reply.numbers);
-      // The file is measured again only once it leaves the workbench. Until then the round follows the detail.
+      // The file is measured again only once it leaves the workbench. Until then the review order follows the detail.
       const overview = batch.overviewOf(scan);
       if (!overview || batch.isMeasured(scan)) return;
       const [summary] = batch.withEarlierDoubts(scan, [summaryOf({ ...reply, leaves })]);
@@ -74,10 +74,10 @@ export function detailJob(page) {
   };
 }
 
-export const pictureJob = (page) => page.result?.size && passing.picture?.id !== page.id && {
+export const pictureJob = (page) => page.result?.size && transient.picture?.id !== page.id && {
   id: `picture ${page.id}`,
   run: (signal) => batch.withRef(page.scan, signal, (ref) => pictureAt(ref, page.number, PICTURE_PX, signal)),
-  done: (blob) => pass({ picture: { id: page.id, blob } }),
+  done: (blob) => setTransient({ picture: { id: page.id, blob } }),
 };
 
 const thumbnailJob = (page) => page.summary?.size && !batch.thumbnailOf(page) && {
@@ -88,16 +88,16 @@ const thumbnailJob = (page) => page.summary?.size && !batch.thumbnailOf(page) &&
 
 /** The pages whose cards are on show, among those whose title holds the text that was typed. */
 export function shownCards() {
-  const typed = (passing.cardFilter ?? "").trim().toLowerCase();
+  const typed = (transient.cardFilter ?? "").trim().toLowerCase();
   const found = typed ? batch.pages().filter((page) => page.title.toLowerCase().includes(typed)) : batch.pages();
-  const first = CARDS_SHOWN * Math.max(0, Math.min(passing.cardGroup ?? 0, Math.ceil(found.length / CARDS_SHOWN) - 1));
+  const first = CARDS_SHOWN * Math.max(0, Math.min(transient.cardGroup ?? 0, Math.ceil(found.length / CARDS_SHOWN) - 1));
   return { shown: found.slice(first, first + CARDS_SHOWN), first, count: found.length };
 }
 
-lane(() => {
+jobQueue(() => {
   const open = batch.openPage();
   return isPaused() ? [] : batchJobs().filter((job) => !open?.summary || job.scan.id !== open.scan.id);
 });
-lane(() => (route()[0] === "measure" ? shownCards().shown.map(thumbnailJob).filter(Boolean) : []));
-lane(() => [batch.openPage() ?? []].flat().filter((page) => !page.isFresh).map((page) => (page.detail ? detailJob(page) : afterPause(detailJob(page)))));
-lane(() => [batch.openPage() ?? []].flat().map(pictureJob).filter(Boolean).map(afterPause));
+jobQueue(() => (route()[0] === "measure" ? shownCards().shown.map(thumbnailJob).filter(Boolean) : []));
+jobQueue(() => [batch.openPage() ?? []].flat().filter((page) => !page.isFresh).map((page) => (page.detail ? detailJob(page) : afterPause(detailJob(page)))));
+jobQueue(() => [batch.openPage() ?? []].flat().map(pictureJob).filter(Boolean).map(afterPause));

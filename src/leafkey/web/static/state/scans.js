@@ -59,15 +59,15 @@ export function openPage() {
 }
 
 /** Every leaf, and every page without one: the doubtful first. */
-export const round = derived(() => {
-  const stops = pages().filter((page) => page.summary?.size).flatMap((page) =>
+export const reviewOrder = derived(() => {
+  const toReview = pages().filter((page) => page.summary?.size).flatMap((page) =>
     page.summary.leaves.length
       ? page.summary.leaves.map((leaf) => ({ page, leaf, isDoubtful: leaf.doubtful }))
       : [{ page, isDoubtful: true }]);
-  return stops.sort((a, b) => b.isDoubtful - a.isDoubtful);
+  return toReview.sort((a, b) => b.isDoubtful - a.isDoubtful);
 });
 
-/** A leaf keeps the `doubtful` that it first had, so that correcting it does not move it in the round. */
+/** A leaf keeps the `doubtful` that it first had, so that correcting it does not move it in the review order. */
 export function withEarlierDoubts(scan, summaries) {
   const earlier = new Map(overviewOf(scan)?.pages.flatMap((page) => page.leaves.map((leaf) => [leaf.record.leaf, leaf.doubtful])));
   return summaries.map((page) => ({ ...page, leaves: page.leaves.map((leaf) => ({ ...leaf, doubtful: earlier.get(leaf.record.leaf) ?? leaf.doubtful })) }));

@@ -3,14 +3,14 @@ import * as disk from "../vendor/idb-keyval/idb-keyval.js";
 import { recordStore } from "./records.js";
 
 /** State that a reload discards: messages, failures, the selected tool and large pictures. */
-export const passing = { notices: {}, failures: new Map() };
+export const transient = { notices: {}, failures: new Map() };
 
 const CANNOT_KEEP = "This browser cannot keep your work, so a reload will lose it. Download what you need.";
 const cannotKeep = () => say("all", CANNOT_KEEP);
 const listeners = [];
 const otherTabs = new BroadcastChannel("leafkey");
 let isDue = false;
-const stored = await disk.entries().catch(() => ((passing.notices.all = { text: CANNOT_KEEP }), []));
+const stored = await disk.entries().catch(() => ((transient.notices.all = { text: CANNOT_KEEP }), []));
 
 export const onChange = (listener) => listeners.push(listener);
 
@@ -23,8 +23,8 @@ export function changed() {
   });
 }
 
-export function pass(values) {
-  Object.assign(passing, values);
+export function setTransient(values) {
+  Object.assign(transient, values);
   changed();
 }
 
@@ -32,8 +32,8 @@ export function pass(values) {
 const slotOf = (view) => (["tree", "place", "observation", "check"].includes(view) ? view + location.hash : view);
 
 /** A message stays with its view until it is closed or replaced. */
-export const say = (view, text, action) => pass({ notices: { ...passing.notices, [slotOf(view)]: text && { text, action } } });
-export const said = (view) => passing.notices[slotOf(view)];
+export const say = (view, text, action) => setTransient({ notices: { ...transient.notices, [slotOf(view)]: text && { text, action } } });
+export const said = (view) => transient.notices[slotOf(view)];
 
 /** What is kept in IndexedDB, and shared with other tabs. */
 export const browserStore = recordStore(stored, (key, value) => {

@@ -1,7 +1,7 @@
 // A tree is its photos, the leaf tapped on each, and a place. Every tree but an example is in the notebook.
-import { lane } from "./jobs.js";
+import { jobQueue } from "./jobs.js";
 import { ask, forgetFile, json, keepFile, picture, sending, upload, version, withFiles } from "./requests.js";
-import { all, change, get, go, link, newId, now, pass, passing, put, remove, route, say, setting } from "./store.js";
+import { all, change, get, go, link, newId, now, setTransient, transient, put, remove, route, say, setting } from "./store.js";
 
 const MOST_PHOTOS = 12;
 const PICTURE_PX = 1400;
@@ -139,21 +139,21 @@ export const outlineJob = (tree, photo) => isNamed(tree, photo) && !outlineOf(ph
 };
 
 /** `kind` is "steps" or "papers". They are fetched only while they are on show. */
-export const stepsOf = (kind, photo) => passing[kind]?.asked === leafKey(photo) ? passing[kind].steps : undefined;
+export const stepsOf = (kind, photo) => transient[kind]?.asked === leafKey(photo) ? transient[kind].steps : undefined;
 
-export const stepsJob = (kind, tree, photo) => passing[`${kind}Open`] && isNamed(tree, photo) && !stepsOf(kind, photo) && {
+export const stepsJob = (kind, tree, photo) => transient[`${kind}Open`] && isNamed(tree, photo) && !stepsOf(kind, photo) && {
   id: `${kind} ${leafKey(photo)}`,
   run: (signal) => aboutLeaf(kind, photo, signal),
-  done: (steps) => pass({ [kind]: { asked: leafKey(photo), steps } }),
+  done: (steps) => setTransient({ [kind]: { asked: leafKey(photo), steps } }),
 };
 
 const namingJobs = (tree) => [...tree.photos.map((photo) => factsJob(tree, photo)), nameJob(tree)].filter(Boolean);
 
-lane(() => [openTree() ?? []].flat().flatMap(namingJobs));
-lane(() => all("tree").filter((tree) => tree !== openTree()).flatMap(namingJobs));
-lane(() => all("tree").flatMap((tree) => tree.photos.map(pictureJob)).filter(Boolean));
-lane(() => [openTree() ?? []].flat().map((tree) => outlineJob(tree, shownPhoto(tree))).filter(Boolean));
-lane(() => [openTree() ?? []].flat().flatMap((tree) => ["steps", "papers"].map((kind) => stepsJob(kind, tree, shownPhoto(tree)))).filter(Boolean));
+jobQueue(() => [openTree() ?? []].flat().flatMap(namingJobs));
+jobQueue(() => all("tree").filter((tree) => tree !== openTree()).flatMap(namingJobs));
+jobQueue(() => all("tree").flatMap((tree) => tree.photos.map(pictureJob)).filter(Boolean));
+jobQueue(() => [openTree() ?? []].flat().map((tree) => outlineJob(tree, shownPhoto(tree))).filter(Boolean));
+jobQueue(() => [openTree() ?? []].flat().flatMap((tree) => ["steps", "papers"].map((kind) => stepsJob(kind, tree, shownPhoto(tree)))).filter(Boolean));
 
 const dayOf = (time) => new Date(time).toLocaleDateString("sv");
 

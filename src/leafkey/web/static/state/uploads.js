@@ -3,7 +3,7 @@ import { commit } from "./corrections.js";
 import { serialiser } from "./jobs.js";
 import { download, folder, forgetFile, json, keepFile, sending, upload } from "./requests.js";
 import { forgetDetails, scans, store } from "./scans.js";
-import { newId, now, pass, passing, say } from "./store.js";
+import { newId, now, setTransient, transient, say } from "./store.js";
 
 const { change, get, put, set, setting } = store;
 
@@ -33,7 +33,7 @@ export const addScans = inTurn(async (files, isFolder = false) => {
     keepFile(id, files[index]);
     put("scan", id, { id, added: now(), name: names[index], label, rows: [] });
   }
-  pass({ repeated: [] });
+  setTransient({ repeated: [] });
   set("stopped", false);
   if (!labelled.length) say("measure", "That folder holds no images.");
   if (!looseRows().length) return;
@@ -56,9 +56,9 @@ export const uploadJob = (scan) => ({
     if (!same) return put("upload", scan.id, sent);
     removeScan(scan);
     if (scan.rows.length) set("otherRows", [...looseRows(), ...scan.rows.map((row) => ({ ...row, file: scan.path ?? scan.label }))]);
-    pass({ repeated: [...(passing.repeated ?? []), `${scan.name} is the same as ${same.label}`] });
-    const more = passing.repeated.length > 3 ? `; and ${passing.repeated.length - 3} more` : "";
-    say("measure", `A file is measured only once: ${passing.repeated.slice(0, 3).join("; ")}${more}.`);
+    setTransient({ repeated: [...(transient.repeated ?? []), `${scan.name} is the same as ${same.label}`] });
+    const more = transient.repeated.length > 3 ? `; and ${transient.repeated.length - 3} more` : "";
+    say("measure", `A file is measured only once: ${transient.repeated.slice(0, 3).join("; ")}${more}.`);
   },
 });
 

@@ -5,7 +5,7 @@ import { failureOf } from "../state/jobs.js";
 import { CARDS_SHOWN, isPaused, jobOf, settled, shownCards, waitingJobs } from "../state/measuring.js";
 import { download, folder } from "../state/requests.js";
 import * as batch from "../state/scans.js";
-import { link, pass, passing } from "../state/store.js";
+import { link, setTransient, transient } from "../state/store.js";
 import { addScans, loadTable, looseRows, removeScan, saveTable } from "../state/uploads.js";
 import { overPhoto, ring } from "./drawing.js";
 import { metadataColumns, metadataEditor, metadataProblem, savingState, unmatchedRows } from "./folder.js";
@@ -15,14 +15,14 @@ import { scaleForm, scaleLine } from "./scale.js";
 const { set, setting } = batch.store;
 const [ROWS_SHOWN, OUTLINES_SHOWN] = [5, 600];
 
-export const stopLink = ({ page, leaf }) => link("check", page.scan.id, page.number, ...(leaf?.anchor ?? []));
+export const reviewLink = ({ page, leaf }) => link("check", page.scan.id, page.number, ...(leaf?.anchor ?? []));
 
 const downloadTraits = reporting("measure", async () => {
   if (folder) {
     await save();
-    if (passing.saveFailure) return;
+    if (transient.saveFailure) return;
     await refresh();
-    if (!passing.tables.corrections.is_usable) throw new Error(passing.tables.corrections.problem);
+    if (!transient.tables.corrections.is_usable) throw new Error(transient.tables.corrections.problem);
   }
   await settled();
   const unscaled = batch.unscaledPages().reduce((sum, page) => sum + page.summary.leaves.length, 0);
@@ -46,7 +46,7 @@ function leafTable(page) {
         <tr><th>Leaf</th><th>Area ${unit}²</th><th>Length ${unit}</th><th>Teeth</th><th>Margin</th></tr>
         ${leaves.slice(0, ROWS_SHOWN).map((leaf) => html`
           <tr>
-            <td><a href=${stopLink({ page, leaf })}>Leaf ${leaf.record.leaf}</a></td>
+            <td><a href=${reviewLink({ page, leaf })}>Leaf ${leaf.record.leaf}</a></td>
             <td>${number(leaf.record[`leaf_area_${unit}2`])}</td>
             <td>${number(leaf.record[`blade_length_${unit}`])}</td>
             <td>${number(leaf.record.tooth_count)}</td>
@@ -62,7 +62,7 @@ const unfinished = (job) => (isPaused() && !failureOf(job) ? html`<p class="caut
 
 function card(page) {
   const { scan, summary } = page;
-  const address = page.number && stopLink({ page, leaf: summary.leaves[0] });
+  const address = page.number && reviewLink({ page, leaf: summary.leaves[0] });
   const remove = async () => (!scan.rows.length || (await confirmed(`Remove ${scan.label} and its corrections?`, "Remove"))) && removeScan(scan);
   return html`
     <li class="card scan">
@@ -89,13 +89,13 @@ function card(page) {
 function cards() {
   const { shown, first, count } = shownCards();
   const turn = (step) => () => {
-    pass({ cardGroup: first / CARDS_SHOWN + step });
+    setTransient({ cardGroup: first / CARDS_SHOWN + step });
     document.querySelector("#find").scrollIntoView();
   };
   return html`
-    ${when(batch.pages().length > CARDS_SHOWN || passing.cardFilter, () => html`
+    ${when(batch.pages().length > CARDS_SHOWN || transient.cardFilter, () => html`
       <label id="find" class="field">Find a file
-        <input type="search" .value=${passing.cardFilter ?? ""} @input=${({ target }) => pass({ cardFilter: target.value, cardGroup: 0 })}>
+        <input type="search" .value=${transient.cardFilter ?? ""} @input=${({ target }) => setTransient({ cardFilter: target.value, cardGroup: 0 })}>
       </label>
       ${when(!count, () => html`<p class="quiet">No file has that in its name.</p>`)}`)}
     <ul id="scans-list">${shown.map(card)}</ul>
@@ -140,19 +140,19 @@ function uploadButtons(scans) {
 }
 
 export function batchView() {
-  const [scans, stops, unscaled] = [batch.scans(), batch.round(), batch.unscaledPages()];
-  const [leaves, doubtful] = ["leaf", "isDoubtful"].map((key) => stops.filter((stop) => stop[key]).length);
+  const [scans, toReview, unscaled] = [batch.scans(), batch.reviewOrder(), batch.unscaledPages()];
+  const [leaves, doubtful] = ["leaf", "isDoubtful"].map((key) => toReview.filter((entry) => entry[key]).length);
   return html`
     <h1>Measure${folder ? ` ${folder}` : ""}</h1>
     ${savingState()}${metadataProblem()}
-    ${when(folder && !passing.tables && !passing.listingFailure, () => waiting("Reading the folder…"))}
+    ${when(folder && !transient.tables && !transient.listingFailure, () => waiting("Reading the folder…"))}
     ${when(!folder && !scans.length, () => html`<p class="lead">Add scans or photos of leaves on a plain background. Check what was found, put it right, and download a row for each leaf.</p>`)}
     <div class="row">
       ${when(!folder, () => [
         chooser({ id: "scans", label: "Add images", accept: `${IMAGES},.pdf`, primary: !scans.length }, reporting("measure", addScans)),
         chooser({ id: "folder", label: "Add a folder", accept: "", folder: true }, reporting("measure", (files) => addScans(files, true))),
       ])}
-      ${when(stops.length, () => html`<a class="button primary" href=${stopLink(stops[0])}>Check the leaves</a>`)}
+      ${when(toReview.length, () => html`<a class="button primary" href=${reviewLink(toReview[0])}>Check the leaves</a>`)}
       ${when(scans.length, () => html`<button id="download-table" @click=${downloadTraits}>Download CSV</button>`)}
       ${when(folder && scans.length, undoButton)}
     </div>

@@ -1,7 +1,7 @@
 // The parts of the batch that are about tables: whether they are saved, rows that match no image, and metadata.
 import { refreshQuietly, removeUnmatched, setMetadata, unsavedScans } from "../state/folder.js";
 import { folder } from "../state/requests.js";
-import { pass, passing } from "../state/store.js";
+import { setTransient, transient } from "../state/store.js";
 import { looseRows, removeLooseRows } from "../state/uploads.js";
 import { confirmed, counted, html, keyed, reporting, when } from "./parts.js";
 
@@ -11,16 +11,16 @@ const problem = (text) => when(text, () => html`
   <div class="failure" role="alert"><p>${text}</p><button @click=${refreshQuietly}>Try again</button></div>`);
 
 export const savingState = () => when(folder, () => {
-  const { tables, saveFailure, listingFailure } = passing;
+  const { tables, saveFailure, listingFailure } = transient;
   const trouble = saveFailure ? `Your last changes are not saved. ${saveFailure}` : listingFailure ?? tables?.corrections.problem;
   if (trouble || !tables) return problem(trouble);
   return html`<p id="saving" class="quiet" role="status">${unsavedScans().length ? "Saving…" : `Every change is saved in ${tables.corrections.name}.`}</p>`;
 });
 
-export const metadataProblem = () => problem(passing.tables?.metadata.problem);
+export const metadataProblem = () => problem(transient.tables?.metadata.problem);
 
 function unmatchedInFolder() {
-  return Object.entries(passing.tables ?? {}).flatMap(([kind, table]) => table.unmatched.map((rows) => ({
+  return Object.entries(transient.tables ?? {}).flatMap(([kind, table]) => table.unmatched.map((rows) => ({
     text: `${rows.file || "No file"}: ${counted(rows.count, "row")} in ${table.name}`,
     remove: async () => (await confirmed(`Delete the rows for ${rows.file} from ${table.name}?`, "Delete")) && removeUnmatched(kind, rows),
   })));
@@ -48,17 +48,17 @@ export function unmatchedRows() {
     </section>`);
 }
 
-export const metadataColumns = () => when(passing.tables, ({ metadata }) =>
+export const metadataColumns = () => when(transient.tables, ({ metadata }) =>
   html`<datalist id="columns">${metadata.columns.map((name) => html`<option value=${name}></option>`)}</datalist>`);
 
 /** A page's card shows the values for its file, for itself and for its leaves. */
 export function metadataEditor({ id, scan, number, summary }) {
   const numbers = summary?.leaves.map((leaf) => leaf.record.leaf) ?? [];
   const entries = scan.metadata.filter((entry) => !number || (entry.page ?? number) === number);
-  const isLocked = Boolean(passing.tables.metadata.problem);
+  const isLocked = Boolean(transient.tables.metadata.problem);
   const save = (entry) => setMetadata(scan.id, entry).then(
-    () => (pass({ metadataFailure: undefined }), true),
-    (error) => pass({ metadataFailure: { id, message: error.message } }));
+    () => (setTransient({ metadataFailure: undefined }), true),
+    (error) => setTransient({ metadataFailure: { id, message: error.message } }));
 
   async function onSubmit(event) {
     event.preventDefault();
@@ -76,7 +76,7 @@ export function metadataEditor({ id, scan, number, summary }) {
             <input value=${entry.value} ?disabled=${isLocked} @change=${({ target }) => save({ ...entry, value: target.value })}>
           </label>`))}
       </div>
-      ${when(passing.metadataFailure?.id === id, () => html`<div class="failure" role="alert"><p>${passing.metadataFailure.message}</p></div>`)}
+      ${when(transient.metadataFailure?.id === id, () => html`<div class="failure" role="alert"><p>${transient.metadataFailure.message}</p></div>`)}
       <form class="row small" @submit=${onSubmit}>
         <label class="field">For
           <select name="leaf"><option value="">The file</option>${numbers.map((leaf) => html`<option value=${leaf}>Leaf ${leaf}</option>`)}</select>

@@ -1,6 +1,6 @@
 // Where a tree stands: for naming it, and for its observation.
 import { towns } from "../state/reference.js";
-import { change, pass, passing, say, set, setting } from "../state/store.js";
+import { change, setTransient, transient, say, set, setting } from "../state/store.js";
 import { dateOf, photoPosition, placeOf } from "../state/trees.js";
 import { html, live, reporting, waiting, when } from "./parts.js";
 
@@ -9,14 +9,14 @@ const plain = (text) => text.normalize("NFD").toLowerCase().replace(/[^a-z]/g, "
 
 async function here() {
   if (!isSecureContext) throw new Error("Browsers give no location to a page that is shared over the network. Pick a place by hand.");
-  pass({ isLocating: true });
+  setTransient({ isLocating: true });
   try {
     const { coords } = await new Promise((resolve, reject) => navigator.geolocation.getCurrentPosition(resolve, reject, { timeout: 20000 }));
     return { position: [coords.latitude, coords.longitude].map((degrees) => Number(degrees.toFixed(5))), uncertainty: Math.ceil(coords.accuracy) || 1 };
   } catch {
     throw new Error("The browser did not give your location. Allow it, or pick a place by hand.");
   } finally {
-    pass({ isLocating: false });
+    setTransient({ isLocating: false });
   }
 }
 
@@ -37,7 +37,7 @@ export function placePicker(tree) {
     set("place", chosen);
     if (tree) change("tree", tree.id, { place: chosen, usualPlace: undefined });
     say(view, null);
-    pass({ isPicking: false });
+    setTransient({ isPicking: false });
   }
   // Naming needs only the district, and no more is kept.
   const locate = reporting(view, async () =>
@@ -53,11 +53,11 @@ export function placePicker(tree) {
       <p>${state}</p>
       <div class="row">
         <button @click=${locate}>Use my location</button>
-        <button aria-expanded=${Boolean(passing.isPicking)} @click=${() => pass({ isPicking: !passing.isPicking })}>Pick a place</button>
+        <button aria-expanded=${Boolean(transient.isPicking)} @click=${() => setTransient({ isPicking: !transient.isPicking })}>Pick a place</button>
         ${when(place, () => html`<button @click=${() => choose(undefined)}>Forget the place</button>`)}
       </div>
-      ${when(passing.isLocating, () => waiting("Asking the browser where you are…"))}
-      ${when(passing.isPicking, () => html`
+      ${when(transient.isLocating, () => waiting("Asking the browser where you are…"))}
+      ${when(transient.isPicking, () => html`
         <form class="row" @submit=${pick}>
           <label class="field">Nearest town, or latitude and longitude <input name="town" list="towns" required autocomplete="off"></label>
           <datalist id="towns">${Object.keys(towns).map((name) => html`<option value=${name}></option>`)}</datalist>

@@ -1,5 +1,5 @@
 import { scaleSetOn } from "../state/corrections.js";
-import { pass, passing } from "../state/store.js";
+import { setTransient, transient } from "../state/store.js";
 import { html, keyed, live, number, when } from "./parts.js";
 
 const KINDS = {
@@ -10,7 +10,7 @@ const KINDS = {
   reference_cm2: { label: "Disc or square", asks: "Its area, in cm²", source: "the disc or square" },
 };
 
-export const scaleKind = () => passing.scaleKind ?? "dpi";
+export const scaleKind = () => transient.scaleKind ?? "dpi";
 
 export function scaleLine(page, { leaves: [leaf], scale_note: note }) {
   if (!leaf?.record.px_per_cm) return when(leaf, () => html`<p class="caution">No scale, so sizes are in pixels. ${note}</p>`);
@@ -36,7 +36,7 @@ export function scaleForm(targets, tappedPx) {
     <form class="scale" @submit=${onSubmit}>
       <div class="row">
         <label class="field">Scale from
-          <select name="kind" @change=${({ target }) => pass({ scaleKind: target.value })}>
+          <select name="kind" @change=${({ target }) => setTransient({ scaleKind: target.value })}>
             ${kinds.map((name) => html`<option value=${name} .selected=${live(name === kind)}>${KINDS[name].label}</option>`)}
           </select>
         </label>

@@ -1,8 +1,8 @@
-import { lane } from "../state/jobs.js";
+import { jobQueue } from "../state/jobs.js";
 import { species, speciesNamed } from "../state/reference.js";
 import { json } from "../state/requests.js";
 import { search } from "../state/search.js";
-import { go, link, pass, passing, route } from "../state/store.js";
+import { go, link, setTransient, transient, route } from "../state/store.js";
 import { capital, continents, html, origin, progressOf, speciesDrawing, speciesLink, speciesTitle, spoken, when, withTerms } from "./parts.js";
 
 const AT_ONCE = 48;
@@ -18,7 +18,7 @@ const tile = (one) => html`
 
 export function searchView(typed = "") {
   const found = search(typed);
-  const shown = passing.listed?.typed === typed ? passing.listed.count : AT_ONCE;
+  const shown = transient.listed?.typed === typed ? transient.listed.count : AT_ONCE;
   return html`
     <h1>Species</h1>
     <label class="field">Search by name, family or continent
@@ -26,16 +26,16 @@ export function searchView(typed = "") {
     </label>
     <p class="quiet" role="status">${found.length} of ${species.length} species. A tree that is not listed cannot be named.</p>
     <ul id="species-list" class="tiles">${found.slice(0, shown).map(tile)}</ul>
-    ${when(found.length > shown, () => html`<div class="row"><button @click=${() => pass({ listed: { typed, count: shown + 2 * AT_ONCE } })}>Show more</button></div>`)}`;
+    ${when(found.length > shown, () => html`<div class="row"><button @click=${() => setTransient({ listed: { typed, count: shown + 2 * AT_ONCE } })}>Show more</button></div>`)}`;
 }
 
-const aboutJob = (name) => speciesNamed.has(name) && passing.about?.name !== name && {
+const aboutJob = (name) => speciesNamed.has(name) && transient.about?.name !== name && {
   id: `about ${name}`,
   run: (signal) => json(`/api/species/about?name=${encodeURIComponent(name)}`, { signal }),
-  done: (about) => pass({ about: { ...about, name } }),
+  done: (about) => setTransient({ about: { ...about, name } }),
 };
 
-lane(() => [route()[0] === "species" && aboutJob(route()[1])].filter(Boolean));
+jobQueue(() => [route()[0] === "species" && aboutJob(route()[1])].filter(Boolean));
 
 const side = (one) => html`
   <div>
@@ -88,7 +88,7 @@ export function speciesView(name) {
         ${when(one.has_drawing, () => html`<figure>${speciesDrawing(one)}<figcaption>Drawn from its measured leaves. The stalk, and the shape of teeth and leaflets, are schematic.</figcaption></figure>`)}
       </div>
       ${progressOf(aboutJob(name), "Looking it up…")}
-      ${when(passing.about?.name === name, () => details(one, passing.about))}
+      ${when(transient.about?.name === name, () => details(one, transient.about))}
       <p class="quiet">Names, field marks, terms, ranges and hazards are model-labelled, not taken from a flora. A plant with no warning may still harm, and nothing here says that one is safe to eat.</p>
     </article>`;
 }

@@ -2,7 +2,7 @@
 import { failureOf } from "../state/jobs.js";
 import { speciesNamed } from "../state/reference.js";
 import { download, json } from "../state/requests.js";
-import { change, pass, passing } from "../state/store.js";
+import { change, setTransient, transient } from "../state/store.js";
 import * as trees from "../state/trees.js";
 import { dots, leafLayers, legend, overPhoto, pointOf, silhouette } from "./drawing.js";
 import {
@@ -23,10 +23,10 @@ export function headline({ verdict, name, common_name: commonName }) {
 setInterval(async () => {
   const isWaiting = trees.openTree() && document.querySelector(".waiting");
   const { downloading_mb: size = 0 } = isWaiting ? await json("/api/status").catch(() => ({})) : {};
-  if (size !== (passing.downloading ?? 0)) pass({ downloading: size });
+  if (size !== (transient.downloading ?? 0)) setTransient({ downloading: size });
 }, 1000);
 
-const orDownloading = (text) => (passing.downloading ? `Downloading a network (${passing.downloading} MB). This happens only once…` : text);
+const orDownloading = (text) => (transient.downloading ? `Downloading a network (${transient.downloading} MB). This happens only once…` : text);
 
 function verdictCard(tree, photo) {
   const answer = trees.answerOf(tree);
@@ -52,7 +52,7 @@ const newTree = (label, primary) => chooser({ id: "photo", label, primary }, (fi
 
 function tappable(tree, photo) {
   const [leaf, { size }, picture] = [trees.outlineOf(photo), trees.factsOf(photo), trees.pictureOf(photo)];
-  const cursor = passing.cursor?.id === photo.id ? passing.cursor.at : undefined;
+  const cursor = transient.cursor?.id === photo.id ? transient.cursor.at : undefined;
   const choose = (point) => point && trees.pointAt(tree.id, photo.id, point);
 
   function onKey(event) {
@@ -61,13 +61,13 @@ function tappable(tree, photo) {
     if (!STEPS[event.key]) return;
     event.preventDefault();
     const at = from.map((value, axis) => Math.min(Math.max(value + (STEPS[event.key][axis] * size[0]) / 40, 0), size[axis] - 1));
-    pass({ cursor: { id: photo.id, at } });
+    setTransient({ cursor: { id: photo.id, at } });
   }
   const marks = [cursor, !leaf?.outline && photo.point].filter(Boolean);
   return keyed(photo.id, html`
     <div id="picture" tabindex="0" role="application" aria-label="Your photo. Arrow keys move a point, and Enter chooses the leaf there."
       @click=${(event) => choose(pointOf(event, event.currentTarget.querySelector("svg")))} @keydown=${onKey}>
-      ${overPhoto(size, picture, [when(leaf?.outline && !passing.isBare, () => leafLayers(leaf)), dots("marks", marks)])}
+      ${overPhoto(size, picture, [when(leaf?.outline && !transient.isBare, () => leafLayers(leaf)), dots("marks", marks)])}
     </div>`);
 }
 
@@ -85,7 +85,7 @@ function specimen(tree, photo) {
       ${progressOf(trees.outlineJob(tree, photo), orDownloading("Outlining the leaf…"))}
       ${when(hasOutline, () => html`
         ${legend(["outline", "petiole", "base", "apex", "lobes", "teeth"])}
-        <label class="tick quiet"><input type="checkbox" .checked=${!passing.isBare} @change=${() => pass({ isBare: !passing.isBare })}> Show the marks</label>`)}
+        <label class="tick quiet"><input type="checkbox" .checked=${!transient.isBare} @change=${() => setTransient({ isBare: !transient.isBare })}> Show the marks</label>`)}
       ${when(facts && !tree.example, () => html`<p class="quiet">${hasOutline ? "Not this leaf? Tap another." : "Tap a leaf to choose it."}</p>`)}
       ${notice("tree")}
       ${when(!tree.example, () => html`
@@ -135,7 +135,7 @@ function candidateCard(candidate, rank, leaf) {
 }
 
 const stepsCard = (kind, title, tree, photo, lead) => html`
-  <details id=${kind} class="card" ?open=${passing[`${kind}Open`]} @toggle=${({ target }) => pass({ [`${kind}Open`]: target.open })}>
+  <details id=${kind} class="card" ?open=${transient[`${kind}Open`]} @toggle=${({ target }) => setTransient({ [`${kind}Open`]: target.open })}>
     <summary>${title}</summary>
     ${when(lead, () => html`<p class="quiet">${lead}</p>`)}
     ${progressOf(trees.stepsJob(kind, tree, photo), "Drawing…")}
