@@ -148,7 +148,8 @@ TRAITS = (
         "leaf_type",
         "term",
         "`simple`, `palmately_lobed`, `trifoliate`, `palmately_compound`, `pinnately_compound`, "
-        "`needle` or `scale`. A pinnately lobed oak leaf is `simple`.",
+        "`needle` or `scale`. A pinnately lobed oak leaf is `simple`. Outdoors it is the type of the whole leaf, "
+        "which `identify` judges from the whole view; it is `null` if that is unsure, and from `measure`.",
         lambda r: r.leaf_type,
         needs_whole_leaf=False,
     ),

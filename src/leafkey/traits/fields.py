@@ -15,9 +15,10 @@ FLAGS = {
     Flag.UNCERTAIN_TYPE: "The leaf may be of another type. Check it.",
     Flag.UNCERTAIN_MARGIN: "The margin may deserve another term. Check it and the teeth.",
     Flag.DAMAGED_MARGIN: "Bites or tears in the margin were restored, and are not counted as teeth.",
-    Flag.NATURAL_BACKGROUND: "A network outlined the leaf, less exactly than on a plain background.",
+    Flag.NATURAL_BACKGROUND: "A network outlined the leaf, too roughly to read its margin, base or tip. Sizes are "
+    "those of the outline, which may be one leaflet.",
     Flag.NOT_LEAF_LIKE: "The object does not look like a leaf, and gets no botanical terms.",
-    Flag.NO_OUTLINE: "No single leaf could be outlined, so there are no traits. The name is from the whole photo.",
+    Flag.NO_OUTLINE: "No single leaf was outlined, so there are no traits. The name is from the whole photo.",
 }
 
 FIRST_FIELDS = {

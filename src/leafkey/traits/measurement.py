@@ -10,6 +10,7 @@ from leafkey.terms import Flag, LeafType, Margin, ScaleSource
 from leafkey.traits.catalogue import TRAITS
 from leafkey.traits.colour import mean_colour
 from leafkey.traits.fields import COLUMNS
+from leafkey.traits.outdoors import OutdoorLeaf, WholeLeaf
 
 Record: TypeAlias = dict[str, Any]
 """Plain JSON: one line of `--format json`."""
@@ -28,7 +29,8 @@ class Measurement:
     record: Record
 
     @classmethod
-    def of(cls, reading: Reading, with_geometry: bool = True) -> "Measurement":
+    def of(cls, reading: Reading, with_geometry: bool = True, whole_leaf: WholeLeaf | None = None) -> "Measurement":
+        """`whole_leaf` is what the whole view shows. It matters only outdoors, where the outline may be a leaflet's."""
         scale = reading.scale
         record: Record = {
             "leaf": reading.number,
@@ -46,7 +48,10 @@ class Measurement:
             "scale_note": scale.note,
             "leaflet": reading.leaflet,
         }
-        return cls(reading.page.file, record | _geometry(reading) if with_geometry else record)
+        if with_geometry:
+            record |= _geometry(reading)
+        outdoors = OutdoorLeaf.of(reading, whole_leaf)
+        return cls(reading.page.file, outdoors.revised(record) if outdoors else record)
 
     @classmethod
     def without_outline(cls, file: str | None, page: int, number: int) -> "Measurement":

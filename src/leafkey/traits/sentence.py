@@ -1,6 +1,7 @@
 """Describe a leaf in one plain sentence."""
 
 from leafkey.reading.reading import Reading
+from leafkey.terms import LeafType
 from leafkey.traits.blade_shape import shape_of
 
 _BASES = {
@@ -19,7 +20,9 @@ _TIPS = {
     "emarginate": "notched at the tip",
     "bristle_tipped": "with a bristle at the tip",
 }
-_WITHOUT_BLADE = {
+_TYPES = {
+    "simple": "Simple",
+    "palmately_lobed": "Palmately lobed",
     "needle": "A needle, or a spray of needles",
     "scale": "A spray of scale leaves",
     "trifoliate": "Compound, trifoliate",
@@ -32,15 +35,20 @@ def sentence(reading: Reading) -> str | None:
     if reading.leaf_type is None:
         return None
     if not reading.has_blade_terms:
-        leaflets = f", with {reading.leaflet_count} leaflets" if reading.leaflet_count else ""
-        return f"{_WITHOUT_BLADE[reading.leaf_type]}{leaflets}."
+        return f"{type_phrase(reading.leaf_type, leaflets=reading.leaflet_count)}."
     shape = shape_of(reading)
     if reading.is_palmate:
-        blade = "Palmately lobed" + (f" with {reading.lobe_count} lobes" if reading.lobe_count else "")
+        blade = type_phrase(reading.leaf_type, lobes=reading.lobe_count)
     else:
         lobes = f" with {reading.pinnate_lobe_count} side lobes" if reading.pinnate_lobe_count else ""
         blade = f"Simple, {shape.term.spoken}{lobes}"
     return f"{blade}, {_BASES[shape.base]}, {_TIPS[shape.apex]}; {_margin(reading)}."
+
+
+def type_phrase(leaf_type: LeafType, lobes: int | None = None, leaflets: int | None = None) -> str:
+    if leaf_type is LeafType.PALMATELY_LOBED and lobes:
+        return f"{_TYPES[leaf_type]} with {lobes} lobes"
+    return _TYPES[leaf_type] + (f", with {leaflets} leaflets" if leaflets else "")
 
 
 def _margin(reading: Reading) -> str:

@@ -71,6 +71,8 @@ function tappable(tree, photo) {
     </div>`);
 }
 
+const marksOn = (leaf) => ["outline", "petiole", "base", "apex", "lobes", ...(leaf.tooth_tips ? ["teeth"] : [])];
+
 function specimen(tree, photo) {
   const [facts, failure] = [trees.factsOf(photo), trees.answerOf(tree, photo)?.error];
   const isFailed = (one) => failureOf(trees.factsJob(tree, one)) || trees.answerOf(tree, one)?.error;
@@ -84,7 +86,7 @@ function specimen(tree, photo) {
       ${when(failure, () => html`<div class="failure" role="alert"><p>${failure}</p></div>`)}
       ${progressOf(trees.outlineJob(tree, photo), orDownloading("Outlining the leaf…"))}
       ${when(hasOutline, () => html`
-        ${legend(["outline", "petiole", "base", "apex", "lobes", "teeth"])}
+        ${legend(marksOn(trees.outlineOf(photo)))}
         <label class="tick quiet"><input type="checkbox" .checked=${!transient.isBare} @change=${() => setTransient({ isBare: !transient.isBare })}> Show the marks</label>`)}
       ${when(facts && !tree.example, () => html`<p class="quiet">${hasOutline ? "Not this leaf? Tap another." : "Tap a leaf to choose it."}</p>`)}
       ${notice("tree")}
