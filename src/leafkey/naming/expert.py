@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from platformdirs import user_cache_path
 
-from leafkey.arrays import Floats, Pixels
+from leafkey.arrays import Floats, Pixels, softmax
 from leafkey.disk_cache import DiskCache
 from leafkey.errors import WeightsError
 from leafkey.networks.open_clip_model import HUB_PREFIX, OpenClipModel
@@ -25,6 +25,8 @@ _LOADING = threading.Lock()
 _TRUST_ODDS = 0.1
 # However few the species, a sure expert multiplies the odds of its choice by one more than this.
 _LEAST_FACTOR = 5.0
+# An unsure expert's scores mostly show which names it favours. Their weight rises from this to 1 with its confidence.
+_UNSURE_WEIGHT = 0.3
 # Both models see the same photo and share some errors, so their product alone is too sure.
 _TEMPERING = 0.92
 
@@ -120,11 +122,13 @@ def prompts(species: str) -> list[str]:
 def with_opinion(log_probabilities: Floats, opinion: Floats) -> Floats:
     """Join leafkey's log-probabilities with an expert's opinion, and return normalised log-probabilities.
 
-    This is Bayes' rule for an expert that is either well calibrated or mere noise. So the expert can raise a species'
+    This is Bayes' rule for an expert that is either informed or mere noise. So the expert can raise a species'
     odds by a bounded factor: it decides among plausible species, and cannot impose an implausible one.
     """
     factor = max(_TRUST_ODDS * opinion.shape[-1], _LEAST_FACTOR)
-    support = np.log1p(factor * np.exp(_normalised(opinion)))
+    confidence = softmax(opinion).max(axis=-1, keepdims=True)
+    weight = _UNSURE_WEIGHT + (1 - _UNSURE_WEIGHT) * confidence
+    support = np.log1p(factor * softmax(weight * opinion))
     return _normalised(_TEMPERING * (log_probabilities + support))
 
 
