@@ -10,17 +10,17 @@ from itertools import product
 import numpy as np
 
 from benchmarks.common import computed, data_folder, print_table
+from benchmarks.identification import held_out_model, with_imagenet
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.answer import Evidence, NamingOptions, conclude
+from leafkey.naming.answer import NamingOptions, conclude
+from leafkey.naming.evidence import Evidence
 from leafkey.naming.whole_leaf_type import whole_leaf_type
 from leafkey.reading.margin_term import LOBED_TERMS, UNTOOTHED_TERMS
 from leafkey.reading.page_reader import PageReader
 from leafkey.species.table import lookup
-from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, LeafType, MethodName
-from leafkey.training.model_file import built_in_model
+from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, LeafType
 from leafkey.traits.blade_shape import shape_of
 from leafkey.traits.outdoors import OutdoorLeaf, WholeLeaf
-from scripts.build_models import TUNING_LISTS, corpus_of, general_model, training_examples
 from scripts.common import main_leaf
 from scripts.lists import capped, listed
 
@@ -39,9 +39,8 @@ def rows_of(tests):
 
 def view(data):
     """The built-in model as it would be without the test lists."""
-    shipped, tuning = built_in_model(MethodName.FUSED), corpus_of(training_examples(data, TUNING_LISTS))
-    model = general_model(tuning, MethodName.FUSED, (shipped.calibration, shipped.outdoors))
-    test, tests = corpus_of(outdoor_photos(data, "wild-test")), defaultdict(list)
+    model = held_out_model(data)[0]
+    test, tests = with_imagenet(outdoor_photos(data, "wild-test")), defaultdict(list)
     for species, vectors, evidence in zip(test.species, test.vectors, Evidence.of(test.vectors, model), strict=True):
         (answer,) = conclude([evidence], model, NamingOptions(top=len(model.species)))
         by_name = {one.species: one.probability for one in answer.candidates}

@@ -27,9 +27,10 @@ from leafkey.training.corpus import Corpus, Reporter
 from leafkey.training.dataset import Example
 from leafkey.training.fitting import calibrations
 from leafkey.training.model_file import built_in_path, save_model
+from leafkey.training.splits import Split
 from scripts.lists import Listed, capped, listed
 
-TUNING_LISTS = ("without-field", "field-dev", "wild")
+TUNING_LISTS = ("without-field", "field-dev", "wild", "more")
 # Sources are held out in groups, because most are small and each fold needs a full fit.
 FOLDS = 5
 
@@ -59,9 +60,8 @@ def _listed(corpus: Corpus) -> Sequence[Listed]:
     return cast(Sequence[Listed], corpus.examples)
 
 
-def calibrate(corpus: Corpus, method: MethodName, classes: Indices) -> Calibrations:
-    """Calibrate on held-out sources, with the prior for no location. Silhouettes are not scored: users bring photos."""
-    corpus = usable_by(method, corpus)
+def source_splits(corpus: Corpus, classes: Indices) -> list[Split]:
+    """Each holds out some sources. Silhouettes are not scored, since users bring photos."""
     is_typical = np.isin(corpus.species, classes) & [one.view in ("", "plain", "outdoors") for one in _listed(corpus)]
     is_typical &= [one.get("texture", [1])[0] >= FLAT for one in corpus.vectors]
     # Most species occur only in the largest source, so it is never held out.
@@ -73,6 +73,13 @@ def calibrate(corpus: Corpus, method: MethodName, classes: Indices) -> Calibrati
         # Species with no training image are scored only outdoors. On paper they are rarities that users seldom meet.
         seen = np.isin(corpus.species, corpus.species[~left_out]) | [one.view == "outdoors" for one in _listed(corpus)]
         splits.append((np.flatnonzero(~left_out), np.flatnonzero(left_out & is_typical & seen)))
+    return splits
+
+
+def calibrate(corpus: Corpus, method: MethodName, classes: Indices) -> Calibrations:
+    """Calibrate on held-out sources, with the prior for no location."""
+    corpus = usable_by(method, corpus)
+    splits = source_splits(corpus, classes)
     X, make = METHODS[method].features(corpus.vectors), partial(classifier_for, method)
     basis, prior = "sources left out", prior_at(None, classes.tolist())
     return calibrations(X, corpus.species, corpus.sources, splits, make, classes, basis, prior)

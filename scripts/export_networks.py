@@ -1,4 +1,4 @@
-"""Write the weightless ONNX graphs of DINOv2 and SAM to src/leafkey/networks/.
+"""Write the weightless ONNX graphs of the published networks to src/leafkey/networks/.
 
     python -m scripts.export_networks
 
@@ -6,83 +6,24 @@ Needs torch, transformers, onnx and onnxscript, which leafkey itself does not. E
 placeholder that `leafkey.networks.runtime` fills from the publisher's own file.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from huggingface_hub import hf_hub_download
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, numpy_helper
 from safetensors.numpy import load_file
 from torch import Tensor
 from transformers import Sam2Config, Sam2Model
 
 from leafkey.arrays import Floats
 from leafkey.networks.sam import SIDE_PX
+from scripts.transformer_graphs import dinov2_blocks, imagenet21k_blocks, placeholder
 
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
-WIDTH, HEADS, DEPTH = 768, 12, 12
-OUTPUT_DEPTHS = (8, 12)
-# These layers have outlier activations, so 8-bit quantization would round the other inputs to zero.
-UNQUANTIZED_LAYERS = ("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2")
-
-
-def placeholder(name: str, shape: Sequence[int], kind: int = TensorProto.FLOAT) -> TensorProto:
-    tensor = TensorProto(name=name, dims=shape, data_type=kind, data_location=TensorProto.EXTERNAL)
-    tensor.external_data.add(key="location", value="bound-at-load-time")
-    return tensor
-
-
-def dinov2_blocks() -> onnx.ModelProto:
-    """DINOv2's transformer blocks, over any number of tokens, so that background patches can be left out."""
-    nodes, weights = [], []
-
-    def node(kind: str, inputs: Sequence[str], output: str, **attributes: Any) -> str:
-        nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
-
-    def weight(name: str, *shape: int, kind: int = TensorProto.FLOAT) -> str:
-        weights.append(placeholder(name, shape, kind))
-        return name
-
-    def linear(x: str, name: str, inputs: int, outputs: int) -> str:
-        if name not in UNQUANTIZED_LAYERS:
-            integers = weight(f"{name}.integers", inputs, outputs, kind=TensorProto.INT8)
-            operands = [x, integers, weight(f"{name}.steps", outputs), "", weight(f"{name}.bias", outputs)]
-            return node("DynamicQuantizeMatMul", operands, name, domain="com.microsoft")
-        matrix = node("Transpose", [weight(f"{name}.weight", outputs, inputs)], f"{name}.matrix")
-        return node("Add", [node("MatMul", [x, matrix], f"{name}.product"), weight(f"{name}.bias", outputs)], name)
-
-    def layer_norm(x: str, name: str) -> str:
-        parameters = [weight(f"{name}.{part}", WIDTH) for part in ("weight", "bias")]
-        return node("LayerNormalization", [x, *parameters], name, epsilon=1e-6)
-
-    x = "tokens"
-    for depth in range(DEPTH):
-        block = f"encoder.layer.{depth}"
-        h = layer_norm(x, f"{block}.norm1")
-        heads = [linear(h, f"{block}.attention.attention.{part}", WIDTH, WIDTH) for part in ("query", "key", "value")]
-        h = node("MultiHeadAttention", heads, f"{block}.attended", domain="com.microsoft", num_heads=HEADS)
-        h = linear(h, f"{block}.attention.output.dense", WIDTH, WIDTH)
-        h = node("Mul", [h, weight(f"{block}.layer_scale1.lambda1", WIDTH)], f"{block}.scaled1")
-        x = node("Add", [x, h], f"{block}.mixed")
-        h = linear(layer_norm(x, f"{block}.norm2"), f"{block}.mlp.fc1", WIDTH, 4 * WIDTH)
-        h = node("Gelu", [h], f"{block}.gelu", domain="com.microsoft")
-        h = linear(h, f"{block}.mlp.fc2", 4 * WIDTH, WIDTH)
-        h = node("Mul", [h, weight(f"{block}.layer_scale2.lambda1", WIDTH)], f"{block}.scaled2")
-        x = node("Add", [x, h], f"depth{depth + 1}")
-    last = [weight(f"layernorm.{part}", WIDTH) for part in ("weight", "bias")]
-    outputs = [node("LayerNormalization", [f"depth{n}", *last], f"after{n}", epsilon=1e-6) for n in OUTPUT_DEPTHS]
-
-    def tokens(name: str) -> onnx.ValueInfoProto:
-        return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
-
-    graph = helper.make_graph(nodes, "dinov2", [tokens("tokens")], list(map(tokens, outputs)), weights)
-    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
 
 class SamPart(torch.nn.Module):
@@ -156,7 +97,7 @@ def sam_parts(side: int) -> dict[str, onnx.ModelProto]:
 
 
 def main() -> None:
-    for name, model in {"dinov2": dinov2_blocks(), **sam_parts(SIDE_PX)}.items():
+    for name, model in {"dinov2": dinov2_blocks(), "imagenet21k": imagenet21k_blocks(), **sam_parts(SIDE_PX)}.items():
         save(model, name)
 
 

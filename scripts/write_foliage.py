@@ -16,7 +16,7 @@ from leafkey.arrays import Floats, Pixels
 from leafkey.drawn.painting import lay_out, paint
 from leafkey.drawn.variety import random_form
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.appearance import gist, whole_view
+from leafkey.naming.descriptors.appearance import class_token, whole_view
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.foliage import FOLIAGE_FILE
 from leafkey.threads import all_cores
@@ -71,7 +71,7 @@ def main(data: str) -> None:
         "foliage": np.vstack([outdoors, cluster_centres(list(map(whole_view, images)), 96)]),
         "other": cluster_centres([whole_view(drawn_other(rng, number % 7)) for number in range(DRAWN_OTHERS)], 30),
         "cut_out": cluster_centres(
-            gist(np.array([one["leaf_view"] for one in descriptors if "leaf_view" in one])), 192
+            class_token(np.array([one["leaf_view"] for one in descriptors if "leaf_view" in one])), 192
         ),
     }
     np.savez_compressed(

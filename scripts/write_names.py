@@ -15,7 +15,7 @@ from PIL import Image
 
 from leafkey.arrays import Floats
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.appearance import FLAT, gist
+from leafkey.naming.descriptors.appearance import FLAT, class_token
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.name_embeddings import NAMES_FILE
 from leafkey.species.table import Species, all_species
@@ -72,7 +72,7 @@ def write(species: Sequence[str], texts: Floats, images: Floats, descriptors: Se
     leaves = [n for n, one in enumerate(descriptors) if "leaf_view" in one and one["texture"][0] >= FLAT]
     whole_views = [n for n, one in enumerate(descriptors) if WHOLE_VIEW in one]
     features = [
-        gist(np.array([descriptors[n]["leaf_view"] for n in leaves])),
+        class_token(np.array([descriptors[n]["leaf_view"] for n in leaves])),
         np.array([descriptors[n][WHOLE_VIEW] for n in whole_views]),
     ]
     inputs = np.vstack([array - array.mean(axis=0) for array in features])

@@ -28,7 +28,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def networks():
-    if not (weights.DINOV2.path.exists() and weights.SAM.path.exists()):
+    if not all(one.path.exists() for one in (weights.DINOV2, weights.IMAGENET21K, weights.SAM)):
         pytest.skip("run `leafkey fetch` to test with the networks")
 
 

@@ -13,7 +13,8 @@ from sklearn.datasets import load_sample_image
 import leafkey
 from leafkey.drawn.examples import example
 from leafkey.errors import NoLeafError, SettingError
-from leafkey.naming.answer import Evidence, NamingOptions, conclude
+from leafkey.naming.answer import NamingOptions, conclude
+from leafkey.naming.evidence import Evidence
 from leafkey.species.checklist import match_names
 from leafkey.species.places import prior_at
 from leafkey.species.table import all_species

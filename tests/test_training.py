@@ -73,7 +73,7 @@ def test_calibration_finds_the_true_temperature_and_keeps_its_promise():
     calibration = calibrate(HeldOut(7 * logits[:3000], truth[:3000], truth[:3000], np.ones(3000), ""), species)
     assert calibration.temperature == pytest.approx(7, rel=0.1)
     scores, truth = 7 * logits[3000:], truth[3000:]
-    probabilities = calibration.probabilities(calibration.log_odds(scores))
+    probabilities = calibration.probabilities(calibration.logits(scores))
     right = scores.argmax(axis=1) == truth
     assert (
         calibration_error(probabilities.max(axis=1), right)

@@ -13,11 +13,16 @@ import cv2
 from leafkey.arrays import Pixels
 from leafkey.errors import Failure, NoLeafError, SettingError, WeightsError
 from leafkey.imaging.photo import ImageSource
-from leafkey.naming.answer import Answer, Evidence, NamingOptions, conclude
+from leafkey.naming.answer import Answer, NamingOptions, conclude
 from leafkey.naming.descriptors.upright_crop import upright_crop
+from leafkey.naming.evidence import Evidence
+from leafkey.naming.expert import load_expert
+from leafkey.naming.imagenet_classes import crop_embeddings
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
-from leafkey.naming.model_input import ModelInput, check_foliage, input_from_page, input_from_reading
+from leafkey.naming.model_input import ModelInput, check_foliage, check_is_plant, input_from_page, input_from_reading
+from leafkey.naming.pooling import pooled
+from leafkey.naming.whole_leaf_type import whole_leaf_type
 from leafkey.networks.dinov2 import DINOV2
 from leafkey.output.overlay import close_up
 from leafkey.reading.inputs import ImageInput, Settings
@@ -28,8 +33,10 @@ from leafkey.species.checklist import read_checklist
 from leafkey.species.places import Position
 from leafkey.study.arguments import Given, sources_given
 from leafkey.terms import Flag, MethodName
+from leafkey.training.corpus import SILENT, Reporter
 from leafkey.training.model_file import ModelSource, built_in_model, model_from
 from leafkey.traits.measurement import Measurement, Record
+from leafkey.traits.outdoors import WholeLeaf
 
 PICTURE_PX = 340
 _THUMBNAIL_PX = 32
@@ -87,6 +94,17 @@ def default_model() -> tuple[Model, tuple[str, ...]]:
     return built_in_model(MethodName.FUSED), ()
 
 
+def chosen_model(
+    model: ModelSource | None, expert: str | os.PathLike[str] | None, reporter: Reporter = SILENT
+) -> tuple[Model, tuple[str, ...]]:
+    """The model to name with, and any notes on it."""
+    chosen, notes = default_model() if model is None else (model_from(model, reporter), ())
+    if expert is None:
+        return chosen, notes
+    loaded = load_expert(expert)
+    return replace(chosen, expert=loaded), (*notes, f"The opinion of {Path(loaded.name).name} was added.")
+
+
 def identify(
     image: ImageSource | Reading,
     *,
@@ -99,6 +117,8 @@ def identify(
     anywhere: bool = False,
     mask: MaskSource | None = None,
     corrections: str | os.PathLike[str] | None = None,
+    names_only: bool = False,
+    expert: str | os.PathLike[str] | None = None,
 ) -> Identification:
     """Name the tree in one photo, and say why.
 
@@ -122,6 +142,10 @@ def identify(
         Ignore the photo's own position.
     mask, corrections
         As for `measure`.
+    names_only : bool
+        Do not outline a leaf outdoors, which takes most of the time. Its traits are then None.
+    expert : str or path, optional
+        An OpenCLIP model, by its name on the hub or its folder, whose opinion is added. Needs the `expert` extra.
 
     Returns
     -------
@@ -141,9 +165,9 @@ def identify(
     given = sources_given(image, corrections, mask)
     if len(given) > 1:
         raise SettingError("`identify` names one image; use `identify_tree` for several of one tree, or a loop")
-    chosen, notes = default_model() if model is None else (model_from(model), ())
+    chosen, notes = chosen_model(model, expert)
     failures = []
-    for page in examine(given[0], chosen, settings):
+    for page in examine(given[0], chosen, settings, names_only=names_only):
         if isinstance(page, PhotoResult):
             return answers([page], chosen, options, notes)[0]
         failures.append(page)
@@ -160,13 +184,15 @@ def identify_tree(
     near: Position | None = None,
     anywhere: bool = False,
     corrections: str | os.PathLike[str] | None = None,
+    names_only: bool = False,
+    expert: str | os.PathLike[str] | None = None,
 ) -> list[Identification]:
     """Name one tree from several photos of it.
 
     Parameters
     ----------
     images : folder, or list of paths, Pillow images, RGB arrays or readings
-    model, top, only, region, near, anywhere, corrections
+    model, top, only, region, near, anywhere, corrections, names_only, expert
         As for `identify`.
 
     Returns
@@ -180,10 +206,10 @@ def identify_tree(
         As for `identify`, if any of the images fails.
     """
     options, sources = NamingOptions(top, _names(only), region, near, anywhere), sources_given(images, corrections)
-    chosen, notes = default_model() if model is None else (model_from(model), ())
+    chosen, notes = chosen_model(model, expert)
     seen = []
     for given in sources:
-        pages = list(examine(given, chosen, Settings()))
+        pages = list(examine(given, chosen, Settings(), names_only=names_only))
         seen += [page for page in pages if isinstance(page, PhotoResult)]
         if not any(isinstance(page, PhotoResult) for page in pages):
             raise next(page for page in pages if isinstance(page, Failure)).raised()
@@ -203,14 +229,17 @@ def _names(only: Names | None) -> list[str] | None:
 class PhotoAnalysis:
     """One page on its way to a name. The name does not wait for the outline, which outdoors takes much longer."""
 
-    def __init__(self, reader: PageReader, model: Model) -> None:
-        self.reader, self.model = reader, model
+    def __init__(self, reader: PageReader, model: Model, names_only: bool = False) -> None:
+        self.reader, self.model, self._names_only = reader, model, names_only
         self.model_input = input_from_page(reader, METHODS[model.method].descriptors_with_traits)
-        self.evidence = replace(_evidence(self.model_input, model), position=reader.photo.taken.position)
+        evidence, self._whole_leaf = _evidence(self.model_input, model)
+        self.evidence = replace(evidence, position=reader.photo.taken.position)
 
     @cached_property
     def reading(self) -> Reading | None:
         """The name stands whether or not an outline can be had."""
+        if self._names_only and self.reader.is_outdoors and self.model_input.reading is None:
+            return None
         with suppress(NoLeafError, WeightsError):
             if Flag.NOT_LEAF_LIKE not in (reading := self.reader.main_leaf).leaf.flags:
                 return reading
@@ -220,7 +249,7 @@ class PhotoAnalysis:
         if self.reading is None:
             page = self.reader.photo.page
             return Measurement.without_outline(self.reader.source.name, page, self.reader.numbering.first_leaf(page))
-        return Measurement.of(self.reader.numbered_main_leaf)
+        return Measurement.of(self.reader.numbered_main_leaf, whole_leaf=self._whole_leaf)
 
     def picture(self) -> Pixels:
         return (
@@ -229,12 +258,12 @@ class PhotoAnalysis:
 
 
 def examine(
-    given: ImageInput | Reading, model: Model, settings: Settings, pictures: bool = True
+    given: ImageInput | Reading, model: Model, settings: Settings, pictures: bool = True, names_only: bool = False
 ) -> Iterator[PhotoResult | Failure]:
     """What each page shows."""
 
     def of_page(reader: PageReader) -> PhotoResult:
-        page = PhotoAnalysis(reader, model)
+        page = PhotoAnalysis(reader, model, names_only)
         measurement = page.measurement()
         return PhotoResult(
             replace(page.evidence, flags=measurement.flags), measurement, page.picture() if pictures else None
@@ -243,17 +272,32 @@ def examine(
     if isinstance(given, ImageInput):
         yield from each_page(given, settings, of_page)
     else:
-        evidence = _evidence(input_from_reading(given, METHODS[model.method].descriptors_with_traits), model)
-        yield PhotoResult(evidence, Measurement.of(given), close_up(given, PICTURE_PX) if pictures else None)
+        evidence, whole_leaf = _evidence(
+            input_from_reading(given, METHODS[model.method].descriptors_with_traits), model
+        )
+        measurement = Measurement.of(given, whole_leaf=whole_leaf)
+        yield PhotoResult(evidence, measurement, close_up(given, PICTURE_PX) if pictures else None)
 
 
-def _evidence(model_input: ModelInput, model: Model) -> Evidence:
-    vectors, reading = model_input.vectors(METHODS[model.method].descriptors_with_traits), model_input.reading
+def _evidence(model_input: ModelInput, model: Model) -> tuple[Evidence, WholeLeaf]:
+    reading, view = model_input.reading, model_input.view
+    vectors = model_input.vectors(METHODS[model.method].descriptors_with_traits)
     check_foliage(model_input, vectors)
-    shown = upright_crop(reading) if reading else model_input.view
-    assert shown is not None
+    (evidence,) = Evidence.of([vectors], model)
+    if view is not None and model.uses_imagenet:
+        try:
+            evidence = evidence.with_imagenet(crop_embeddings(view), model)
+        except WeightsError as error:
+            evidence = replace(evidence, notes=[f"Named without its second network, which is less accurate: {error}."])
+    probabilities = pooled([evidence], model, model.prior(None))
+    if model.uses_imagenet:
+        check_is_plant(model_input, vectors, float(probabilities.max()))
+    if model.expert:
+        evidence = replace(evidence, expert=model.expert.opinion(model_input.picture, model.species))
+    shown = upright_crop(reading) if reading else model_input.picture
     thumbnail = cv2.resize(shown, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
-    return replace(Evidence.of([vectors], model)[0], thumbnail=thumbnail, flags=reading.flags if reading else ())
+    whole_leaf = whole_leaf_type(model, vectors, probabilities)
+    return replace(evidence, thumbnail=thumbnail, flags=reading.flags if reading else ()), whole_leaf
 
 
 def answers(

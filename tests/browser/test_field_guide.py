@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -168,8 +169,9 @@ def test_the_first_download_of_the_weights_is_shown_and_leads_to_a_name(networks
 
         def do_GET(self):
             self.do_HEAD()
-            may_finish.wait(60)
             with source.open("rb") as file:
+                self.wfile.write(file.read(source.stat().st_size // 2))
+                may_finish.wait(60)
                 shutil.copyfileobj(file, self.wfile)
 
     hub = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
@@ -178,7 +180,9 @@ def test_the_first_download_of_the_weights_is_shown_and_leads_to_a_name(networks
     with serving(env=os.environ | changes | {"LEAFKEY_OFFLINE": "", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}) as address:
         page = visit(address)
         page.set_input_files("#photo", save(drawn(OAK)[0]))
-        expect(page.locator("#verdict")).to_contain_text("Downloading a network (346 MB)")
+        expect(page.locator("#verdict")).to_contain_text(
+            re.compile(r"Downloading a network \(346 MB\): (4\d|50)% done")
+        )
         may_finish.set()
         expect(page.locator("#verdict h1")).to_contain_text("oak")
         page.locator("#steps summary").press("Enter")

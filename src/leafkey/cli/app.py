@@ -46,6 +46,9 @@ Point = Annotated[str | None, typer.Option(metavar="X,Y", help="Take the leaf at
 ModelFile = Annotated[
     Path | None, typer.Option(dir_okay=False, help="A model from `leafkey train`.", show_default="built in")
 ]
+ExpertModel = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Add the opinion of this OpenCLIP model, from the hub or a folder.")
+]
 Method = Annotated[
     MethodName | None, typer.Option(case_sensitive=False, help="Descriptors and classifier.", show_default="fused")
 ]
@@ -95,6 +98,8 @@ def identify(
     corrections: Corrections = None,
     from_masks: FromMasks = None,
     same_tree: Annotated[bool, typer.Option("--same-tree", help="Join all the leaves into one answer.")] = False,
+    names_only: Annotated[bool, typer.Option("--names-only", help="Skip the slow outline of a leaf outdoors.")] = False,
+    expert: ExpertModel = None,
     format: Annotated[IdentifyFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
     output: Output = None,
     report: Report = None,
@@ -109,7 +114,22 @@ def identify(
     options = NamingOptions(top, None, region, None if near is None else position_of(near), anywhere)
     settings = Settings(point=_point(point))
     raise typer.Exit(
-        run(paths, model, options, settings, only, corrections, from_masks, same_tree, format, output, report, jobs)
+        run(
+            paths,
+            model,
+            options,
+            settings,
+            only,
+            corrections,
+            from_masks,
+            same_tree,
+            format,
+            output,
+            report,
+            jobs,
+            names_only,
+            expert,
+        )
     )
 
 
@@ -229,6 +249,7 @@ def serve(
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
     model: ModelFile = None,
+    expert: ExpertModel = None,
     share: Annotated[
         bool, typer.Option("--share", help="Open the page, and FOLDER's images and tables, to whoever has the link.")
     ] = False,
@@ -236,7 +257,7 @@ def serve(
     """Run the field guide and the workbench in your browser."""
     from leafkey.cli.serve import run
 
-    run(folder, port, model, share)
+    run(folder, port, model, expert, share)
 
 
 @app.command()
@@ -249,10 +270,10 @@ def species(model: ModelFile = None) -> None:
 
 @app.command()
 def fetch() -> None:
-    """Download both networks now, for use without a connection. LEAFKEY_WEIGHTS names the folder."""
+    """Download the three networks now, for use without a connection. LEAFKEY_WEIGHTS names the folder."""
     from leafkey.networks import weights
 
-    for one in (weights.DINOV2, weights.SAM):
+    for one in (weights.DINOV2, weights.IMAGENET21K, weights.SAM):
         print(one.checked())
 
 
@@ -276,7 +297,7 @@ def main() -> None:
     # The matrices are small, so BLAS's threads would only spin while they wait.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
     reuse_memory()
-    # Python would search all that it holds for garbage, many times while importing and again on its way out.
+    # The garbage collector would run many times during imports, and again at exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:

@@ -13,16 +13,17 @@ from leafkey.batch.prefetch import decoded, prefetched
 from leafkey.batch.workers import WorkerDied, run_locally
 from leafkey.cli.inputs import checked_study
 from leafkey.cli.records import write_results
-from leafkey.cli.terminal import chosen_format, progress, warn
+from leafkey.cli.terminal import EXPERT_WAIT, chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
 from leafkey.errors import Failure, TableError
-from leafkey.identifying import PhotoResult, answered, default_model, examine
+from leafkey.identifying import PhotoResult, answered, chosen_model, examine
 from leafkey.imaging.photo import Photo
 from leafkey.naming.answer import NamingOptions
 from leafkey.naming.descriptors.registry import published_networks
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
-from leafkey.networks import sam, weights
+from leafkey.networks import sam
+from leafkey.networks.imagenet21k import IMAGENET21K
 from leafkey.output.output_files import locked_outputs
 from leafkey.output.pictures import data_url
 from leafkey.output.thumbnails import Thumbnail
@@ -32,28 +33,27 @@ from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.species.checklist import match_names, read_checklist
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Reporter
-from leafkey.training.model_file import model_from
 
 # Each worker must load the network, which takes about as long as this many leaves.
 _MIN_FILES_FOR_WORKERS = 12
 
 
-def _pages(model: Model, settings: Settings, pictures: bool, source: ImageInput) -> list[PhotoResult | Failure]:
-    return list(examine(source, model, settings, pictures))
+def _pages(
+    model: Model, settings: Settings, pictures: bool, names_only: bool, source: ImageInput
+) -> list[PhotoResult | Failure]:
+    return list(examine(source, model, settings, pictures, names_only))
 
 
-def _prepared(source: ImageInput) -> ImageInput:
-    """Decoded, and with the network loaded that will outline it, which takes as long as loading the model does."""
+def _prepared(source: ImageInput, outlines: bool, uses_imagenet: bool) -> ImageInput:
+    """Decoded, and with the networks loaded that an outdoor photo needs. That takes as long as loading the model."""
     source = decoded(source)
     # Whatever goes wrong here does so again in its turn, and is reported then.
     with suppress(Exception):
-        if (
-            isinstance(source.image, Photo)
-            and weights.SAM.path.exists()
-            and not PlainSegmenter(source.image.view).is_plain
-        ):
-            sam.ENCODER.load()
-            sam.DECODER.load()
+        if not isinstance(source.image, Photo) or PlainSegmenter(source.image.view).is_plain:
+            return source
+        for network in (*[IMAGENET21K] * uses_imagenet, *(sam.ENCODER, sam.DECODER) * outlines):
+            if network.weights and network.weights.path.exists():
+                network.load()
     return source
 
 
@@ -70,16 +70,25 @@ def run(
     output: Path | None,
     report: Path | None,
     jobs: int | None,
+    names_only: bool,
+    expert: str | None,
 ) -> int:
     format = chosen_format(format, output, ("text", "json", "csv"))
     sources = checked_study(paths, corrections, masks, writes_files=bool(output or report)).inputs
     inputs = [*(Path(str(source.name)) for source in sources), model_file, checklist, corrections]
     with locked_outputs(output, report, inputs=inputs) as (table, cards):
         only = read_checklist(checklist) if checklist else None
-        workers = (jobs or all_cores()) if len(sources) >= _MIN_FILES_FOR_WORKERS else 1
+        # An expert is too large to load in every worker, and uses all cores by itself.
+        workers = (jobs or all_cores()) if len(sources) >= _MIN_FILES_FOR_WORKERS and not expert else 1
+        if expert:
+            warn(EXPERT_WAIT)
         with ThreadPoolExecutor(1) as beside:
-            first = beside.map(_prepared, sources[:1]) if workers == 1 else sources[:1]
-            model, notes = (model_from(model_file, Reporter(progress, warn)), ()) if model_file else default_model()
+            first = (
+                beside.map(partial(_prepared, outlines=not names_only, uses_imagenet=not model_file), sources[:1])
+                if workers == 1
+                else sources[:1]
+            )
+            model, notes = chosen_model(model_file, expert, Reporter(progress, warn))
             for network in published_networks(METHODS[model.method].descriptors):
                 network.load()
             sources[:1] = first
@@ -95,7 +104,7 @@ def run(
                 )
 
         def pages() -> Iterator[PhotoResult | Failure]:
-            work = partial(_pages, replace(model, kept=()), settings, cards is not None)
+            work = partial(_pages, replace(model, kept=()), settings, cards is not None, names_only)
             files = run_locally(work, sources if workers > 1 else prefetched(sources), workers)
             shown = bool(output) or not sys.stdout.isatty()
             for file, source in zip(progress(files, len(sources), shown), sources, strict=True):

@@ -4,33 +4,39 @@ import secrets
 import socket
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import ifaddr
 import segno
 import uvicorn
 
-from leafkey.cli.terminal import progress, warn
-from leafkey.errors import LeafkeyError
+from leafkey.cli.terminal import EXPERT_WAIT, progress, warn
+from leafkey.errors import LeafkeyError, WeightsError
 from leafkey.identifying import default_model
+from leafkey.naming.expert import load_expert
 from leafkey.networks import weights
+from leafkey.networks.imagenet21k import IMAGENET21K
 from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE
 from leafkey.training.corpus import Reporter
-from leafkey.training.model_file import model_from
+from leafkey.training.model_file import BUILT_IN, model_from
 from leafkey.web.app import create_app
 from leafkey.web.guard import LOOPBACK_NAMES, Access
 
 
-def run(folder: Path | None, port: int, model_file: Path | None, share: bool) -> None:
+def run(folder: Path | None, port: int, model_file: Path | None, expert: str | None, share: bool) -> None:
     model = model_from(model_file, Reporter(progress, warn)) if model_file else None
+    if expert:
+        warn(EXPERT_WAIT)
+        load_expert(expert).prepare((model or model_from(BUILT_IN)).species)
     addresses = network_addresses() if share else []
     if share and not addresses:
         raise LeafkeyError("this computer is on no network to share the page with")
     access = Access((*LOOPBACK_NAMES, *addresses), secrets.token_urlsafe(16)) if share else Access()
-    app = create_app(model, access, folder)
+    app = create_app(model, access, folder, expert)
     if model is None and folder is None and weights.DINOV2.path.exists():
         # Load the network before the first photo arrives. Work on a folder seldom needs it.
-        threading.Thread(target=default_model, daemon=True).start()
+        threading.Thread(target=_load_networks, daemon=True).start()
     try:
         listener = socket.create_server(("" if share else "127.0.0.1", port))
     except OSError as error:
@@ -51,6 +57,13 @@ def run(folder: Path | None, port: int, model_file: Path | None, share: bool) ->
         segno.make_qr(f"http://{address}{tail}").terminal(sys.stderr, compact=True)
     # The access log would record the token.
     uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False)).run([listener])
+
+
+def _load_networks() -> None:
+    with suppress(WeightsError):
+        default_model()
+        if weights.IMAGENET21K.path.exists():
+            IMAGENET21K.load()
 
 
 def network_addresses() -> list[str]:

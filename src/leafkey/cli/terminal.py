@@ -18,6 +18,8 @@ _FORMAT_OF_SUFFIX = {
 }
 _TABLE_FORMATS = ("csv", "dilp")
 
+EXPERT_WAIT = "Loading the expert. The first time, it is downloaded and learns the names, which takes some minutes."
+
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)

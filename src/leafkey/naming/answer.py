@@ -1,19 +1,17 @@
 """From the evidence of one or more photos of a tree to ranked species, a verdict and its reasons."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, Pixels
+from leafkey.arrays import Floats, Indices, Mask
 from leafkey.errors import SettingError, TableError
-from leafkey.naming.calibration import Calibration
-from leafkey.naming.descriptors.profile_traits import TRAIT_COUNT
-from leafkey.naming.descriptors.registry import WHOLE_VIEW
+from leafkey.naming.evidence import Evidence
 from leafkey.naming.explanation import compare, tell_apart
-from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
+from leafkey.naming.pooling import pooled, strongest_verdict, without_duplicates
 from leafkey.species.checklist import match_names
 from leafkey.species.places import Position, is_covered, position_of
 from leafkey.species.table import genus_of, in_words, lookup, with_article
@@ -27,8 +25,11 @@ _MIN_LISTED_SHARE = 0.1
 _TOP_RIVALS = 5
 # So does a total probability of harmful plants of at least this.
 _WARNING_PROBABILITY = 0.02
-# Thumbnails whose mean absolute difference is below this, in grey levels, are copies of one photo.
-_DUPLICATE_THUMBNAIL_DIFFERENCE = 2.5
+# Above this probability in every photo, the plant is said to be likelier one that the model does not list.
+_UNLISTED = 0.5
+_UNLISTED_SUMMARY = (
+    "This looks more like a herb, or another plant that the model does not know, than like any that it does."
+)
 _ADVICE_WITHOUT_TOUCHING = (
     "Without touching the plant, add a photo of another part of it where it grows.",
     "Keep your distance, and use the camera's zoom to show how the leaves are arranged.",
@@ -108,27 +109,6 @@ class Answer:
     warning: str | None
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """All that an answer needs from one photo."""
-
-    scores: Floats
-    traits: Floats
-    is_whole_view: bool
-    flags: Sequence[Flag] = ()
-    thumbnail: Pixels | None = None
-    position: Position | None = field(default=None, repr=False)
-
-    @classmethod
-    def of(cls, vectors: Sequence[Mapping[str, Floats]], model: Model) -> list["Evidence"]:
-        scores = model.classifier.decision_function(METHODS[model.method].features(vectors))
-        unread = np.full(TRAIT_COUNT, np.nan)
-        return [
-            cls(row, unread if WHOLE_VIEW in one else one.get("traits", unread), WHOLE_VIEW in one)
-            for row, one in zip(scores, vectors, strict=True)
-        ]
-
-
 @dataclass(frozen=True)
 class NamingOptions:
     """The user's options for an identification."""
@@ -162,29 +142,33 @@ def conclude(
     photos: Sequence[Evidence], model: Model, options: NamingOptions, notes: Sequence[str] = ()
 ) -> list[Answer]:
     """The joint answer for photos of one tree, explained once against each one's traits."""
-    species, distinct, listed = model.species, _without_duplicates(photos), options.listed(model.species)
+    species, distinct, listed = model.species, without_duplicates(photos), options.listed(model.species)
     prior, place_notes = _prior(photos, model, options)
-    scores, calibration, unlisted = _pooled(distinct, model, prior)
-    plausible = unlisted[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
+    unrestricted, unseen = pooled(distinct, model, prior), model.profiles.leaves == 0
+    is_plausible = unrestricted[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
     if options.region:
-        unlisted = unlisted * [_NATIVE_PRIOR_FACTOR if options.region in lookup(name).native else 1 for name in species]
-    probabilities = unlisted * listed / unlisted[listed].sum()
-    best_score = float(scores[listed].max()) if plausible else -np.inf
-    unseen = model.profiles.leaves == 0
-    verdict, name, probability = calibration.verdict(probabilities, best_score, species, unseen)
-    ranked = np.lexsort((-scores, -probabilities))
+        unrestricted = unrestricted * [
+            _NATIVE_PRIOR_FACTOR if options.region in lookup(name).native else 1 for name in species
+        ]
+    probabilities = unrestricted * listed / unrestricted[listed].sum()
+    verdict, name, probability = strongest_verdict(distinct, model, probabilities, listed, unseen)
+    ranked = np.lexsort((-np.mean([one.scores for one in distinct], axis=0), -probabilities))
     ranked = ranked[listed[ranked]]
 
-    summary = _summary(verdict, name, probability, familiar=best_score >= calibration.familiar_score)
+    is_unlisted = min(one.unlisted for one in distinct) > _UNLISTED
+    if is_unlisted or not is_plausible:
+        verdict, name = Verdict.UNKNOWN, None
+    is_familiar = any(one.scores[listed].max() >= one.calibration(model).familiar_score for one in distinct)
+    summary = _UNLISTED_SUMMARY if is_unlisted else _summary(verdict, name, probability, is_plausible and is_familiar)
     if len(genera := _genera_of_each(distinct, model, prior)) > 1:
         verdict, name = Verdict.UNKNOWN, None
         kinds = " and ".join(with_article(in_words(genus)) for genus in genera)
         summary = f"These leaves disagree: they look like {kinds}. They may not be from one tree."
     # Also check without the location prior or the checklist, so that neither can suppress a warning of poison ivy.
-    anywhere = _pooled(distinct, model, np.ones(len(species)))[2]
-    each = [_pooled([one], model, prior)[2] for one in distinct] if len(distinct) > 1 else []
+    anywhere = pooled(distinct, model, np.ones(len(species)))
+    each = [pooled([one], model, prior) for one in distinct] if len(distinct) > 1 else []
     warning = _warning(species, ranked[:_TOP_RIVALS], [anywhere, probabilities, *each])
-    notes = [*notes, *place_notes]
+    notes = [*notes, *dict.fromkeys(note for one in photos for note in one.notes), *place_notes]
     if len(distinct) < len(photos):
         notes.append("Copies of one photo were counted once.")
     if unseen[ranked[0]]:
@@ -221,28 +205,6 @@ def conclude(
     ]
 
 
-def _pooled(photos: Sequence[Evidence], model: Model, prior: Floats) -> tuple[Floats, Calibration, Floats]:
-    """Pool several photos: their mean scores, the calibration that applies to those, and the joint probabilities."""
-    own = [model.outdoors if one.is_whole_view and model.outdoors else model.calibration for one in photos]
-    calibration = model.calibration if model.calibration in own else own[0]
-    evidence = np.mean(
-        [one.log_odds(photo.scores.astype(float)) for one, photo in zip(own, photos, strict=True)], axis=0
-    )
-    scores = np.mean(
-        [photo.scores for one, photo in zip(own, photos, strict=True) if one is calibration], axis=0, dtype=float
-    )
-    return scores, calibration, calibration.probabilities(evidence, prior, len(photos)) + 1e-300
-
-
-def _without_duplicates(photos: Sequence[Evidence]) -> list[Evidence]:
-    def same(one: Evidence, other: Evidence) -> bool:
-        if one.thumbnail is None or other.thumbnail is None:
-            return False
-        return bool(np.abs(one.thumbnail.astype(float) - other.thumbnail).mean() < _DUPLICATE_THUMBNAIL_DIFFERENCE)
-
-    return [one for number, one in enumerate(photos) if not any(same(one, other) for other in photos[:number])]
-
-
 def _prior(photos: Sequence[Evidence], model: Model, options: NamingOptions) -> tuple[Floats, list[str]]:
     """The prior weight of each species, and notes on it. For privacy, the notes never give the location."""
     if not (model.is_general or options.near):
@@ -263,8 +225,7 @@ def _genera_of_each(photos: Sequence[Evidence], model: Model, prior: Floats) -> 
     """The genera that the photos would be given one by one."""
     names = []
     for photo in photos if len(photos) > 1 else ():
-        scores, calibration, probabilities = _pooled([photo], model, prior)
-        names.append(calibration.verdict(probabilities, float(scores.max()), model.species)[1])
+        names.append(strongest_verdict([photo], model, pooled([photo], model, prior), np.ones(len(prior), bool))[1])
     return list(dict.fromkeys(genus_of(name) for name in names if name))
 
 

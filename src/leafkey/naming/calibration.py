@@ -35,6 +35,17 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
+class Unlisted:
+    """Scores of plants that are none of the species. A verdict of their genus is right, and any other is wrong."""
+
+    scores: Floats
+    genus: Indices
+    """The index among the species' genera, or -1."""
+    share: float
+    """Of all the photos that users are expected to bring."""
+
+
+@dataclass(frozen=True)
 class Calibration:
     temperature: float
     usual_score: float
@@ -51,7 +62,7 @@ class Calibration:
     genus_sharpness: float = 0.0
     """At 0, a genus has the sum of its species' probabilities; above, one good match outweighs many poor ones."""
 
-    def log_odds(self, scores: Floats) -> Floats:
+    def logits(self, scores: Floats) -> Floats:
         """Temperature-scaled scores (logits). They are comparable between calibrations, and so can be averaged."""
         return _relative(scores, self.usual_score) / self.temperature
 
@@ -100,7 +111,9 @@ def _by_genus(probabilities: Floats, members: Floats, sharpness: float) -> Float
     return np.asarray(totals / totals.sum(axis=-1, keepdims=True))
 
 
-def calibrate(held_out: HeldOut, species: Sequence[str], prior: Floats | None = None) -> Calibration:
+def calibrate(
+    held_out: HeldOut, species: Sequence[str], prior: Floats | None = None, unlisted: Unlisted | None = None
+) -> Calibration:
     log_prior = np.zeros(len(species)) if prior is None else np.log(prior)
     scores, truth = held_out.scores, held_out.truth
     weights = held_out.weights / held_out.weights.sum()
@@ -111,20 +124,28 @@ def calibrate(held_out: HeldOut, species: Sequence[str], prior: Floats | None = 
     true_genus = members.argmax(axis=1)[truth]
     best_score = scores.max(axis=1)
 
-    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights, PRECISION)
+    sharpness, own_genus = _genus_sharpness(probabilities, members, true_genus, weights), true_genus
     low, middle = np.percentile(best_score, [1, 50])
     familiar_score = float(low - 0.25 * (middle - low))
+    own_best = best_score
+    if unlisted:
+        # Probabilities assume that the plant is listed. Verdicts must allow for those that are not.
+        count = len(unlisted.genus)
+        others = softmax(_relative(unlisted.scores, usual) / temperature + log_prior)
+        probabilities, best_score = np.vstack([probabilities, others]), np.r_[best_score, unlisted.scores.max(axis=1)]
+        truth, true_genus = np.r_[truth, np.full(count, -1)], np.r_[true_genus, unlisted.genus]
+        weights = np.r_[weights * (1 - unlisted.share), np.full(count, unlisted.share / count)]
+    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights, PRECISION)
     # Simulate unknown trees: score each leaf as if its whole genus were missing from the model.
-    unknowns = np.where(members.T[true_genus] > 0, -np.inf, scores)
+    unknowns = np.where(members.T[own_genus] > 0, -np.inf, scores)
     unknowns = unknowns[np.isfinite(unknowns).any(axis=1)]
     confident = softmax(_relative(unknowns, usual) / temperature + log_prior).max(axis=1) >= species_above
     named = np.sort(unknowns.max(axis=1)[confident])[::-1]
     allowed = int(_MAX_UNKNOWN_GENUS_NAMED * len(unknowns))
-    cap = max(familiar_score, float(np.percentile(best_score, 15)))
+    cap = max(familiar_score, float(np.percentile(own_best, 15)))
     species_score = float(np.clip(named[allowed], familiar_score, cap)) if len(named) > allowed else familiar_score
 
     rest = (probabilities.max(axis=1) < species_above) | (best_score < species_score)
-    sharpness = _genus_sharpness(probabilities, members, true_genus, weights)
     by_genus = _by_genus(probabilities[rest], members, sharpness)
     right = by_genus.argmax(axis=1) == true_genus[rest]
     genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], PRECISION)

@@ -9,7 +9,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask
 from leafkey.estimator import Blocks, Classifier, has, matrix
-from leafkey.naming.descriptors.appearance import FLAT, gist
+from leafkey.naming.descriptors.appearance import FLAT, class_token
 from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.discriminant import Discriminant, Examples, Hyperparameters
 from leafkey.naming.kriging import ImageKind, Variances
@@ -44,7 +44,7 @@ def _of_leaves(X: Blocks, names: tuple[str, ...], is_view: bool = False) -> tupl
 def _class_tokens(X: Blocks) -> tuple[Indices, Examples]:
     """The one descriptor that whole views and cut-out leaves share, so that both train the same discriminant."""
     leaves, wholes = np.flatnonzero(has(X, "leaf_view")), np.flatnonzero(has(X, WHOLE_VIEW))
-    values = np.vstack([gist(X["leaf_view"])[leaves], X[WHOLE_VIEW][wholes]])
+    values = np.vstack([class_token(X["leaf_view"])[leaves], X[WHOLE_VIEW][wholes]])
     kinds = np.concatenate([_leaf_kinds(X)[leaves], np.full(len(wholes), ImageKind.WHOLE_VIEW)])
     return np.concatenate([leaves, wholes]), Examples(values, values[:, :0], kinds)
 

@@ -77,7 +77,7 @@ def species_weights(cells: Cells, species: Indices, variances: Variances) -> Flo
     """The kriging weight of each cell's mean in each species' mean, of shape (image kinds, species, cells)."""
     names, index = np.unique(np.concatenate([species, cells.labels]), return_inverse=True)
     wanted, own = index[: len(species)], index[len(species) :]
-    covariance = _species_covariance(list(map(str, names)), variances)
+    covariance = species_covariance(list(map(str, names)), variances)
     same_kind = cells.kinds[:, None] == cells.kinds
     same_source = same_kind & (cells.sources[:, None] == cells.sources)
     # Unless some species occurs in several sources, source effects are confounded with species effects.
@@ -93,7 +93,7 @@ def species_weights(cells: Cells, species: Indices, variances: Variances) -> Flo
     return weights.reshape(len(ImageKind), len(species), -1).astype(np.float32)
 
 
-def _species_covariance(names: Sequence[str], variances: Variances) -> Floats:
+def species_covariance(names: Sequence[str], variances: Variances) -> Floats:
     """The prior covariance between species' means. A genus's name stands for the mean of its species."""
     members: dict[str, list[str]] = {}
     for one in all_species():

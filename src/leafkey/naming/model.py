@@ -9,6 +9,7 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.estimator import Classifier
 from leafkey.naming.calibration import Calibration
+from leafkey.naming.expert import Expert
 from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.profiles import Profiles
 from leafkey.species.places import Position, prior_at
@@ -57,6 +58,8 @@ class Model:
         Whether it is the built-in model or extends it. Only such a model weights species by commonness by default.
     added : tuple of str
         The species of which a user added images to the built-in model. They count as common everywhere.
+    expert : Expert or None
+        A further model whose opinion is joined to its answers. It is not saved with the model.
     """
 
     method: MethodName
@@ -67,10 +70,16 @@ class Model:
     outdoors: Calibration | None = None
     is_general: bool = False
     added: tuple[str, ...] = ()
+    expert: Expert | None = None
 
     @cached_property
     def species(self) -> list[str]:
         return list(self.classifier.classes_.tolist())
+
+    @property
+    def uses_imagenet(self) -> bool:
+        """Whether whole views also get the opinion of the ImageNet-21k classifier."""
+        return self.is_general and self.method is MethodName.FUSED
 
     def prior(self, position: Position | None) -> Floats:
         """Each species' prior weight at a position. Species that the user added count as common everywhere."""

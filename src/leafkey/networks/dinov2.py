@@ -12,8 +12,6 @@ from leafkey.networks.runtime import Network, Published, standardise
 PATCH_PX = 14
 WIDTH = 768
 _TRAINED_GRID = 37
-# Weights use 7 bits: on processors without VNNI, sums of full 8-bit products overflow.
-_MAX_QUANTIZED_WEIGHT = 63
 
 
 class Dinov2(Network):
@@ -27,17 +25,7 @@ class Dinov2(Network):
         self._projection = (
             published("embeddings.patch_embeddings.projection.weight").transpose(2, 3, 1, 0).reshape(-1, WIDTH)
         )
-        tensors: dict[str, Floats] = {}
-        for name in names:
-            if name.endswith(".integers"):
-                layer = name.removesuffix(".integers")
-                matrix = published(f"{layer}.weight")
-                steps = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / _MAX_QUANTIZED_WEIGHT
-                matrix /= steps[:, None]
-                tensors |= {name: cv2.transpose(np.rint(matrix, out=matrix).astype(np.int8)), f"{layer}.steps": steps}
-            elif not name.endswith(".steps"):
-                tensors[name] = published(name)
-        return tensors
+        return super().bind(published, names)
 
     def tokens(self, picture: Pixels, keep: Mask) -> list[Floats]:
         """The embeddings after 8 blocks and after 12: the class token, then the tokens of the kept patches.

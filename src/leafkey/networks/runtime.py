@@ -9,6 +9,7 @@ from functools import cached_property
 from importlib.resources import files
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 from safetensors import safe_open
 
@@ -18,6 +19,8 @@ from leafkey.threads import allowed_threads
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
+# Weights use 7 bits: on processors without VNNI, sums of full 8-bit products overflow.
+_MAX_QUANTIZED_WEIGHT = 63
 # Only the builds of ONNX Runtime that are made for a GPU have these.
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 
@@ -58,8 +61,21 @@ class Network:
         return self._session
 
     def bind(self, published: Published, names: list[str]) -> Mapping[str, Floats]:
-        """The tensors for the graph's external initializers, which are listed in `names`."""
-        return {name: published(name) for name in names}
+        """The tensors for the graph's external initializers, which are listed in `names`.
+
+        A layer's `.integers` and `.steps` are its published weights, quantized with one step size for each output.
+        """
+        tensors: dict[str, Floats] = {}
+        for name in names:
+            if name.endswith(".integers"):
+                layer = name.removesuffix(".integers")
+                matrix = published(f"{layer}.weight")
+                steps = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / _MAX_QUANTIZED_WEIGHT
+                matrix /= steps[:, None]
+                tensors |= {name: cv2.transpose(np.rint(matrix, out=matrix).astype(np.int8)), f"{layer}.steps": steps}
+            elif not name.endswith(".steps"):
+                tensors[name] = published(name)
+        return tensors
 
     def _file(self, suffix: str) -> bytes:
         return files("leafkey.networks").joinpath(self.name + suffix).read_bytes()

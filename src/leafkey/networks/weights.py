@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,13 @@ class Weights:
         folder = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("leafkey") / "weights")
         return folder / self.repository.split("/")[1] / _FILE
 
+    @property
+    def megabytes_fetched(self) -> int:
+        """How far its download has come. The hub writes to an `.incomplete` file beside the weights."""
+        with suppress(OSError):
+            return sum(part.stat().st_size for part in self.path.parent.rglob("*.incomplete")) // 10**6
+        return self.megabytes
+
     def fetched(self) -> Path:
         """The weights file, which is downloaded first if need be."""
         with _FETCHING:
@@ -58,6 +66,12 @@ DINOV2 = Weights(
     "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
     "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
     346,
+)
+IMAGENET21K = Weights(
+    "timm/vit_base_patch16_224.augreg_in21k",
+    "bb70896cd6bffdd579c3d4f7284f39d0c4ab46c3",
+    "2d31bb5597c720912f8ea5e4f1de73909a6911798d78ae5d1b9d63a955fed049",
+    410,
 )
 SAM = Weights(
     "facebook/sam2.1-hiera-tiny",

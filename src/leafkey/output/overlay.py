@@ -12,6 +12,7 @@ from leafkey.imaging.photo import Photo
 from leafkey.imaging.view import View
 from leafkey.output.canvas import INK, PAPER, Canvas, Colour
 from leafkey.reading.reading import Page, Reading
+from leafkey.terms import Flag
 
 OUTLINE, PETIOLE, HOLE, BITE = (0, 220, 130), (255, 150, 0), (0, 220, 255), (255, 225, 0)
 BASE, APEX, LOBE_TIP, LEFT_OUT = (30, 110, 255), (255, 40, 40), (190, 110, 30), (175, 95, 215)
@@ -76,10 +77,13 @@ def _draw(canvas: Canvas, reading: Reading) -> None:
     for bite in reading.bites:
         canvas.bordered_line(reading.scale.unflatten(bite.restored), BITE, size=1.5 * size)
     canvas.bordered_line(reading.midvein, PAPER, size=size)
-    for tooth in reading.teeth or []:
+    # An outline outdoors is too rough for teeth and lobes, so they are not reported unless a person set them.
+    is_rough = Flag.NATURAL_BACKGROUND in reading.leaf.flags
+    for tooth in (reading.teeth if reading.chosen_tips is not None or not is_rough else None) or []:
         canvas.dots(outline[[tooth.lower_sinus, tooth.upper_sinus]], SINUS, 1.5 * size)
         canvas.dots(outline[tooth.tip], TOOTH if tooth.is_primary else SUBSIDIARY_TOOTH, 2.2 * size)
-    canvas.dots(reading.lobe_tips, LOBE_TIP, 4 * size)
+    if not is_rough:
+        canvas.dots(reading.lobe_tips, LOBE_TIP, 4 * size)
     canvas.marker(base, unit(apex - base), "square", BASE, 5 * size)
     canvas.marker(apex, unit(apex - base), "triangle", APEX, 6 * size)
 

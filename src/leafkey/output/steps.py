@@ -3,8 +3,8 @@
 import numpy as np
 
 from leafkey.geometry.raster import shrink
-from leafkey.naming.answer import Evidence
 from leafkey.naming.descriptors.appearance import cut_out
+from leafkey.naming.evidence import Evidence
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
 from leafkey.naming.model_input import ModelInput
@@ -21,6 +21,9 @@ def steps_to_name(model_input: ModelInput, evidence: Evidence, model: Model) -> 
     descriptors, reading, steps = METHODS[model.method].descriptors, model_input.reading, []
     if model_input.view is not None:
         text = "A network that has learnt from millions of photos sums up this view: its foliage, colour and texture."
+        text += (
+            " A second network, which has learnt the names of many plants, gives its opinion." * evidence.has_imagenet
+        )
         steps.append(Step("The view as a whole", text, shrink(model_input.view, _SIDE_PX)))
     if reading and "leaf_view" in descriptors:
         text = "The leaf is cut out and stood upright, and a network sums up its veins, colour and texture."

@@ -66,6 +66,10 @@ class PageReader:
         self._cache = cache or PageCache(Segmenter(photo.view))
         self.segmenter, self.point = self._cache.segmenter, self.settings.point_in(photo)
 
+    def without_point(self) -> "PageReader":
+        settings = replace(self.settings, point=None)
+        return PageReader(self.photo, self.source, settings, numbering=self.numbering, cache=self._cache)
+
     @cached_property
     def rows(self) -> list[Correction]:
         """The corrections to this page's leaves. A row that stands twice counts once."""

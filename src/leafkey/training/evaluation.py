@@ -8,11 +8,14 @@ from typing import Self
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask
-from leafkey.errors import SettingError, TableError
+from leafkey.errors import SettingError, TableError, WeightsError
 from leafkey.estimator import Blocks, Classifier, matrix
-from leafkey.naming.answer import Evidence, NamingOptions, conclude
+from leafkey.naming.answer import NamingOptions, conclude
+from leafkey.naming.descriptors.registry import IMAGENET_VIEW
+from leafkey.naming.evidence import Evidence
 from leafkey.naming.methods import DEFAULT_METHOD, METHODS, Method
 from leafkey.naming.model import Model
+from leafkey.networks import weights
 from leafkey.papers.cerutti.classifiers import FuzzyMarginClassifier
 from leafkey.species.table import accepted_name, margin_table
 from leafkey.terms import Margin, MethodName, Target
@@ -201,7 +204,7 @@ def _scored_on_new_images(
 ) -> Evaluation:
     """Score a model without its training images. If there are no others, use them and say so in the result."""
     names = METHODS[model.method].descriptors
-    corpus = Corpus.read(examples, names, jobs, reporter, degrees)
+    corpus = Corpus.read(examples, (*names, *_imagenet_descriptors(model, reporter)), jobs, reporter, degrees)
     unturned = Corpus.read(examples, names, jobs) if degrees and model.kept else corpus
     is_new = kept_index(unturned.extracted, model.kept) == NEW
     known = int((~is_new).sum())
@@ -212,6 +215,18 @@ def _scored_on_new_images(
     if known:
         reporter.warn(f"{known} images are left out: the model was trained on them")
     return replace(scored(model, corpus.select(is_new), reporter=reporter), training_images=known)
+
+
+def _imagenet_descriptors(model: Model, reporter: Reporter) -> tuple[str, ...]:
+    """The further descriptor that `identify` would use, if the model takes it and its network can be had."""
+    if not model.uses_imagenet:
+        return ()
+    try:
+        weights.IMAGENET21K.checked()
+    except WeightsError as error:
+        reporter.warn(f"Outdoor photos are named without the second network, which is less accurate: {error}")
+        return ()
+    return (IMAGENET_VIEW,)
 
 
 def scored(

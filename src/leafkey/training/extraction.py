@@ -15,7 +15,7 @@ from leafkey.batch.workers import WorkerDied, run_locally
 from leafkey.errors import DAMAGED_ARCHIVE, WeightsError, explain
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.registry import DESCRIPTORS, WHOLE_VIEW, describe, published_networks
+from leafkey.naming.descriptors.registry import DESCRIPTORS, IMAGENET_VIEW, WHOLE_VIEW, describe, published_networks
 from leafkey.naming.model_input import check_foliage, input_from_page
 from leafkey.reading.page_reader import PageReader, reading_identity
 from leafkey.reading.storage import anonymous, from_bytes, has_pixels, to_bytes, with_fresh_axis
@@ -102,13 +102,15 @@ def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
     )
     if packed is None or values.get(WHOLE_VIEW, b"") is None or not (packed or WHOLE_VIEW in names):
         return None
+    if IMAGENET_VIEW in names and values[WHOLE_VIEW] and not values[IMAGENET_VIEW]:
+        return None
     vectors = {
         name: np.frombuffer(value, np.float32)
         for name, value in values.items()
         if value and len(value) == 4 * DESCRIPTORS[name].size
     }
     with suppress(*DAMAGED_ARCHIVE):
-        if packed and (missing := set(names) - {*vectors, WHOLE_VIEW}):
+        if packed and (missing := set(names) - {*vectors, WHOLE_VIEW, IMAGENET_VIEW}):
             vectors |= _remembered(key, describe(from_bytes(packed), missing))
         return Extracted(vectors, packed)
     return None

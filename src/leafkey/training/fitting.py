@@ -101,6 +101,9 @@ def calibrations(
     scores = held_out_scores(X, y, sources, splits, make, classes)
     rows = np.concatenate([test for _, test in splits])
     weights = np.concatenate([_fold_weights(y, split) for split in splits])
+    if prior is not None:
+        # Users meet common trees more often than the training data does.
+        weights *= np.sqrt(prior[np.searchsorted(classes, y[rows])])
     cells = linked([f"{name} {source}" for name, source in zip(y[rows], sources[rows], strict=True)])
 
     def of(chosen: Mask) -> Calibration:

@@ -72,7 +72,7 @@ class LeafClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if self.calibration_ is None:
             raise TableError("probabilities need at least two images of each of two species")
-        return self.calibration_.probabilities(self.calibration_.log_odds(self.classifier_.decision_function(X)))
+        return self.calibration_.probabilities(self.calibration_.logits(self.classifier_.decision_function(X)))
 
 
 def pipeline(method: str = DEFAULT_METHOD) -> Pipeline:

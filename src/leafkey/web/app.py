@@ -12,7 +12,7 @@ from starlette.formparsers import MultiPartParser
 
 from leafkey import __version__
 from leafkey.errors import LeafkeyError
-from leafkey.identifying import default_model
+from leafkey.identifying import chosen_model
 from leafkey.naming.model import Model
 from leafkey.networks import weights
 from leafkey.reading.corrections import SCALE_FIELDS
@@ -33,7 +33,9 @@ from leafkey.web.workbench import workbench_routes
 _STATIC = Path(__file__).parent / "static"
 
 
-def create_app(own_model: Model | None = None, access: Access | None = None, folder: Path | None = None) -> FastAPI:
+def create_app(
+    own_model: Model | None = None, access: Access | None = None, folder: Path | None = None, expert: str | None = None
+) -> FastAPI:
     """With a `folder`, the workbench works on its images and tables in place of uploads."""
     access, study = access or Access(), Folder(folder) if folder else None
     files = FileStore(study)
@@ -44,7 +46,7 @@ def create_app(own_model: Model | None = None, access: Access | None = None, fol
     MultiPartParser.spool_max_size = max(MultiPartParser.spool_max_size, access.max_upload_mb * 10**6)
 
     def model() -> tuple[Model, tuple[str, ...]]:
-        return (own_model, ()) if own_model else default_model()
+        return chosen_model(own_model, expert)
 
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="leafkey", version=__version__, docs_url=None, redoc_url=None, openapi_url="/api/openapi.json")
@@ -75,6 +77,7 @@ def create_app(own_model: Model | None = None, access: Access | None = None, fol
         return {
             "version": __version__,
             "downloading_mb": sum(one.megabytes for one in tuple(weights.downloading)),
+            "downloaded_mb": sum(one.megabytes_fetched for one in tuple(weights.downloading)),
             "max_upload_mb": access.max_upload_mb,
         }
 

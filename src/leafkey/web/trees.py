@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 
 from leafkey.errors import LeafkeyError, NoLeafError
 from leafkey.identifying import PhotoAnalysis
-from leafkey.naming.answer import Evidence, NamingOptions, conclude
+from leafkey.naming.answer import NamingOptions, conclude
+from leafkey.naming.evidence import Evidence
 from leafkey.naming.model import Model
 from leafkey.output.darwin_core import Observation, write_observations
 from leafkey.output.pictures import data_url

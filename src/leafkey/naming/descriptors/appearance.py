@@ -50,7 +50,7 @@ def whole_view(pixels: Pixels) -> Floats:
     return np.asarray(DINOV2.tokens(picture, np.ones((rows, columns), bool))[-1][0])
 
 
-def gist(leaf_views: Floats) -> Floats:
+def class_token(leaf_views: Floats) -> Floats:
     """The last class token of each, which is all that a whole view consists of."""
     return leaf_views.reshape(-1, 2, 3, WIDTH)[:, -1, 0]
 

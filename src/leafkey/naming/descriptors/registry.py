@@ -11,6 +11,8 @@ from leafkey.naming.descriptors.appearance import VIEW_SIZE, leaf_view, texture
 from leafkey.naming.descriptors.coarse_outline import COARSE_SIZE, coarse_outline
 from leafkey.naming.descriptors.profile_traits import SIDE_POINTS, TRAIT_COUNT, half_outlines, trait_vector
 from leafkey.naming.descriptors.tooth_statistics import TOOTH_FEATURES, tooth_statistics
+from leafkey.naming.imagenet_classes import CROPS
+from leafkey.networks import imagenet21k
 from leafkey.networks.dinov2 import DINOV2, WIDTH
 from leafkey.networks.runtime import Network
 from leafkey.papers import hamid
@@ -21,7 +23,9 @@ from leafkey.terms import Margin
 
 _RESOLUTION_STEPS_PX = (35, 70, 140, 280, 500)
 WHOLE_VIEW = "whole_view"
-"""The one block that describes a photo and needs no reading."""
+"""The one block of a method that describes a photo and needs no reading."""
+IMAGENET_VIEW = "imagenet_view"
+"""The same view as the ImageNet-21k classifier embeds it. No model is trained on this."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,7 @@ DESCRIPTORS = {
     "coarse_outline": Descriptor(1, COARSE_SIZE, lambda reading: coarse_outline(reading.leaf)),
     "leaf_view": Descriptor(1, VIEW_SIZE, leaf_view, (DINOV2,)),
     WHOLE_VIEW: Descriptor(1, WIDTH, None, (DINOV2,)),
+    IMAGENET_VIEW: Descriptor(1, CROPS * imagenet21k.WIDTH, None, (imagenet21k.IMAGENET21K,)),
     "resolution": Descriptor(1, len(_RESOLUTION_STEPS_PX) - 1, _resolution),
     "texture": Descriptor(2, 1, texture),
     "traits": Descriptor(5, TRAIT_COUNT, trait_vector, (*_TYPE, margin_term.NETWORK)),

@@ -22,11 +22,12 @@ export function headline({ verdict, name, common_name: commonName }) {
 
 setInterval(async () => {
   const isWaiting = trees.openTree() && document.querySelector(".waiting");
-  const { downloading_mb: size = 0 } = isWaiting ? await json("/api/status").catch(() => ({})) : {};
-  if (size !== (transient.downloading ?? 0)) setTransient({ downloading: size });
+  const { downloading_mb: size = 0, downloaded_mb: done = 0 } = isWaiting ? await json("/api/status").catch(() => ({})) : {};
+  const downloading = size && `Downloading a network (${size} MB): ${Math.min(99, Math.round(100 * done / size))}% done. This happens only once…`;
+  if (downloading !== (transient.downloading ?? 0)) setTransient({ downloading });
 }, 1000);
 
-const orDownloading = (text) => (transient.downloading ? `Downloading a network (${transient.downloading} MB). This happens only once…` : text);
+const orDownloading = (text) => transient.downloading || text;
 
 function verdictCard(tree, photo) {
   const answer = trees.answerOf(tree);

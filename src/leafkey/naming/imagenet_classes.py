@@ -1,0 +1,92 @@
+"""What the ImageNet-21k classifier says of a picture, in terms of the species table.
+
+It has classes for over half of the species, for most of their genera, and for thousands of other plants and things.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from leafkey.arrays import Floats, Indices, Pixels
+from leafkey.naming.kriging import Variances, species_covariance
+from leafkey.networks.imagenet21k import IMAGENET21K
+from leafkey.species.table import DATA_FOLDER, all_species, genera_of, genus_of
+from leafkey.user_tables import read_table
+
+CLASSES_FILE = DATA_FOLDER / "imagenet21k.csv"
+CROPS = 2
+FEATURES = ("own", "relatives", "relatives_alone", "genus", "genus_alone", "has_class", "genus_has_class")
+"""The `alone` features are those of a species that has no class of its own."""
+_CENTRAL_SHARE = 0.55
+_VARIANCES = Variances(genus=0.5, name=1, botany=0.3, species=0.5, cell=0, image=0)
+
+
+def crop_embeddings(view: Pixels) -> Iterator[Floats]:
+    """The whole picture, and then its mirrored centre. Each is computed only when it is asked for."""
+    yield IMAGENET21K.embedding(view)
+    top, left = (round(side * (1 - _CENTRAL_SHARE) / 2) for side in view.shape[:2])
+    yield IMAGENET21K.embedding(np.ascontiguousarray(view[top : -top or None, left : -left or None][:, ::-1]))
+
+
+@dataclass(frozen=True)
+class ClassTable:
+    species: list[str]
+    """All of the table's, sorted."""
+    plants: Indices
+    """The network's classes that are plants or their parts."""
+    of_species: Floats
+    """Of shape (plants, species): 1 where the class is that species."""
+    of_genus: Floats
+    """The same where it is of that species' genus."""
+
+    def shares(self, logits: Floats) -> tuple[Floats, Floats]:
+        """The log odds that each picture shows a plant, and that this plant is of one of the table's genera."""
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float) + 1e-30
+        plants = weights[:, self.plants].sum(axis=1)
+        listed = weights[:, self.plants[self.of_genus.any(axis=1)]].sum(axis=1)
+        return _log_odds(plants, weights.sum(axis=1)), _log_odds(listed, plants)
+
+    def plant_logits(self, logits: Floats) -> Floats:
+        own = logits[:, self.plants]
+        return np.asarray(own - own.mean(axis=1, keepdims=True))
+
+    def features(self, plant_logits: Floats, kriging: Floats) -> Floats:
+        """Of shape (pictures, species, `FEATURES`). `kriging` is from `kriging_weights`."""
+        has_class, genus_size = self.of_species.any(axis=0), self.of_genus.sum(axis=0)
+        weights = np.exp(plant_logits)
+        own = np.log(weights @ self.of_species + ~has_class)
+        mean = own[:, has_class].mean(axis=1, keepdims=True)
+        own = (own - mean) * has_class
+        # Dividing by the root of its size keeps a large genus from winning by numbers alone.
+        genus = (np.log(weights @ self.of_genus / genus_size.clip(1) ** 0.5 + (genus_size == 0)) - mean) * (
+            genus_size > 0
+        )
+        relatives, ones = own[:, has_class] @ kriging, np.ones_like(own)
+        columns = (own, relatives * has_class, relatives * ~has_class, genus * has_class, genus * ~has_class)
+        return np.stack([*columns, ones * has_class, ones * (genus_size > 0)], axis=2, dtype=np.float32)
+
+    def kriging_weights(self) -> Floats:
+        """The weights by which each species' logit is predicted from those of all the others that have a class."""
+        has_class, covariance = self.of_species.any(axis=0), species_covariance(self.species, _VARIANCES)
+        precision = np.linalg.inv(covariance[np.ix_(has_class, has_class)])
+        weights = precision @ covariance[has_class]
+        weights[:, has_class] = np.eye(len(precision)) - precision / np.diag(precision)
+        return np.asarray(weights, np.float32)
+
+
+def _log_odds(part: Floats, whole: Floats) -> Floats:
+    return np.asarray(np.log(part) - np.log((whole - part).clip(1e-12 * whole)))
+
+
+@cache
+def class_table() -> ClassTable:
+    rows, species = read_table(CLASSES_FILE, ("class", "taxon")), np.unique([one.name for one in all_species()])
+    taxa = np.array([row["taxon"] for row in rows])
+    genera, genus = genera_of(species)
+    of_genus = (np.array(list(map(genus_of, taxa.tolist())))[:, None] == genera)[:, genus]
+    plants = np.array([int(row["class"]) for row in rows])
+    return ClassTable(
+        species.tolist(), plants, (taxa[:, None] == species).astype(np.float32), of_genus.astype(np.float32)
+    )

@@ -1,0 +1,106 @@
+"""Join the built-in model's scores for a whole view with the opinion of the ImageNet-21k classifier.
+
+The classifier adds nothing for a cut-out leaf, so it is not asked about those.
+`scripts/fit_view_fusion.py` fits the weights and the calibration on photos from sources left out of the model.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from leafkey.arrays import Floats, Indices, Mask, softmax
+from leafkey.naming.calibration import Calibration
+from leafkey.naming.imagenet_classes import class_table
+from leafkey.naming.model import Model
+from leafkey.networks.imagenet21k import IMAGENET21K
+from leafkey.species.table import DATA_FOLDER
+
+FUSION_FILE = DATA_FOLDER / "view_fusion.npz"
+# A further crop is looked at only while the first candidate is less likely than this.
+_SURE = 0.9
+
+
+@dataclass(frozen=True)
+class FusedView:
+    scores: Floats
+    unlisted: float
+    """The probability that the plant is none of the table's species."""
+
+
+@dataclass(frozen=True, eq=False)
+class ViewFusion:
+    class_bias: Floats
+    """Taken off each plant class's logit, since some classes are high for all foliage."""
+    weights: Floats
+    """Those of the classifier's features, and then that for a species with no image, in units of log distance."""
+    unlisted_weights: Floats
+    """A logistic regression's, on `unlisted_features`."""
+    calibration: Calibration
+
+    def fused(self, scores: Floats, crops: Iterable[Floats], model: Model) -> FusedView:
+        """`scores` are the model's own, and `crops` the classifier's embeddings of the same view."""
+        seen: list[Floats] = []
+        for crop in crops:
+            seen.append(crop)
+            logits = IMAGENET21K.logits(np.mean(seen, axis=0)[None])
+            joint = self._of_model(scores, logits, model)
+            if softmax(self.calibration.logits(joint) + np.log(model.prior(None))).max() > _SURE:
+                break
+        # The classifier knows nothing of the species that a user added, so it cannot rule them out.
+        if model.species[joint.argmax()] in model.added:
+            return FusedView(joint, 0)
+        return FusedView(joint, float(self.unlisted_probability(joint[None], logits)[0]))
+
+    def features(self, logits: Floats, unseen: Mask) -> Floats:
+        """Of shape (pictures, the table's species, weights)."""
+        table = class_table()
+        features = table.features(table.plant_logits(logits) - self.class_bias, self._kriging)
+        return np.concatenate([features, np.broadcast_to(unseen, features.shape[:2])[..., None]], axis=2)
+
+    def unlisted_probability(self, joint: Floats, logits: Floats) -> Floats:
+        return np.asarray(1 / (1 + np.exp(-unlisted_features(joint, logits) @ self.unlisted_weights)))
+
+    def _of_model(self, scores: Floats, logits: Floats, model: Model) -> Floats:
+        columns, is_own = _columns(tuple(model.species), model.added)
+        unseen = np.zeros(len(class_table().species), bool)
+        unseen[columns[is_own]] = model.profiles.leaves[is_own] == 0
+        support = (self.features(logits, unseen)[0] @ self.weights)[columns]
+        # Species that a user added get the support of the likeliest other species, so that their own images decide.
+        support[~is_own] = support[is_own][(support - np.log(-scores))[is_own].argmax()]
+        return joint_scores(scores, support)
+
+    @cached_property
+    def _kriging(self) -> Floats:
+        return class_table().kriging_weights()
+
+    def save(self, path: Path) -> None:
+        arrays = {name: getattr(self, name) for name in ("class_bias", "weights", "unlisted_weights")}
+        np.savez_compressed(path, calibration=json.dumps(asdict(self.calibration)), **arrays)
+
+
+def joint_scores(scores: Floats, support: Floats) -> Floats:
+    """Scores are negated distances. A species is further off the less support it has than the best supported."""
+    return np.asarray(scores * np.exp(support.max(axis=-1, keepdims=True) - support))
+
+
+def unlisted_features(joint: Floats, logits: Floats) -> Floats:
+    """The log distance to the nearest species, the classifier's log odds of the table's genera, and a constant."""
+    return np.column_stack([np.log(-joint.max(axis=1)), class_table().shares(logits)[1], np.ones(len(joint))])
+
+
+@cache
+def _columns(species: tuple[str, ...], added: tuple[str, ...]) -> tuple[Indices, Mask]:
+    """Each species' place in the table, and whether it is the built-in model's own."""
+    table = class_table().species
+    return np.searchsorted(table, species).clip(max=len(table) - 1), np.isin(species, table) & ~np.isin(species, added)
+
+
+@cache
+def view_fusion() -> ViewFusion:
+    with np.load(FUSION_FILE) as saved:
+        calibration = Calibration(**json.loads(saved["calibration"].item()))
+        return ViewFusion(saved["class_bias"], saved["weights"], saved["unlisted_weights"], calibration)
