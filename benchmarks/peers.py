@@ -7,7 +7,7 @@ import venv
 
 from benchmarks.common import RESULTS
 
-RELEASE_0_2_0 = "2584264"
+RELEASE_0_3_0 = "c15801d"
 PLANTCV = """
 import sys, pathlib
 from plantcv import plantcv as pcv
@@ -50,11 +50,14 @@ def bare_dinov2_seconds():
 
 
 def old_release():
-    """The command of release 0.2.0, from this repository's history."""
-    home = RESULTS / "release-0.2.0"
+    """The command of release 0.3.0, from this repository's history."""
+    home = RESULTS / "release-0.3.0"
     if not home.exists():
-        archive = subprocess.check_output(["git", "archive", RELEASE_0_2_0, "src"])
+        archive = subprocess.check_output(["git", "archive", RELEASE_0_3_0, "src"])
         home.mkdir()
         subprocess.run(["tar", "-x", "-C", home], input=archive, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "-t", home / "src", "pi-heif"], check=True
+        )
     compileall.compile_dir(home, quiet=1)
     return "env", f"PYTHONPATH={home / 'src'}", sys.executable, "-m", "leafkey"

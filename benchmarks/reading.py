@@ -106,6 +106,13 @@ def dots_errors(data):
     return np.abs(errors)
 
 
+def eaten_errors(data):
+    """A leaf with no figure counts as a miss."""
+    for row in read_table(data / "four-dots/areas.csv", ["file"]):
+        eaten = leafkey.measure(data / "four-dots" / row["file"], dots_cm=17)[0].share_eaten
+        yield np.inf if eaten is None else abs(eaten - row.number("eaten_area_cm2") / row.number("total_area_cm2"))
+
+
 def box_overlap(task):
     path, box = task
     low, high = np.reshape(box, (2, 2))
@@ -189,6 +196,7 @@ def main():
         ("One row for a phone photo, students (%)", share(computed(gives_one_leaf, images(data / "students")), bool)),
         (f"One row for {len(on_paper)} of silva and field-test (%)", share(computed(gives_one_leaf, on_paper), bool)),
         ("Largest difference from ImageJ (%)", float(sheet_errors(data).max())),
+        ("Share eaten within 3 points of LeafByte (%)", share(list(eaten_errors(data)), lambda error: error < 0.03)),
         ("Within 5% of LeafByte (%)", share(dots_errors(data), lambda error: error < 0.05)),
         ("Change on turning: area, length, perimeter; median (%)", (100 * np.nanmedian(spreads, axis=0)).round(2)),
         ("The same, largest (%)", (100 * np.nanmax(spreads, axis=0)).round(2)),

@@ -167,9 +167,9 @@ def targets(given, features):
         (
             "Outdoors from a cold start",
             cold,
-            f"0.2.0: {before}",
+            f"0.3.0: {before}",
             f"{cold.seconds / before.seconds:.2f} of its time",
-            "0.5, in 1 GB",
+            "",
         ),
         ("The name outdoors, in the page", seconds(features["The name alone, outdoors"][2]), "", "", "0.5 s"),
         ("A correction in the page", seconds(features["Move the base of one leaf"][2]), "", "", "0.05 s"),

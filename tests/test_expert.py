@@ -76,7 +76,7 @@ def test_names_are_embedded_once_for_each_set_of_weights():
 
 def test_damaged_cache_entries_are_made_again(cache):
     before = Expert("x", StandIn(SPECIES[0])).opinion(PIXELS, SPECIES)
-    disk = DiskCache(cache)
+    disk = DiskCache(cache / "expert")
     for key, damage in zip(disk.keys(), (b"short", b"\xff" * 256), strict=False):
         disk.set(key, damage)
     disk.close()

@@ -208,7 +208,7 @@ def test_sharing_a_folder_says_what_is_exposed(study, monkeypatch, capsys):
     monkeypatch.setattr(serve, "network_addresses", lambda: ["192.0.2.1"])
     monkeypatch.setattr(serve.socket, "create_server", lambda _: listener)
     monkeypatch.setattr(serve.uvicorn.Server, "run", lambda *_: None)
-    serve.run(study, 8765, None, share=True)
+    serve.run(study, 8765, None, None, share=True)
     said = " ".join(capsys.readouterr().err.split())
     assert "can see every image in study" in said
     assert "change corrections.csv and metadata.csv" in said

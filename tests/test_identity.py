@@ -284,10 +284,10 @@ def test_a_link_to_a_folder_does_not_count_its_leaves_twice(table, save, sun_and
 
 
 def test_the_studys_tables_are_mentioned_when_a_part_of_it_is_measured(cli, sun_and_shade):
-    cli("measure", "study", "-o", "traits.csv", "--jobs", 1)
     fixes = written("study/corrections.csv", "file,dpi\nsun/001.png,100\n")
     for part in ("study/sun", "study/sun/001.png"):
         assert f"add --corrections {fixes}" in cli("measure", part).err
+    assert "add --corrections" not in cli("measure", "study/shade").err
 
 
 def test_exclude_may_be_a_column_of_floats_as_pandas_writes_it(table, save):

@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import os
 import signal
@@ -48,7 +49,8 @@ def test_a_stopped_run_resumes_to_the_same_table(cli, scans, save, tmp_path, sto
 
 
 @pytest.fixture
-def few(save, tmp_path):
+def few(save, tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAFKEY_CACHE", str(tmp_path / "cache"))
     for number in range(2):
         save(drawn(length=300, degrees=40 * number)[0], f"few/{number}.png")
     return tmp_path / "few"
@@ -63,19 +65,22 @@ def test_only_complete_results_under_the_same_settings_are_reused(cli, few, tmp_
 def test_a_damaged_cache_is_started_afresh(cli, few, tmp_path):
     cli("measure", few, "-o", tmp_path / "out.csv")
     table = (tmp_path / "out.csv").read_text()
-    (few / ".leafkey/.results/cache.db").write_bytes(b"rubbish" * 100)
+    (tmp_path / "cache/results/cache.db").write_bytes(b"rubbish" * 100)
     assert ["Resuming" in cli("measure", few, "-o", tmp_path / "out.csv").err for _ in range(2)] == [False, True]
     assert (tmp_path / "out.csv").read_text() == table
 
 
-def test_files_that_are_named_one_by_one_leave_nothing_in_their_folder(cli, few, tmp_path):
-    runs = [cli("measure", few / "0.png", few / "1.png", "-o", tmp_path / "out.csv").err for _ in range(2)]
+@pytest.mark.parametrize("names", [["."], ["0.png", "1.png"]])
+def test_a_run_resumes_and_leaves_nothing_among_the_images(cli, few, tmp_path, names):
+    runs = [cli("measure", *(few / name for name in names), "-o", tmp_path / "out.csv").err for _ in range(2)]
     assert ("Resuming" in runs[1], sorted(path.name for path in few.iterdir())) == (True, ["0.png", "1.png"])
 
 
 def test_a_table_with_outlines_is_not_made_from_results_without_them(cli, few, tmp_path):
     cli("measure", few, "-o", tmp_path / "out.csv")
-    assert all(len(record["outline"]) > 50 for record in cli("measure", few, "--format", "json").records)
+    cli("measure", few, "-o", tmp_path / "out.json")
+    in_json = (tmp_path / "out.json").read_text().splitlines()
+    assert in_json and all(len(record["outline"]) > 50 for record in map(json.loads, in_json))
 
 
 def test_a_resumed_report_is_whole_and_no_thumbnail_outlives_it(cli, few, tmp_path):
@@ -85,7 +90,7 @@ def test_a_resumed_report_is_whole_and_no_thumbnail_outlives_it(cli, few, tmp_pa
     first = report.read_text()
     assert ("2 of 2 files" in cli(*call, report).err, report.read_text()) == (True, first)
     report.unlink()
-    store = DiskCache(few / ".leafkey/.results")
+    store = DiskCache(tmp_path / "cache/results")
     kept = [zlib.decompress(store.get(key)) for key in store.keys()]  # noqa: SIM118
     assert kept and not any(b"data:image" in value for value in kept) and not left_by_older_release.exists()
     assert ("Resuming" in cli(*call, report).err, report.read_text()) == (False, first)

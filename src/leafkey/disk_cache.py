@@ -1,13 +1,19 @@
 """Caches of bytes on disk. A cache may lie in a shared folder, so nothing in it is ever unpickled."""
 
+import os
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import diskcache
+from platformdirs import user_cache_path
 
 _TROUBLE = (sqlite3.Error, OSError, diskcache.Timeout, ValueError, TypeError, LookupError)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LEAFKEY_CACHE") or user_cache_path("leafkey"))
 
 
 class _BytesOnly(diskcache.Disk):  # type: ignore[misc]

@@ -1,15 +1,15 @@
 """Check a command's inputs before any output is touched."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from leafkey.batch.inputs import is_image
 from leafkey.cli.terminal import warn
-from leafkey.errors import SettingError
+from leafkey.errors import SettingError, TableError
 from leafkey.study.mask_files import ImageMasks
-from leafkey.study.results import STUDY_CACHE
 from leafkey.study.study import Study
-from leafkey.user_tables import listed
+from leafkey.user_tables import listed, read_table
 
 
 def checked_study(paths: list[Path], corrections: Path | None, masks: Path | None, writes_files: bool) -> Study:
@@ -27,10 +27,17 @@ def checked_study(paths: list[Path], corrections: Path | None, masks: Path | Non
 
 def mention_unused_tables(paths: list[Path], given: Mapping[str, tuple[str, Path | None]]) -> None:
     """`given` has, for the name of each table that the page keeps, its option and that option's value."""
-    folders = dict.fromkeys(path if path.is_dir() else path.parent for path in paths)
-    # The inputs may be part of a study that was served from a folder above.
-    studies = [above for folder in folders for above in folder.parents if (above / STUDY_CACHE).is_dir()]
-    for folder in dict.fromkeys([*folders, *studies]):
+    for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in paths):
         for name, (option, table) in given.items():
-            if (own := folder / name).is_file() and not (table and table.exists() and table.samefile(own)):
-                warn(f"{own} is there, but was not used; add {option} {own} to use it.")
+            # The inputs may be part of a study that was served from a folder above.
+            tables = [above / name for above in folder.parents if _has_rows_about(above / name, folder)]
+            for own in filter(Path.is_file, [folder / name, *tables]):
+                if not (table and table.exists() and table.samefile(own)):
+                    warn(f"{own} is there, but was not used; add {option} {own} to use it.")
+
+
+def _has_rows_about(table: Path, folder: Path) -> bool:
+    with suppress(TableError):
+        start = f"{folder.relative_to(table.parent).as_posix()}/"
+        return table.is_file() and any(row["file"].startswith(start) for row in read_table(table, ["file"]))
+    return False

@@ -24,7 +24,7 @@ from leafkey.output.tps import tps_writer
 from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, table_in, traits_writer
 from leafkey.study.groups import Groups
 from leafkey.study.metadata import Metadata
-from leafkey.study.results import STUDY_CACHE, FileResult, ResultCache
+from leafkey.study.results import FileResult, ResultCache
 from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE, Study
 from leafkey.traits.measurement import Measurement
 
@@ -115,7 +115,7 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
         earlier = EarlierThumbnails(options.report)
         files = measured_files(study, job, cache, earlier, options.jobs, options.scheduler)
         failed = write_results(results(files), writers[format], table, report, "Measured leaves", charts)
-        cache.forget_missing(study.root)
+        cache.forget_missing()
         dilp.report()
         if summary:
             with table_in(summary) as stream:
@@ -126,13 +126,12 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
 
 
 def _cache(study: Study, paths: list[Path], table: OutputFile | None) -> ResultCache:
-    """A folder's results are kept in it, where the page finds them. Those of other runs are kept beside the table."""
-    beside_table = table.folder / "results" if table and table.is_file else None
+    """A folder's results are kept where the page finds them. Those of other runs are kept beside the table."""
+    if not (table and table.is_file):
+        return ResultCache(study.root, None)
     # Release 0.3.0 kept the thumbnails of every report in these.
-    for earlier in beside_table.parents[1].glob("*/resume") if beside_table else ():
+    for earlier in table.folder.parent.glob("*/resume"):
         shutil.rmtree(earlier, ignore_errors=True)
-    is_one_folder = len(paths) == 1 and paths[0].is_dir()
-    is_shared = (beside_table and is_one_folder) or (study.root / STUDY_CACHE).is_dir()
-    if is_shared and (cache := ResultCache.of_study(study.root)).is_open:
-        return cache
-    return ResultCache(beside_table)
+    if len(paths) == 1 and paths[0].is_dir() and (shared := ResultCache.of_study(study.root)).is_open:
+        return shared
+    return ResultCache(study.root, table.folder / "results")

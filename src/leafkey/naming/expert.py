@@ -5,19 +5,16 @@ import os
 import threading
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from leafkey.arrays import Floats, Pixels, softmax
-from leafkey.disk_cache import DiskCache
+from leafkey.disk_cache import DiskCache, cache_folder
 from leafkey.errors import WeightsError
 from leafkey.networks.open_clip_model import HUB_PREFIX, OpenClipModel
 from leafkey.species.table import lookup
 
-_CACHE_VARIABLE = "LEAFKEY_CACHE"
 _CACHE_BYTES = 4 * 2**30
 _TEXT_BATCH = 16
 _LOADING = threading.Lock()
@@ -75,8 +72,7 @@ class Expert:
         def key(text: str) -> str:
             return "expert " + hashlib.sha256(repr((self._encoder.identity, text)).encode()).hexdigest()
 
-        folder = Path(os.environ.get(_CACHE_VARIABLE) or user_cache_path("leafkey") / "expert")
-        disk, vectors = DiskCache(folder, size_limit=_CACHE_BYTES), {}
+        disk, vectors = DiskCache(cache_folder() / "expert", size_limit=_CACHE_BYTES), {}
         try:
             for text in texts:
                 stored = disk.get(key(text)) or b""

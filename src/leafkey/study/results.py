@@ -11,12 +11,12 @@ import stat
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from leafkey import __version__
-from leafkey.disk_cache import DiskCache
+from leafkey.disk_cache import DiskCache, cache_folder
 from leafkey.errors import Failure
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.page_reader import reading_identity
@@ -24,7 +24,6 @@ from leafkey.study.images import ImageFile
 from leafkey.study.mask_files import ImageMasks
 from leafkey.traits.measurement import Measurement
 
-STUDY_CACHE = Path(".leafkey", ".results")
 _DAMAGED = (zlib.error, ValueError, TypeError, LookupError)
 # Four samples of this size tell a file from another of its size and date, without reading a whole folder of scans.
 _SAMPLED_BYTES = 2**12
@@ -45,6 +44,13 @@ def stamp(path: Path) -> str:
     except OSError:
         return "missing"
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {sample}"
+
+
+@cache
+def _code_identity() -> str:
+    """It also changes with any edit to leafkey's own code, so that a working copy never shows stale results."""
+    sources = sorted((file.stat().st_size, file.stat().st_mtime_ns) for file in Path(__file__).parents[1].rglob("*.py"))
+    return f"{__version__} {reading_identity()} {zlib.crc32(repr(sources).encode())}"
 
 
 @dataclass
@@ -69,32 +75,30 @@ class FileResult:
 
 
 class ResultCache:
-    def __init__(self, folder: Path | None) -> None:
-        """With no folder, nothing is kept."""
+    def __init__(self, root: Path, folder: Path | None) -> None:
+        """`root` is the study's, and `folder` the place to keep its results. With none, nothing is kept."""
         # Write-ahead logging does not work on network drives. A killed process loses nothing without syncing.
         settings = {"sqlite_journal_mode": "truncate", "sqlite_synchronous": 0, "size_limit": _MAX_CACHE_BYTES}
-        self._store = DiskCache(folder, timeout=2, **settings)
-        self._code = f"{__version__} {reading_identity()}"
+        self._store, self._root = DiskCache(folder, timeout=2, **settings), root.resolve()
 
     @classmethod
     def of_study(cls, root: Path) -> "ResultCache":
-        """The one that the command and the page share. It keeps nothing if a link would lead it out of the folder."""
-        folder = root / STUDY_CACHE
-        paths = [folder.parent, folder, *folder.glob("*"), *folder.glob("*/*")]
-        return cls(None if any(map(os.path.islink, paths)) else folder)
+        """The one that the command and the page share. Other programs may not expect it among a study's images."""
+        return cls(root, cache_folder() / "results")
 
     @property
     def is_open(self) -> bool:
         return self._store.is_open
 
     def entry(self, image: ImageFile, source: ImageInput, settings: Settings) -> "CacheEntry":
-        return CacheEntry(self._store, self._code, image, source, settings)
+        return CacheEntry(self._store, self._root, image, source, settings)
 
-    def forget_missing(self, root: Path) -> None:
-        """Drop the results of images that are no longer there."""
+    def forget_missing(self) -> None:
+        """Drop the results of this study's images that are no longer there."""
         for key in self._store.keys():  # noqa: SIM118
             with suppress(*_DAMAGED):
-                if not os.path.lexists(root / json.loads(key)[0]):
+                root, image_id, *_ = json.loads(key)
+                if root == str(self._root) and not os.path.lexists(self._root / image_id):
                     self._store.delete(key)
 
     def close(self) -> None:
@@ -106,7 +110,7 @@ class CacheEntry:
     """The place of one image's results under one set of settings. It is empty once anything behind them changes."""
 
     _store: DiskCache
-    _code: str
+    _root: Path
     image: ImageFile
     source: ImageInput
     settings: Settings
@@ -119,7 +123,7 @@ class CacheEntry:
     def fingerprint(self) -> str:
         masks = self.source.mask.candidates if isinstance(self.source.mask, ImageMasks) else None
         of_masks = masks and [(one, stamp(one.path)) for one in masks]
-        facts = (self._code, self._key(""), stamp(self.image.path), list(self.source.corrections), of_masks)
+        facts = (_code_identity(), self._key(""), stamp(self.image.path), list(self.source.corrections), of_masks)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def overview(self) -> list[dict[str, Any]] | None:
@@ -142,7 +146,7 @@ class CacheEntry:
             self._write("overview", result.overview)
 
     def _key(self, part: str) -> str:
-        return json.dumps([self.image.id, repr(self.settings), self.source.mask is not None, part])
+        return json.dumps([str(self._root), self.image.id, repr(self.settings), self.source.mask is not None, part])
 
     def _read(self, part: str) -> Any:
         with suppress(*_DAMAGED):

@@ -60,7 +60,7 @@ class Folder:
         return revision_of(self.image(ref))
 
     def opened_cache(self) -> AbstractContextManager[ResultCache]:
-        """The cache that the command shares. It is opened for each request, which checks it for links again."""
+        """The cache that the command shares. Each request opens it, since a connection belongs to one thread."""
         return closing(ResultCache.of_study(self.root))
 
     def overview(self, cache: ResultCache, image: ImageFile, rows: Sequence[Correction]) -> list[Any] | None:
