@@ -1,3 +1,4 @@
+import gc
 import json
 import multiprocessing
 import os
@@ -12,6 +13,7 @@ import pytest
 import leafkey.threads
 from leafkey.batch.workers import WorkerDied, run_locally
 from leafkey.disk_cache import DiskCache
+from leafkey.imaging.view import View
 from leafkey.study.results import stamp
 from tests.leaves import ENTIRE, drawn
 
@@ -153,3 +155,21 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(cli, scans, tmp_pat
         held = client.run(lambda: leafkey.threads.allowed_threads())
     assert (process.returncode, 1 in held.values()) == (0, True)
     assert output.read_text() == cli("measure", scans, "--format", "csv", "--jobs", 1).out
+
+
+@pytest.mark.parametrize("work", [leafkey.measure, leafkey.identify])
+def test_an_images_pixels_are_freed_without_the_garbage_collector(few, work):
+    """The command seldom runs the collector, so one reference cycle would keep hundreds of scans in memory."""
+
+    def views():
+        return sum(isinstance(one, View) for one in gc.get_objects())
+
+    (table := few / "fixes.csv").write_text("file,margin\n0.png,crenate\n")
+    gc.collect()
+    gc.disable()
+    try:
+        before = views()
+        work(few / "0.png", corrections=table)
+        assert views() == before
+    finally:
+        gc.enable()

@@ -42,8 +42,14 @@ class NumberedLeaf:
         return self.found.scale.unflatten(self.found.leaf.whole)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class CorrectedPage:
+    leaves: list[NumberedLeaf]
+    left_out: list[Region]
+
+
+@dataclass(eq=False)
+class Corrector:
     """`apply` moves regions from `left_out` to `leaves`, and corrects those."""
 
     leaves: list[NumberedLeaf]
@@ -53,7 +59,7 @@ class CorrectedPage:
     free_numbers: Callable[[], Iterator[int]]
     is_of_found_leaf: Callable[[int], bool]
 
-    def apply(self, rows: Sequence[Correction]) -> None:
+    def apply(self, rows: Sequence[Correction]) -> CorrectedPage:
         # A row may pick by number a leaf that a later row adds.
         for row in sorted(rows, key=lambda row: bool(row.leaf) and not (row.point or "outline" in row.changes)):
             try:
@@ -65,6 +71,7 @@ class CorrectedPage:
                         leaf.reading = self.reader.corrected(leaf.reading, row)
             except LeafkeyError as error:
                 raise CorrectionError(f"{row.where}: {error}") from error
+        return CorrectedPage(self.leaves, self.left_out)
 
     def _targets(self, row: Correction) -> list[NumberedLeaf]:
         if row.point:

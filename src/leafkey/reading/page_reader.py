@@ -10,7 +10,7 @@ from leafkey.errors import CorrectionError, Failure, LeafkeyError, NoLeafError, 
 from leafkey.imaging.photo import Photo, count_pages, read_pages, read_photo
 from leafkey.imaging.scale import Scale
 from leafkey.reading import layout
-from leafkey.reading.correcting import CorrectedPage, NumberedLeaf, closest
+from leafkey.reading.correcting import CorrectedPage, Corrector, NumberedLeaf, closest
 from leafkey.reading.corrections import STATED_SCALE_FIELDS, Correction, scale_of_page
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.numbering import Numbering, reading_order
@@ -100,11 +100,9 @@ class PageReader:
             for leaf in leaves:
                 leaf.is_outside_dots = leaf.region not in inside
         free_numbers = partial(self.numbering.for_drawn_leaves, self.photo.page)
-        page = CorrectedPage(
+        return Corrector(
             leaves, left_out, self.region_reader, self.reserved_number, free_numbers, self.numbering.is_of_found_leaf
-        )
-        page.apply(self.rows)
-        return page
+        ).apply(self.rows)
 
     def leaves(self) -> tuple[Page, list[Reading]]:
         """Every leaf by its number, or only the one at the point. Outdoors, only the most prominent one is found."""
