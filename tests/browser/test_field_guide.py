@@ -177,6 +177,8 @@ def test_the_first_download_of_the_weights_is_shown_and_leads_to_a_name(networks
     hub = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     threading.Thread(target=hub.serve_forever, daemon=True).start()
     changes = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "LEAFKEY_WEIGHTS": str(tmp_path / "weights")}
+    # The hub would otherwise copy the file from its own cache, if that has it.
+    changes["HF_HUB_CACHE"] = str(tmp_path / "hub")
     with serving(env=os.environ | changes | {"LEAFKEY_OFFLINE": "", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}) as address:
         page = visit(address)
         page.set_input_files("#photo", save(drawn(OAK)[0]))
