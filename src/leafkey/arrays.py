@@ -26,11 +26,6 @@ def group_means(values: Floats, groups: Indices) -> Floats:
     return np.asarray(np.add.reduceat(values[order], np.cumsum(counts) - counts) / counts[:, None].astype(values.dtype))
 
 
-def squared_distances(a: Floats, b: Floats) -> Floats:
-    """The squared Euclidean distance from each row of `a` to each row of `b`."""
-    return np.asarray((a**2).sum(axis=1)[:, None] - 2 * a @ b.T + (b**2).sum(axis=1))
-
-
 def softmax(scores: Floats) -> Floats:
     """Softmax along the last axis. Importing SciPy's would add a third of a second to every command's start."""
     exponentials = np.exp(scores - scores.max(axis=-1, keepdims=True))

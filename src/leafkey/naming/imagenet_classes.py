@@ -5,7 +5,7 @@ It has classes for over half of the species, for most of their genera, and for t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from leafkey.user_tables import read_table
 
 CLASSES_FILE = DATA_FOLDER / "imagenet21k.csv"
 CROPS = 2
-FEATURES = ("own", "relatives", "relatives_alone", "genus", "genus_alone", "has_class", "genus_has_class")
-"""The `alone` features are those of a species that has no class of its own."""
 _CENTRAL_SHARE = 0.55
 _VARIANCES = Variances(genus=0.5, name=1, botany=0.3, species=0.5, cell=0, image=0)
 
@@ -52,8 +50,12 @@ class ClassTable:
         own = logits[:, self.plants]
         return np.asarray(own - own.mean(axis=1, keepdims=True))
 
-    def features(self, plant_logits: Floats, kriging: Floats) -> Floats:
-        """Of shape (pictures, species, `FEATURES`). `kriging` is from `kriging_weights`."""
+    def features(self, plant_logits: Floats) -> Floats:
+        """Of shape (pictures, species, 7).
+
+        They are a species' own logit; its relatives' and its genus's, each apart for species with and without a class;
+        and whether it and its genus have a class.
+        """
         has_class, genus_size = self.of_species.any(axis=0), self.of_genus.sum(axis=0)
         weights = np.exp(plant_logits)
         own = np.log(weights @ self.of_species + ~has_class)
@@ -63,11 +65,12 @@ class ClassTable:
         genus = (np.log(weights @ self.of_genus / genus_size.clip(1) ** 0.5 + (genus_size == 0)) - mean) * (
             genus_size > 0
         )
-        relatives, ones = own[:, has_class] @ kriging, np.ones_like(own)
+        relatives, ones = own[:, has_class] @ self._kriging_weights, np.ones_like(own)
         columns = (own, relatives * has_class, relatives * ~has_class, genus * has_class, genus * ~has_class)
         return np.stack([*columns, ones * has_class, ones * (genus_size > 0)], axis=2, dtype=np.float32)
 
-    def kriging_weights(self) -> Floats:
+    @cached_property
+    def _kriging_weights(self) -> Floats:
         """The weights by which each species' logit is predicted from those of all the others that have a class."""
         has_class, covariance = self.of_species.any(axis=0), species_covariance(self.species, _VARIANCES)
         precision = np.linalg.inv(covariance[np.ix_(has_class, has_class)])

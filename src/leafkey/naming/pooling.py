@@ -17,9 +17,11 @@ _STRONGEST_FIRST = (Verdict.SPECIES, Verdict.GENUS, Verdict.UNKNOWN)
 
 def pooled(photos: Sequence[Evidence], model: Model, prior: Floats) -> Floats:
     """The probability of each species. A photo that agrees with the others, but less surely, does not lower it."""
+    if len(photos) == 1:
+        return _averaged(photos, model, prior)
     alone = [_averaged([one], model, prior) for one in photos]
-    if len(photos) == 1 or len({int(one.argmax()) for one in alone}) > 1:
-        return alone[0] if len(photos) == 1 else _averaged(photos, model, prior)
+    if len({int(one.argmax()) for one in alone}) > 1:
+        return _averaged(photos, model, prior)
     surest_first = [photos[index] for index in np.argsort([-one.max() for one in alone], kind="stable")]
     return max((_averaged(surest_first[:count], model, prior) for count in range(1, len(photos) + 1)), key=np.max)
 

@@ -7,12 +7,12 @@ The classifier adds nothing for a cut-out leaf, so it is not asked about those.
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, softmax
+from leafkey.arrays import Floats, Indices, Mask, sigmoid, softmax
 from leafkey.naming.calibration import Calibration
 from leafkey.naming.imagenet_classes import class_table
 from leafkey.naming.model import Model
@@ -58,11 +58,11 @@ class ViewFusion:
     def features(self, logits: Floats, unseen: Mask) -> Floats:
         """Of shape (pictures, the table's species, weights)."""
         table = class_table()
-        features = table.features(table.plant_logits(logits) - self.class_bias, self._kriging)
+        features = table.features(table.plant_logits(logits) - self.class_bias)
         return np.concatenate([features, np.broadcast_to(unseen, features.shape[:2])[..., None]], axis=2)
 
     def unlisted_probability(self, joint: Floats, logits: Floats) -> Floats:
-        return np.asarray(1 / (1 + np.exp(-unlisted_features(joint, logits) @ self.unlisted_weights)))
+        return sigmoid(unlisted_features(joint, logits) @ self.unlisted_weights)
 
     def _of_model(self, scores: Floats, logits: Floats, model: Model) -> Floats:
         columns, is_own = _columns(tuple(model.species), model.added)
@@ -72,10 +72,6 @@ class ViewFusion:
         # Species that a user added get the support of the likeliest other species, so that their own images decide.
         support[~is_own] = support[is_own][(support - np.log(-scores))[is_own].argmax()]
         return joint_scores(scores, support)
-
-    @cached_property
-    def _kriging(self) -> Floats:
-        return class_table().kriging_weights()
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in ("class_bias", "weights", "unlisted_weights")}
