@@ -44,6 +44,23 @@ def test_a_ruler_of_either_unit_at_any_angle(kind, degrees, mirror):
     assert scale_from_ruler(picture).px_per_cm == pytest.approx(PX_PER_CM, rel=0.01)
 
 
+@pytest.mark.parametrize("zoom", [1, 2.6])
+def test_a_ruler_with_both_units_seen_askew_agrees_with_itself(zoom):
+    picture = with_ruler(MILLIMETRES)
+    picture[815:860] = with_ruler(SIXTEENTHS)[730:775][::-1]
+    picture[725:865, 520:580] = (40, 90, 30)
+    corners = np.float32([[0, 0], [1100, 0], [1100, 900], [0, 900]])
+    tilt = cv2.getPerspectiveTransform(corners, zoom * np.float32([[0, 0], [1100, 25], [1100, 875], [0, 900]]))
+    askew = cv2.warpPerspective(picture, tilt, (round(1100 * zoom), round(900 * zoom)), borderMode=cv2.BORDER_REPLICATE)
+    assert scale_from_ruler(askew).px_per_cm == pytest.approx(zoom * PX_PER_CM, rel=0.03)
+
+
+def test_two_rulers_at_different_distances_disagree():
+    picture = with_ruler(MILLIMETRES)
+    picture[20:124, 50:850] = cv2.resize(picture[730:860, 50:1050], (800, 104), interpolation=cv2.INTER_AREA)
+    assert "disagree" in scale_from_ruler(picture).note
+
+
 def test_light_ticks_on_a_dark_ruler():
     picture = with_ruler(MILLIMETRES, ground=(20, 20, 25), ink=(235, 235, 235))
     assert scale_from_ruler(picture).px_per_cm == pytest.approx(PX_PER_CM, rel=0.005)
@@ -96,5 +113,7 @@ def test_real_rulers_and_graph_paper(data):
     truths = {"grapevine/L0180A.JPG": 57.2, "hard/red-disc-and-ruler.jpg": 74, "hard/graph-paper-1.jpg": 150 / 2.54}
     for name, truth in truths.items():
         assert scale_from_ruler(read_photo(data / name).pixels).px_per_cm == pytest.approx(truth, rel=0.02)
+    both_units = cv2.resize(read_photo(data / "field-sheets/clipboard-4.jpg").pixels, None, fx=2, fy=2)
+    assert scale_from_ruler(both_units).px_per_cm == pytest.approx(108, rel=0.02)
     coarse = cv2.resize(read_photo(data / "hard/graph-paper-1.jpg").pixels, None, fx=0.35, fy=0.35, interpolation=3)
     assert scale_from_ruler(coarse).px_per_cm is None

@@ -35,3 +35,10 @@ def softmax(scores: Floats) -> Floats:
 def sigmoid(logits: Floats) -> Floats:
     """Probabilities from logits."""
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def percentiles(values: Floats, *ranks: float) -> Floats:
+    """Of each column, as `np.percentile` gives them. For arrays this small, sorting is several times quicker."""
+    ordered, at = np.sort(values, axis=0), np.multiply(ranks, (len(values) - 1) / 100)
+    below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
+    return np.asarray(below + (at % 1)[:, None] * (above - below))

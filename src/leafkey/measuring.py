@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from leafkey.errors import Failure, LeafkeyError, NoLeafError, SettingError
+from leafkey.imaging.sizes import Size
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.page_reader import PageReader, each_page
 from leafkey.reading.reading import Page, Reading
@@ -28,6 +29,8 @@ def read(
     *,
     dpi: float | None = None,
     px_per_cm: float | None = None,
+    paper: Size | None = None,
+    markers_cm: Size | None = None,
     dots_cm: float | None = None,
     ruler: bool = False,
     reference_cm2: float | None = None,
@@ -42,7 +45,7 @@ def read(
     Parameters
     ----------
     image : path, Pillow image, RGB array, or a folder or list of these
-    dpi, px_per_cm, dots_cm, ruler, reference_cm2, leaflets, point, all_objects, mask, corrections
+    dpi, px_per_cm, paper, markers_cm, dots_cm, ruler, reference_cm2, leaflets, point, all_objects, mask, corrections
         As for `measure`.
 
     Returns
@@ -64,6 +67,8 @@ def measure(
     *,
     dpi: float | None = None,
     px_per_cm: float | None = None,
+    paper: Size | None = None,
+    markers_cm: Size | None = None,
     dots_cm: float | None = None,
     ruler: bool = False,
     reference_cm2: float | None = None,
@@ -80,7 +85,11 @@ def measure(
     ----------
     image : path, Pillow image, RGB array, Reading, or a folder or list of these
     dpi, px_per_cm : float, optional
-        The scale. Give at most one of these two and the next three. With none, a scanner's own tag is used.
+        The scale. Give at most one of these two and the next five. With none, a scanner's own tag is used.
+    paper : str or (width, height), optional
+        Take the scale from the edges of a sheet: "A3", "A4", "A5", "letter", "legal", or a size in cm such as "20x30".
+    markers_cm : str or (width, height), optional
+        Take the scale from four ArUco or AprilTag markers whose centres are this far apart.
     dots_cm : float, optional
         Take the scale from four dots in a square of this side.
     ruler : bool
@@ -169,7 +178,7 @@ def readings_in(source: ImageInput, settings: Settings, on_page: OnPage | None =
 def _readings(given: ImageInput | Reading, settings: Settings) -> Iterator[Reading | Failure]:
     if isinstance(given, ImageInput):
         return readings_in(given, settings)
-    if settings.dots_cm or settings.point or settings.ruler or settings.reference_cm2:
+    if settings.scale_target or settings.point or settings.ruler or settings.reference_cm2:
         raise SettingError("a reading is of one leaf that was found already; give this option to `read`")
     if settings.px_per_cm or settings.dpi:
         given = replace(given, scale=replace(settings.stated_scale, homography=given.scale.homography))

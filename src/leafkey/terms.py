@@ -115,6 +115,8 @@ class ScaleSource(Term):
     CORRECTIONS = auto()
     RULER = auto()
     REFERENCE = auto()
+    PAPER = auto()
+    MARKERS = auto()
 
 
 class Verdict(Term):

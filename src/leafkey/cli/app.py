@@ -138,6 +138,13 @@ def measure(
     paths: Paths,
     dpi: Annotated[float | None, typer.Option(help="The scale, as dots per inch.")] = None,
     px_per_cm: Annotated[float | None, typer.Option(help="The scale, as pixels per cm.")] = None,
+    paper: Annotated[
+        str | None,
+        typer.Option(metavar="A4|A3|letter|WxH", help="The scale, from the sheet's own edges; WxH is in cm."),
+    ] = None,
+    markers_cm: Annotated[
+        str | None, typer.Option(metavar="WxH", help="The scale, from four ArUco or AprilTag markers' centres.")
+    ] = None,
     dots_cm: Annotated[float | None, typer.Option(help="The scale, from four dots in a square of this side.")] = None,
     ruler: Annotated[bool, typer.Option("--ruler", help="The scale, from a ruler or millimetre paper.")] = False,
     reference_cm2: Annotated[float | None, typer.Option(help="The scale, from a disc or square of this area.")] = None,

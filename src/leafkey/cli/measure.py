@@ -105,7 +105,7 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
             reasons = "".join(f" {note}" for note, _ in unscaled.most_common(3) if note)
             warn(
                 f"{unscaled.total()} of {len(images)} files have no scale, so no sizes in cm; "
-                f"give --dpi, --px-per-cm, --dots-cm, --ruler or --reference-cm2.{reasons}"
+                f"give --dpi, --px-per-cm, --paper, --markers-cm, --dots-cm, --ruler or --reference-cm2.{reasons}"
             )
 
     with (

@@ -1,12 +1,14 @@
 """The scale from a ruler or from millimetre paper. The pattern of long and short ticks identifies the unit."""
 
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
-from leafkey.arrays import Floats, Pixels
+from leafkey.arrays import Floats, Pixels, percentiles
+from leafkey.geometry.outline import cross, unit
 from leafkey.imaging.scale import CM_PER_INCH, Scale
-from leafkey.imaging.ticks import Ticks, rows_of_ticks
+from leafkey.imaging.ticks import Ticks, tracked_rows
 from leafkey.terms import ScaleSource
 
 # Ticks count as longer than the rest if `_separation` exceeds this.
@@ -15,12 +17,23 @@ _MIN_TICK_SEPARATION = 3.0
 _SHORTEST_MM_TICK = 1.5
 # Two rows of ticks agree if their scales differ by less than this share.
 _SCALE_TOLERANCE = 0.04
+# Perspective makes stretches of one ruler, and its two edges, differ by more.
+_ONE_RULER_TOLERANCE, _MAX_RULER_WIDTH_CM = 0.1, 5
 _MAX_TICK_ROWS = 6
+# How many starting points are tried: in all; after a row has been read, in case of a second ruler; and for a hint.
+_MAX_TRIES, _FURTHER_TRIES, _HINT_TRIES = 80, 6, 6
 
 
 def scale_from_ruler(pixels: Pixels) -> Scale:
-    rows = list(islice(rows_of_ticks(pixels), _MAX_TICK_ROWS))
-    read = [(px_per_cm, ticks) for ticks in rows if (px_per_cm := _px_per_cm(ticks))]
+    rows: list[tuple[float | None, Ticks]] = []
+    last_try = _MAX_TRIES
+    for number, found in enumerate(tracked_rows(pixels)):
+        rows += [(_px_per_cm(found), found)] if found else []
+        if found and rows[-1][0]:
+            last_try = min(last_try, number + _FURTHER_TRIES)
+        if number >= last_try or len(rows) == _MAX_TICK_ROWS:
+            break
+    read = [(px_per_cm, ticks) for px_per_cm, ticks in rows if px_per_cm]
     # Groups of five and ten (metric) are more reliable than repeated halving (inches), so prefer them.
     read = [(px_per_cm, ticks) for px_per_cm, ticks in read if 5 in _groups(ticks)] or read
     if not read:
@@ -30,7 +43,10 @@ def scale_from_ruler(pixels: Pixels) -> Scale:
     ratios = scales[:, None] / scales
     # A row whose scale is 2.54 times another's is tenths of an inch misread as millimetres, so ignore it.
     counts[(np.abs(ratios / CM_PER_INCH - 1) < _SCALE_TOLERANCE).any(axis=1)] = 0
-    alike = np.abs(ratios - 1) < _SCALE_TOLERANCE
+    on_one_ruler = np.array([[_are_on_one_ruler(own, other, scale) for _, other in read] for scale, own in read])
+    # Also ignore one with twice the scale on the same ruler, where every second numeral passed for a longer tick.
+    counts[(on_one_ruler & (np.abs(ratios / 2 - 1) < _ONE_RULER_TOLERANCE)).any(axis=1)] = 0
+    alike = np.abs(ratios - 1) < np.where(on_one_ruler, _ONE_RULER_TOLERANCE, _SCALE_TOLERANCE)
     agreeing = alike[(alike @ counts).argmax()] & (counts > 0)
     if counts[agreeing].sum() < 0.7 * counts.sum():
         return Scale(note="The rulers give no scale: they disagree. Keep one, as far from the lens as the leaf is.")
@@ -39,7 +55,12 @@ def scale_from_ruler(pixels: Pixels) -> Scale:
 
 
 def seems_to_hold_ruler(pixels: Pixels) -> bool:
-    return any(map(_px_per_cm, rows_of_ticks(pixels, most=6)))
+    return any(ticks and _px_per_cm(ticks) for ticks in islice(tracked_rows(pixels), _HINT_TRIES))
+
+
+def _are_on_one_ruler(ticks: Ticks, other: Ticks, px_per_cm: float) -> bool:
+    across = cross(unit(ticks.places[-1] - ticks.places[0]), other.places[[0, -1]] - ticks.places[0])
+    return bool(np.abs(across).max() < _MAX_RULER_WIDTH_CM * px_per_cm)
 
 
 def _px_per_cm(ticks: Ticks) -> float | None:
@@ -54,6 +75,7 @@ def _px_per_cm(ticks: Ticks) -> float | None:
     return parts * ticks.pitch / CM_PER_INCH if is_inch else None
 
 
+@lru_cache(maxsize=_MAX_TICK_ROWS)
 def _groups(ticks: Ticks) -> list[int]:
     """The hierarchy of tick lengths: [5, 2] if every fifth is longer, and every second of those longer still."""
     groups, marks = list[int](), np.hstack([ticks.contrast, ticks.broad_contrast])
@@ -80,7 +102,7 @@ def _separation(marks: Floats, group: int, first: int, noise: float) -> float:
     if chosen.sum() < 3:
         return 0.0
     # Test alternate ones separately, or a group of ten would be taken for a group of five.
-    halves = [np.percentile(marks[chosen][start::2], [25, 50], axis=0) for start in (0, 1)]
-    own, others = np.min(halves, axis=0), np.percentile(marks[~chosen], [50, 75], axis=0)
+    halves = [percentiles(marks[chosen][start::2], 25, 50) for start in (0, 1)]
+    own, others = np.min(halves, axis=0), percentiles(marks[~chosen], 50, 75)
     scatter = own[1] - own[0] + others[1] - others[0] + noise * (1 + 6 / chosen.sum()) + 0.3 * np.abs(others[0])
     return float(((own[0] - others[1]) / scatter).max() * min(chosen.sum(), 25) ** 0.5)

@@ -4,12 +4,11 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Points
 from leafkey.errors import ScaleError
-from leafkey.geometry.outline import area, project
+from leafkey.geometry.outline import project
 from leafkey.terms import ScaleSource
 
 CM_PER_INCH = 2.54
@@ -24,7 +23,7 @@ class Scale:
     note: str | None = None
     """Why there is no scale."""
     marks: Points | None = None
-    """The ruler's ticks, or the outline of the reference object, from which the scale was measured."""
+    """The ruler's ticks, or the outline of the reference or rectangle, from which the scale was measured."""
 
     def flatten(self, points: Points) -> Points:
         return points if self.homography is None else project(points, self.homography)
@@ -36,7 +35,7 @@ class Scale:
 def check_one_scale(*options: float | None) -> None:
     given = [value for value in options if value is not None]
     if len(given) > 1:
-        raise ScaleError("give one scale only: dpi, pixels per cm, the dots' spacing, a ruler or a reference")
+        raise ScaleError("give one scale only: dpi, pixels per cm, paper, markers, dots, a ruler or a reference")
     if given and not (isinstance(given[0], Real) and math.isfinite(given[0]) and 1e-3 < given[0] < 1e6):
         raise ScaleError("the scale must be a number between 0.001 and a million")
 
@@ -45,11 +44,3 @@ def scale_from_tag(across_dpi: float, down_dpi: float) -> Scale:
     dpi = math.sqrt(across_dpi * down_dpi)
     squaring = None if across_dpi == down_dpi else np.diag([dpi / across_dpi, dpi / down_dpi, 1])
     return Scale(dpi / CM_PER_INCH, ScaleSource.SCANNER_TAG, squaring)
-
-
-def scale_from_dots(corners: Points, side_cm: float) -> Scale:
-    side_px = np.sqrt(area(corners))
-    corners = np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)
-    square = corners[0] + side_px * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    homography = cv2.getPerspectiveTransform(corners.astype(np.float32), square.astype(np.float32))
-    return Scale(float(side_px / side_cm), ScaleSource.DOTS, homography)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy import fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leafkey.arrays import Floats, Pixels, Points
+from leafkey.arrays import Floats, Pixels, Points, percentiles
 from leafkey.geometry.outline import cross, norm, unit
 from leafkey.geometry.raster import halved_to
 
 _LONGEST_PX = 3300
-_TILE_PX = 64
+_TILE_PX, _MAX_TILES = 64, 1000
 # The tick spacings (pitches) sought at each pyramid level. Coarser ticks are found at a higher level.
 _PITCH_RANGE_PX = 2.3, 9
 # A tile's spectral peak must have this many times the power of its spectral background.
@@ -21,7 +21,6 @@ _MIN_PEAK_RATIO = 50
 # Added to that background, so that a pattern too faint to see does not pass.
 _POWER_FLOOR = 10
 _SECTORS = 48
-_MAX_TRIES = 80
 _MIN_TICKS = 24
 # The resolution of a rectified strip along a row of ticks.
 _SAMPLES_PER_PITCH = 6
@@ -29,7 +28,7 @@ _SAMPLES_PER_PITCH = 6
 _STRIP_REACH_PITCHES = 12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ticks:
     places: Points
     """The position of each tick, in pixels of the image."""
@@ -42,7 +41,7 @@ class Ticks:
 
     @property
     def are_all_there(self) -> bool:
-        faint, usual = np.percentile(self.contrast, [15, 65], axis=0)
+        faint, usual = percentiles(self.contrast, 15, 65)
         return bool(faint.max() > 0.3 * usual.max())
 
     @property
@@ -50,8 +49,8 @@ class Ticks:
         return float(norm(self.places[-1] - self.places[0])) / (len(self.places) - 1)
 
 
-def rows_of_ticks(pixels: Pixels, most: int = _MAX_TRIES) -> Iterator[Ticks]:
-    """Rows of ticks, strongest spectral peak first, from at most `most` starting points."""
+def tracked_rows(pixels: Pixels) -> Iterator[Ticks | None]:
+    """For each starting point, strongest spectral peak first, the row of ticks through it if there is one."""
     small = halved_to(pixels, _LONGEST_PX)
     # Printed lines of any colour are dark in some channel.
     levels = [cv2.min(cv2.min(*cv2.split(small)[:2]), small[..., 2])]
@@ -61,17 +60,19 @@ def rows_of_ticks(pixels: Pixels, most: int = _MAX_TRIES) -> Iterator[Ticks]:
     tried: list[tuple[Points, Points]] = []
     for _, centre, step, number in sorted(waves, key=lambda wave: -wave[0]):
         zoom = 2**number
-        if len(tried) < most and not any(_is_same_row(centre * zoom, step * zoom, *other) for other in tried):
+        if not any(_is_same_row(centre * zoom, step * zoom, *other) for other in tried):
             tried.append((centre * zoom, step * zoom))
-            # Thin ticks have strong harmonics, so the peak may be at a half, a third or a quarter of their pitch.
-            for multiple in (1, 2, 3, 4):
-                level = min(number + multiple // 2, len(levels) - 1)
-                place, pitch = (own * zoom / 2**level for own in (centre, multiple * step))
-                ticks = _track_row(levels[level], place, pitch, 2**level * pixels.shape[1] / small.shape[1])
-                if ticks and ticks.are_all_there:
-                    yield ticks
-                if not ticks or ticks.are_all_there:
-                    break
+            yield _row_through(levels, number, centre * zoom, step * zoom, pixels.shape[1] / small.shape[1])
+
+
+def _row_through(levels: list[Pixels], peak_level: int, centre: Points, step: Points, zoom: float) -> Ticks | None:
+    # Thin ticks have strong harmonics, so the peak may be at a half, a third or a quarter of their pitch.
+    for multiple in (1, 2, 3, 4):
+        level = min(peak_level + multiple // 2, len(levels) - 1)
+        ticks = _track_row(levels[level], centre / 2**level, multiple * step / 2**level, 2**level * zoom)
+        if not ticks or ticks.are_all_there:
+            return ticks
+    return None
 
 
 def _spectral_peaks(grey: Pixels) -> list[tuple[float, Points, Points]]:
@@ -84,6 +85,9 @@ def _spectral_peaks(grey: Pixels) -> list[tuple[float, Points, Points]]:
     rows, columns = np.nonzero(
         cv2.blur(fine, (stride, stride))[stride::stride, stride::stride][: len(tiles), : tiles.shape[1]]
     )
+    if len(rows) > _MAX_TILES:
+        # Every second tile, as on a chessboard. They still overlap, and a row of ticks crosses many.
+        rows, columns = (index[(rows + columns) % 2 == 0] for index in (rows, columns))
     chosen = tiles[rows, columns].astype(np.float32)
     window = np.outer(*[np.hanning(_TILE_PX)] * 2).astype(np.float32)
     power = np.abs(fft.rfft2((chosen - chosen.mean(axis=(1, 2), keepdims=True)) * window)) ** 2
@@ -132,7 +136,7 @@ def _tick_band(amplitude: Floats) -> tuple[slice, slice]:
     """The rows of a strip that hold the ticks, and the columns over which they continue."""
     middle = amplitude.shape[1] // 2
     # A low percentile, since numerals and edges respond only in places, and ticks all along the strip.
-    across = np.percentile(np.abs(amplitude[:, max(middle - 15, 0) : middle + 15]), 40, axis=1)
+    across = percentiles(np.abs(amplitude[:, max(middle - 15, 0) : middle + 15]).T, 40)[0]
     rows = _run_containing(across > 0.6 * across.max(), int((across * np.hanning(len(across)) ** 0.3).argmax()))
     along = np.abs(amplitude[rows].mean(axis=0))
     start = max(middle - 5, 0) + int(along[max(middle - 5, 0) : middle + 5].argmax())

@@ -27,15 +27,15 @@ class NumberedLeaf:
     """Before any correction. Rows are matched to this, so that their order does not matter."""
     reading: Reading
     is_excluded: bool = False
-    is_outside_dots: bool = False
-    """Whether dots that a correction names leave it out. A row that points at it brings it back."""
+    is_outside_target: bool = False
+    """Whether the paper, markers or dots that a correction names leave it out. Pointing at it brings it back."""
     is_redrawn: bool = False
     drawn_by: Correction | None = None
     """The row that added it, if it had no number in reserve."""
 
     @property
     def is_measured(self) -> bool:
-        return not (self.is_excluded or self.is_outside_dots)
+        return not (self.is_excluded or self.is_outside_target)
 
     @property
     def whole_outline(self) -> Points:
@@ -66,7 +66,7 @@ class Corrector:
                 for leaf in self._targets(row):
                     leaf.is_redrawn |= "outline" in row.changes
                     leaf.is_excluded |= row.exclude
-                    leaf.is_outside_dots &= not (row.point or row.leaf)
+                    leaf.is_outside_target &= not (row.point or row.leaf)
                     if not row.exclude:
                         leaf.reading = self.reader.corrected(leaf.reading, row)
             except LeafkeyError as error:
@@ -78,7 +78,7 @@ class Corrector:
             return self._at_point(row, np.array(row.point))
         if row.leaf:
             return self._by_number(row)
-        leaves = [leaf for leaf in self.leaves if not leaf.is_outside_dots]
+        leaves = [leaf for leaf in self.leaves if not leaf.is_outside_target]
         if not row.exclude and (
             not leaves or (len(leaves) > 1 and row.changes.keys() & {"base", "apex", "tooth_tips"})
         ):

@@ -12,6 +12,7 @@ import numpy as np
 from leafkey.errors import CorrectionError, LeafkeyError, TableError
 from leafkey.geometry.outline import centroid
 from leafkey.imaging.scale import check_one_scale
+from leafkey.imaging.sizes import written_size
 from leafkey.terms import LeafType, Margin, Term
 from leafkey.user_tables import Row, Upload, read_table
 
@@ -19,7 +20,7 @@ from leafkey.user_tables import Row, Upload, read_table
 @dataclass(frozen=True)
 class Field:
     name: str
-    kind: Literal["outline", "point", "tips", "number", "switch"] | type[Term]
+    kind: Literal["outline", "point", "tips", "number", "size", "switch"] | type[Term]
     subject: Literal["leaf", "scale", "scale_method"] = "leaf"
     """A `scale` is a number that `Reading.correct` takes too. A `scale_method` says how to find one in the image."""
 
@@ -41,10 +42,13 @@ FIELDS = (
     Field("ruler", "switch", "scale_method"),
     Field("dots_cm", "number", "scale_method"),
     Field("reference_cm2", "number", "scale_method"),
+    Field("paper", "size", "scale_method"),
+    Field("markers_cm", "size", "scale_method"),
 )
 """The one list of what a person can set. The table's columns, the page and the manual's reference follow it."""
 SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject != "leaf")
 STATED_SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject == "scale")
+SIZE_FIELDS = tuple(one.name for one in FIELDS if one.kind == "size")
 CORRECTABLE = ("included", *(one.name for one in FIELDS if one.subject != "scale_method"))
 """What a reading's `corrected` may list."""
 COLUMNS = ("file", "page", "x", "y", "exclude", *(column for one in FIELDS for column in one.columns), "leaf", "note")
@@ -98,6 +102,12 @@ def corrections_in(rows: Sequence[Row], table: str) -> list[Correction]:
     return list(map(correction_in, rows))
 
 
+def check_scale_fields(values: Mapping[str, Any]) -> None:
+    """At most one of `SCALE_FIELDS` may have a value. Sizes were checked when they were read."""
+    given = {name: value for name in SCALE_FIELDS if (value := values.get(name)) is not None}
+    check_one_scale(*(1 if name in SIZE_FIELDS else value for name, value in given.items()))
+
+
 def scale_of_page(corrections: Sequence[Correction], page: int) -> dict[str, Any]:
     """A page's own row outranks one for the whole file."""
     rows = [row for row in corrections if row.scale and row.page in (None, page)]
@@ -114,7 +124,7 @@ def correction_in(row: Row) -> Correction:
         raise TableError(f"{row.where} names no file; fill it in")
     changes = {one.name: value for one in FIELDS if (value := _value(row, one)) is not None}
     try:
-        check_one_scale(*map(changes.get, SCALE_FIELDS))
+        check_scale_fields(changes)
     except LeafkeyError as error:
         raise TableError(f"{row.where}: {error}") from error
     point, leaf = _point(row, "x", "y"), row.count("leaf")
@@ -170,8 +180,10 @@ def _value(row: Row, one: Field) -> Any:
             return row.number(one.name)
         case "switch":
             return _is_yes(row, one.name) or None
+    if not (text := row.filled(one.name)):
+        return None
     try:
-        return one.kind.of(row[one.name]) if row.filled(one.name) else None
+        return written_size(text, is_paper=one.name == "paper") if one.kind == "size" else one.kind.of(text)
     except LeafkeyError as error:
         raise TableError(f"{row.where}: {error}") from error
 

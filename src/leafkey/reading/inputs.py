@@ -10,8 +10,10 @@ import numpy as np
 from leafkey.arrays import Points
 from leafkey.errors import NoLeafError, SettingError
 from leafkey.imaging.photo import ImageSource, Photo
-from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
-from leafkey.reading.corrections import SCALE_FIELDS, Correction
+from leafkey.imaging.scale import CM_PER_INCH, Scale
+from leafkey.imaging.scale_targets import ScaleTarget
+from leafkey.imaging.sizes import sides_cm, written_size
+from leafkey.reading.corrections import SCALE_FIELDS, SIZE_FIELDS, Correction, check_scale_fields
 from leafkey.reading.segmentation.masks import MaskSource
 from leafkey.terms import ScaleSource
 
@@ -25,6 +27,8 @@ class Settings:
 
     dpi: float | None = None
     px_per_cm: float | None = None
+    paper: str | None = None
+    markers_cm: str | None = None
     dots_cm: float | None = None
     ruler: bool = False
     reference_cm2: float | None = None
@@ -33,7 +37,10 @@ class Settings:
     leaflets: bool = False
 
     def __post_init__(self) -> None:
-        check_one_scale(self.dpi, self.px_per_cm, self.dots_cm, self.reference_cm2, 1 if self.ruler else None)
+        for name in SIZE_FIELDS:
+            if (size := getattr(self, name)) is not None:
+                object.__setattr__(self, name, written_size(size, is_paper=name == "paper"))
+        check_scale_fields({name: getattr(self, name) for name in SCALE_FIELDS} | {"ruler": bool(self.ruler) or None})
         if self.point is not None:
             try:
                 x, y = map(float, self.point)
@@ -55,6 +62,14 @@ class Settings:
         if self.dpi:
             return Scale(self.dpi / CM_PER_INCH, ScaleSource.DPI)
         return Scale(self.px_per_cm, ScaleSource.PX_PER_CM if self.px_per_cm else None)
+
+    @property
+    def scale_target(self) -> ScaleTarget | None:
+        if self.paper:
+            return ScaleTarget(ScaleSource.PAPER, sides_cm(self.paper))
+        if self.markers_cm:
+            return ScaleTarget(ScaleSource.MARKERS, sides_cm(self.markers_cm))
+        return ScaleTarget(ScaleSource.DOTS, (self.dots_cm, self.dots_cm)) if self.dots_cm else None
 
     def point_in(self, photo: Photo) -> Points | None:
         if self.point is None:

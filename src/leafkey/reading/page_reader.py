@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from leafkey.errors import CorrectionError, Failure, LeafkeyError, NoLeafError, ScaleError
 from leafkey.imaging.photo import Photo, count_pages, read_pages, read_photo
 from leafkey.imaging.scale import Scale
+from leafkey.imaging.scale_targets import ScaleTarget
 from leafkey.reading import layout
 from leafkey.reading.correcting import CorrectedPage, Corrector, NumberedLeaf, closest
 from leafkey.reading.corrections import STATED_SCALE_FIELDS, Correction, scale_of_page
@@ -79,7 +80,7 @@ class PageReader:
     @property
     def is_outdoors(self) -> bool:
         """Whether finding a leaf needs SAM, which is slow."""
-        is_given = self.source.mask or self.settings.dots_cm or self._own_scale.get("dots_cm")
+        is_given = self.source.mask or self.settings.scale_target or self._own_target
         return not (is_given or self.settings.all_objects or self.segmenter.plain.is_plain)
 
     @cached_property
@@ -94,11 +95,11 @@ class PageReader:
         readings = {region: self.region_reader.read(region) for region in self.regions.leaves}
         leaves = [NumberedLeaf(self._numbers[region], region, one, one) for region, one in readings.items()]
         left_out = self.regions.left_out
-        if self._own_scale.get("dots_cm") and not self.source.mask:
-            inside, outside = self.segmenter.split_by_dots([*self.regions.leaves, *left_out])
+        if self._own_target and not self.source.mask:
+            inside, outside = self.segmenter.split_by_target([*self.regions.leaves, *left_out], self._own_target)
             left_out = [region for region in left_out if region in (*inside, *outside)]
             for leaf in leaves:
-                leaf.is_outside_dots = leaf.region not in inside
+                leaf.is_outside_target = leaf.region not in inside
         free_numbers = partial(self.numbering.for_drawn_leaves, self.photo.page)
         return Corrector(
             leaves, left_out, self.region_reader, self.reserved_number, free_numbers, self.numbering.is_of_found_leaf
@@ -158,6 +159,10 @@ class PageReader:
     def _own_scale(self) -> dict[str, Any]:
         return scale_of_page(self.source.corrections, self.photo.page)
 
+    @cached_property
+    def _own_target(self) -> ScaleTarget | None:
+        return Settings(**self._own_scale).scale_target
+
     def _segmented(self) -> PageRegions:
         shape, all_objects = self.photo.pixels.shape, self.settings.all_objects
         if self.source.mask:
@@ -168,12 +173,12 @@ class PageReader:
             rows = (row for row in self.source.corrections if (row.page or 1) == self.photo.page)
             return self.segmenter.outdoors(self.settings.point, [row.point for row in rows if row.point])
         try:
-            return self.segmenter.on_plain_background(all_objects, within_dots=bool(self.settings.dots_cm))
+            return self.segmenter.on_plain_background(all_objects, self.settings.scale_target)
         except ScaleError:
             if not self._own_scale:
                 raise
         # A correction gives the scale of an image whose dots were not found.
-        return self.segmenter.on_plain_background(all_objects, within_dots=False)
+        return self.segmenter.on_plain_background(all_objects, None)
 
     @cached_property
     def _numbers(self) -> dict[Region, int]:

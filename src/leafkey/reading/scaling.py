@@ -1,4 +1,4 @@
-"""Find a page's scale: as it was stated, from dots, a ruler or a reference, or from the file's tag."""
+"""Find a page's scale: as it was stated, from paper, markers, dots, a ruler or a reference, or from the file's tag."""
 
 from dataclasses import replace
 
@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Pixels, Points
+from leafkey.errors import ScaleError
 from leafkey.geometry.outline import area, extent, hull
 from leafkey.geometry.raster import erode, fill, shrink
 from leafkey.imaging.photo import Photo
 from leafkey.imaging.ruler import scale_from_ruler, seems_to_hold_ruler
-from leafkey.imaging.scale import Scale, scale_from_dots
+from leafkey.imaging.scale import Scale
 from leafkey.reading.inputs import Settings
 from leafkey.reading.segmentation.colour import GREEN, magnitude, opponent
 from leafkey.reading.segmentation.region import PageRegions, Region
@@ -29,8 +30,13 @@ def find_scale(photo: Photo, settings: Settings, segmenter: Segmenter, regions: 
     """With `hints`, a ruler that was not asked for is looked for, and mentioned in the note."""
     if settings.px_per_cm or settings.dpi:
         return settings.stated_scale
-    if settings.dots_cm:
-        return scale_from_dots(segmenter.dots, settings.dots_cm)
+    if target := settings.scale_target:
+        try:
+            return segmenter.targets.rectangle(target).scale(target.source)
+        except ScaleError as error:
+            if target.source == ScaleSource.DOTS:
+                raise
+            return Scale(note=f"There is no scale from the {target.source}: {error}.")
     if settings.ruler:
         return scale_from_ruler(photo.pixels)
     if settings.reference_cm2:

@@ -28,7 +28,8 @@ FIRST_FIELDS = {
     "error": "Only for a file or page that gave no leaf: the cause, and what to do.",
     "flags": "Cautions, listed below.",
     "px_per_cm": "The scale.",
-    "scale_source": "`dpi`, `px_per_cm`, `dots`, `ruler`, `reference`, `scanner_tag` or `corrections`.",
+    "scale_source": "`dpi`, `px_per_cm`, `paper`, `markers`, `dots`, `ruler`, `reference`, `scanner_tag` "
+    "or `corrections`.",
     "mean_colour": "Mean sRGB colour of the blade, as `#rrggbb`.",
 }
 

@@ -82,6 +82,8 @@ def api_routes(load_model: ModelLoader) -> APIRouter:
         files: Files,
         dpi: Number = None,
         px_per_cm: Number = None,
+        paper: Annotated[str | None, Form()] = None,
+        markers_cm: Annotated[str | None, Form()] = None,
         dots_cm: Number = None,
         ruler: Switch = False,
         reference_cm2: Number = None,

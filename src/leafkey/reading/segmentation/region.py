@@ -38,7 +38,7 @@ class PageRegions:
     objects: list[Region]
     """Those that are left out, and have a leaf number in reserve in case a correction brings them in."""
     others: list[Region] = field(default_factory=list)
-    """Those that are left out and have none: what lies outside the four dots, or beside a leaf outdoors."""
+    """Those that are left out and have none: what lies outside the scale's rectangle, or beside a leaf outdoors."""
     numbers: dict[Region, int] | None = None
     """The numbers that leafkey's own mask recorded."""
     recorded_counts: RegionCounts | None = None

@@ -6,45 +6,51 @@ from typing import TypeAlias
 
 import numpy as np
 
-from leafkey.arrays import Points
-from leafkey.geometry.outline import centroid, contains, distance_to, extent, norm
-from leafkey.imaging.dots import square_of_dots
+from leafkey.errors import ScaleError
+from leafkey.geometry.outline import distance_to
+from leafkey.imaging.scale_targets import ScaleTarget, TargetFinder
 from leafkey.imaging.view import View
 from leafkey.reading.segmentation.outdoor import OutdoorSegmenter
 from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.reading.segmentation.region import PageRegions, Region
+from leafkey.terms import ScaleSource
 
 Point: TypeAlias = tuple[float, float]
-# As a share of the square's diagonal: a region this near to a dot's centre is that dot.
-_DOT_REACH = 0.03
 
 
 class Segmenter:
     """Each method runs at most once on a page, so that a correction does not segment it again."""
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        self._view, self.targets = view, TargetFinder(view)
         self._outdoors: dict[Point | None, list[Region]] = {}
 
     @cached_property
     def plain(self) -> PlainSegmenter:
         return PlainSegmenter(self._view)
 
-    @cached_property
-    def dots(self) -> Points:
-        return square_of_dots(self._view.pixels)
-
-    def on_plain_background(self, all_objects: bool, within_dots: bool) -> PageRegions:
-        regions, outside = self.split_by_dots(self.plain.regions) if within_dots else (self.plain.regions, [])
+    def on_plain_background(self, all_objects: bool, target: ScaleTarget | None) -> PageRegions:
+        regions, outside = self.plain.regions, list[Region]()
+        if target:
+            regions, outside = self.split_by_target(regions, target)
+        elif all_objects:
+            regions = [region for region in regions if not self.targets.is_marker(region.outline)]
         return page_regions(regions, all_objects, outside)
 
-    def split_by_dots(self, regions: list[Region]) -> tuple[list[Region], list[Region]]:
-        """Those inside the square of dots, and those outside. The dots themselves are in neither list."""
-        reach = _DOT_REACH * extent(self.dots)
-        centres = {region: centroid(region.outline) for region in regions}
-        kept = [region for region in regions if norm(self.dots - centres[region]).min() > reach]
-        inside = [region for region in kept if contains(self.dots, centres[region])]
-        return inside, [region for region in kept if region not in inside]
+    def split_by_target(self, regions: list[Region], target: ScaleTarget) -> tuple[list[Region], list[Region]]:
+        """Those within the target's rectangle, and those outside. Markers and dots are in neither list.
+
+        Dots that are not found are a `ScaleError`. Without paper or markers, leaves are still measured, in pixels.
+        """
+        targets = self.targets
+        if target.source == ScaleSource.DOTS:
+            targets.rectangle(target)
+        kept = [one for one in regions if not (targets.is_marker(one.outline) or targets.is_dot(one.outline, target))]
+        try:
+            outside = [region for region in kept if not targets.is_within(region.outline, target)]
+        except ScaleError:
+            outside = []
+        return [region for region in kept if region not in outside], outside
 
     def outdoors(self, chosen: Point | None, points: Sequence[Point]) -> PageRegions:
         """Only the `chosen` or most prominent leaf is measured. The regions at `points` can be brought in."""

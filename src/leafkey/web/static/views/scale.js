@@ -4,6 +4,8 @@ import { html, keyed, live, number, when } from "./parts.js";
 
 const KINDS = {
   dpi: { label: "Scanner’s resolution", asks: "Dots per inch", source: "the resolution that you gave" },
+  paper: { label: "Sheet of paper", asks: "A4, A3, letter, or width x height in cm", example: "A4", suggestions: ["A4", "A3", "A5", "letter", "legal"], source: "the sheet’s edges" },
+  markers_cm: { label: "Four markers", asks: "Between their centres: width x height in cm", example: "18x25", source: "the four markers" },
   ruler: { label: "Ruler in the picture", source: "the ruler" },
   px_per_cm: { label: "Two taps", asks: "Between the marks, in cm", source: "your own measure" },
   dots_cm: { label: "Four dots", asks: "Side of the square, in cm", source: "the four dots" },
@@ -18,6 +20,14 @@ export function scaleLine(page, { leaves: [leaf], scale_note: note }) {
   return html`<p class="quiet">${number(leaf.record.px_per_cm)} pixels per cm, from ${source}.</p>`;
 }
 
+/** A kind with an `example` takes a size as text, which the server checks. */
+function amountInput({ example, suggestions = [] }) {
+  if (!example) return html`<input name="amount" type="number" min="0.01" max="100000" step="any" required>`;
+  return html`
+    <input name="amount" type="text" list="size-names" placeholder=${example} maxlength="30" pattern=".*\\S.*" required>
+    <datalist id="size-names">${suggestions.map((name) => html`<option value=${name}></option>`)}</datalist>`;
+}
+
 /**
  * Each of `targets` is a button's label and what it does with the scale. Nothing that is typed counts until one is
  * pressed. `tappedPx` is the length between two taps, where there is a picture to tap.
@@ -29,7 +39,8 @@ export function scaleForm(targets, tappedPx) {
 
   function onSubmit(event) {
     event.preventDefault();
-    const value = event.target.elements.amount?.valueAsNumber;
+    const { amount } = event.target.elements;
+    const value = amount?.type === "number" ? amount.valueAsNumber : amount?.value.trim();
     targets[event.submitter?.value ?? 0][1]({ [kind]: kind === "ruler" || (kind === "px_per_cm" ? Number((tappedPx / value).toPrecision(7)) : value) });
   }
   return html`
@@ -40,7 +51,7 @@ export function scaleForm(targets, tappedPx) {
             ${kinds.map((name) => html`<option value=${name} .selected=${live(name === kind)}>${KINDS[name].label}</option>`)}
           </select>
         </label>
-        ${when(KINDS[kind].asks, (asks) => keyed(kind, html`<label class="field">${asks} <input name="amount" type="number" min="0.01" max="100000" step="any" required></label>`))}
+        ${when(KINDS[kind].asks, (asks) => keyed(kind, html`<label class="field">${asks} ${amountInput(KINDS[kind])}</label>`))}
       </div>
       ${when(lacksTaps, () => html`<p class="caution">Tap two marks on the picture, a known length apart.</p>`)}
       <div class="row">${targets.map(([label], i) => html`<button value=${i} ?disabled=${lacksTaps}>${label}</button>`)}</div>
