@@ -18,7 +18,7 @@ from leafkey.terms import BLADE_TYPES
 from leafkey.threads import use_one_thread
 from leafkey.user_tables import read_table
 from scripts.lists import listed
-from scripts.networks.gather import training_images
+from scripts.networks.annotate import training_images
 
 # Each picture's zoom, and its turn in degrees.
 VARIANTS = ((1, 0), (0.7, 33), (1.5, 100), (0.35, 0))

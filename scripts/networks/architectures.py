@@ -1,7 +1,6 @@
 """The architectures of the segmentation, layout and margin networks.
 
-Strided kernels have even sizes, so that output cells stay centred when the input is flipped. Submodule names are the
-keys of the shipped weights, so renaming one stops those from loading.
+Strided kernels have even sizes, so that output cells stay centred when the input is flipped.
 """
 
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from torch.nn import functional
 from leafkey.reading.margin_input import PLANES
 from leafkey.reading.segmentation import network_input
 from leafkey.terms import LeafType, Margin
+from scripts.networks.mobilenet import MobileNetEncoder
 
 
 def conv_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -29,66 +29,87 @@ class Residual(nn.Module):
         return x + self.inner(x)
 
 
-class UNet(nn.Module):
-    """Returns a feature map at half resolution, and a global feature vector of length `summary`."""
+def _encoder_stages(planes: int, widths: Sequence[int], depths: Sequence[int]) -> nn.ModuleList:
+    """Each stage halves the resolution."""
+    return nn.ModuleList(
+        nn.Sequential(
+            conv_relu(before, width, 4 if before == planes else 2, 2),
+            *(Residual(conv_relu(width, width)) for _ in range(depth)),
+        )
+        for before, width, depth in zip((planes, *widths), widths, depths, strict=False)
+    )
 
-    def __init__(self, planes: int, widths: Sequence[int], depths: Sequence[int], summary: int) -> None:
+
+def _feature_maps(stages: nn.ModuleList, x: Tensor) -> list[Tensor]:
+    return [x := stage(x) for stage in stages]
+
+
+class Decoder(nn.Module):
+    """The upward half of a U-Net. Returns a feature map for each level, finest first, and a global feature vector."""
+
+    def __init__(self, widths: Sequence[int], summary: int) -> None:
         super().__init__()
-        self.down = nn.ModuleList(
-            nn.Sequential(
-                conv_relu(before, width, 4 if before == planes else 2, 2),
-                *(Residual(conv_relu(width, width)) for _ in range(depth)),
-            )
-            for before, width, depth in zip((planes, *widths), widths, depths, strict=False)
-        )
-        self.summarise = nn.Sequential(
-            nn.Conv2d(2 * widths[-1], summary, 1), nn.ReLU(), nn.Conv2d(summary, summary, 1), nn.ReLU()
-        )
+        self.summarise = nn.Sequential(conv_relu(2 * widths[-1], summary, 1), conv_relu(summary, summary, 1))
         self.recall = nn.Conv2d(summary, widths[-1], 1)
         self.narrow = nn.ModuleList(conv_relu(wide, width, 1) for width, wide in pairwise(widths))
         self.up = nn.ModuleList(Residual(conv_relu(width, width)) for width in widths[:-1])
 
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        levels = []
-        for stage in self.down:
-            levels.append(x := stage(x))
+    def forward(self, levels: Sequence[Tensor]) -> tuple[list[Tensor], Tensor]:
+        x = levels[-1]
         summary = self.summarise(torch.cat([x.mean((2, 3), keepdim=True), x.amax((2, 3), keepdim=True) / 3], 1))
-        x = x + self.recall(summary)
+        features = [x + self.recall(summary)]
         for level, narrow, up in reversed(list(zip(levels, self.narrow, self.up, strict=False))):
-            x = up(level + functional.interpolate(narrow(x), scale_factor=2))
-        return x, summary.flatten(1)
+            features.insert(0, up(level + functional.interpolate(narrow(features[0]), scale_factor=2)))
+        return features, summary.flatten(1)
 
 
 class SegmentationNetwork(nn.Module):
-    """Returns logits per pixel (leaf, other object, seam between leaves, occluded leaf) and one for outdoors."""
+    """A U-Net whose three deepest levels are a pretrained encoder that sees the image at half its size.
 
-    def __init__(self) -> None:
+    Returns logits for each pixel (leaf, other object, seam between leaves, occluded leaf), for each cell of 8 pixels
+    (on the sheet, part of a shoot), and one for outdoors.
+    """
+
+    def __init__(self, is_pretrained: bool = False) -> None:
         super().__init__()
-        self.body = UNet(network_input.PLANES, (16, 24, 48, 64, 96, 96), (1, 1, 2, 2, 2, 2), 96)
+        widths = (16, 24, 48, 64, 80, 96)
+        self.down = _encoder_stages(network_input.PLANES, widths[:3], (0, 1, 1))
+        self.pretrained = MobileNetEncoder(is_pretrained)
+        self.adapt = nn.ModuleList(
+            nn.Conv2d(*pair, 1) for pair in zip(MobileNetEncoder.WIDTHS, widths[3:], strict=True)
+        )
+        self.from_details = conv_relu(widths[2], widths[3], 2, 2)
+        self.decoder = Decoder(widths, 96)
         self.pixels = nn.Sequential(nn.Conv2d(16, 16, 1), nn.PixelShuffle(2))
+        self.cells = nn.Conv2d(widths[2], 2, 1)
         self.outdoors = nn.Linear(96, 1)
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        features, summary = self.body(image)
-        return self.pixels(features), self.outdoors(summary)
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        levels = _feature_maps(self.down, image)
+        deep = self.pretrained(functional.avg_pool2d(image, 2)[:, :3])
+        deep = [adapt(one) for adapt, one in zip(self.adapt, deep, strict=True)]
+        deep[0] = deep[0] + self.from_details(levels[-1])
+        features, summary = self.decoder(levels + deep)
+        return self.pixels(features[0]), self.cells(features[2]), self.outdoors(summary)
 
 
 class LayoutNetwork(nn.Module):
     """Locates the parts of one leaf, and classifies it.
 
     Returns seven logit maps (base, apex, midvein, petiole, undamaged blade, leaflet centres and leaflet tips), and a
-    vector with a logit for each leaf type and a last one for an input of several leaves.
+    vector with a logit for each leaf type then one for an input of several leaves, and one for a shoot.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.body = UNet(3, (16, 32, 64, 96, 128), (1, 2, 2, 3, 3), 192)
+        widths = (16, 32, 64, 96, 128)
+        self.down, self.decoder = _encoder_stages(3, widths, (1, 2, 2, 3, 3)), Decoder(widths, 192)
         self.maps = nn.Sequential(conv_relu(16, 24, 1), nn.Conv2d(24, 7, 1))
-        self.whole = nn.Sequential(nn.Dropout(0.2), nn.Linear(192, len(LeafType) + 1))
+        self.whole = nn.Sequential(nn.Dropout(0.2), nn.Linear(192, len(LeafType) + 2))
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        features, summary = self.body(planes)
-        return self.maps(features), self.whole(summary)
+        features, summary = self.decoder(_feature_maps(self.down, planes))
+        return self.maps(features[0]), self.whole(summary)
 
 
 class MarginNetwork(nn.Module):

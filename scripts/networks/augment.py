@@ -28,7 +28,7 @@ from scripts.networks.sprite import PETIOLE, WHOLE, Sprite
 _PALETTE = (
     (10, (70, 130), (0.3, 0.9), (0.2, 0.7)),
     (2, (70, 150), (0.2, 0.7), (0.06, 0.25)),
-    (1.5, (70, 140), (0.06, 0.35), (0.5, 0.82)),
+    (2.2, (70, 170), (0.06, 0.35), (0.4, 0.82)),
     (1, (80, 130), (0.6, 0.95), (0.7, 0.95)),
     (2, (35, 65), (0.4, 0.95), (0.55, 0.95)),
     (2.5, (15, 45), (0.25, 0.75), (0.2, 0.85)),
@@ -37,6 +37,7 @@ _PALETTE = (
     (0.4, (0, 360), (0, 0.8), (0.05, 0.85)),
 )
 _LESIONS = ((90, 55, 30), (40, 28, 25), (165, 150, 125), (205, 175, 50), (190, 185, 175), (150, 95, 40))
+_DEAD_TISSUE = ((90, 55, 30), (40, 28, 25), (165, 150, 125), (190, 165, 115), (185, 175, 160), (150, 95, 40))
 
 
 def leaf_colour(rng: np.random.Generator) -> Floats:
@@ -73,6 +74,11 @@ def add_blemishes(sprite: Sprite, rng: np.random.Generator) -> Sprite:
             halo = cv2.blur(spots, (7, 7)) * np.float32(2 / 255)
             colour = blend(colour, np.array(pick(rng, _LESIONS)), halo.clip(0, 1))
         colour = blend(colour, np.array(pick(rng, _LESIONS)) * rng.uniform(0.8, 1.15), spots * np.float32(0.9 / 255))
+    if rng.random() < (0.5 if np.ptp(sprite.to_leaf_frame(sprite.edge)[:, 1]) < 0.2 else 0.1):
+        colour = blend(colour, np.array(pick(rng, _DEAD_TISSUE)) * rng.uniform(0.7, 1.1), _dieback(sprite, rng))
+    if rng.random() < 0.06:
+        flecks = noise(rng, shape, log_uniform(rng, 2, 7), log_uniform(rng, 0.5, 2)) - rng.uniform(1.2, 2.4)
+        colour = blend(colour, np.array([215, 220, 200]), (3 * flecks).clip(0, rng.uniform(0.4, 0.9)))
     if rng.random() < 0.2:
         gloss = noise(rng, shape, size * rng.uniform(0.1, 0.4)) + rng.uniform(0, 0.5) * noise(rng, shape, 4, 2) - 0.5
         colour = blend(colour, np.array([215, 225, 235]), gloss.clip(0, 1) * rng.uniform(0.2, 0.7))
@@ -81,6 +87,16 @@ def add_blemishes(sprite: Sprite, rng: np.random.Generator) -> Sprite:
             colour, np.exp(rng.uniform(0.05, 0.3) * noise(rng, shape, size * log_uniform(rng, 0.06, 0.5)))
         )
     return replace(sprite, colour=colour)
+
+
+def _dieback(sprite: Sprite, rng: np.random.Generator) -> Floats:
+    """An alpha mask of tissue that has died back from the apex, or from some point of the margin."""
+    shape, edge = sprite.tissue.shape, sprite.edge
+    x, y = sprite.midvein[-1] if rng.random() < 0.6 else edge[rng.integers(len(edge))]
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    distance = np.hypot(columns - x, rows - y) / (sprite.length * log_uniform(rng, 0.1, 0.7))
+    depth = 1 - distance + rng.uniform(0.05, 0.25) * noise(rng, shape, log_uniform(rng, 5, 40))
+    return np.asarray((depth * log_uniform(rng, 2, 30)).clip(0, 0.95))
 
 
 def add_backlighting(sprite: Sprite, rng: np.random.Generator) -> Sprite:

@@ -26,7 +26,8 @@ from leafkey.species.table import lookup
 from leafkey.terms import BLADE_TYPES, Flag, LeafType
 from scripts.common import computed, main_leaf
 from scripts.lists import Listed, listed
-from scripts.networks.gather import allowed_types, has_clear_petiole, training_images
+from scripts.networks.annotate import training_images
+from scripts.networks.gather import allowed_types, has_clear_petiole
 from scripts.networks.margin_folds import margin_fold, network_without
 
 LEAF_COUNT = 600

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Pixels
-from scripts.networks.noise import apply_gain, log_uniform, noise
+from scripts.networks.noise import apply_gain, log_uniform, noise, pick
 
 
 def simulate_camera(image: Pixels, rng: np.random.Generator, is_mild: bool = False) -> Pixels:
@@ -18,10 +18,19 @@ def simulate_camera(image: Pixels, rng: np.random.Generator, is_mild: bool = Fal
             gain -= rng.uniform(0.15, 0.7) * (
                 (noise(rng, coarse, max(coarse) / 2.5) - 0.4) * log_uniform(rng, 1.5, 20)
             ).clip(0, 1)
+        if rng.random() < 0.12:
+            # Sunflecks under a canopy.
+            flecks = noise(rng, coarse, max(coarse) * log_uniform(rng, 0.04, 0.2), log_uniform(rng, 0.5, 2))
+            gain += rng.uniform(0.2, 0.7) * (((flecks - rng.uniform(0, 1)) * rng.uniform(1.5, 5)).clip(0, 1) - 0.6)
+        if rng.random() < 0.08:
+            # Underexposure.
+            gain -= rng.uniform(0.3, 1)
         if rng.random() < 0.3:
             rows, columns = np.ogrid[-1 : 1 : coarse[0] * 1j, -1 : 1 : coarse[1] * 1j]
             gain -= (rows**2 + columns**2) * rng.uniform(0, 0.35)
-        gain = np.exp(gain[..., None] * rng.normal(1, 0.08, 3) + rng.normal(0, 0.06, 3)).astype(np.float32)
+        gain = np.exp(
+            gain[..., None] * rng.normal(1, 0.08, 3) + rng.normal(0, pick(rng, [0.05, 0.13], [4, 1]), 3)
+        ).astype(np.float32)
         image = apply_gain(image, cv2.resize(gain, shape[::-1]))
     if rng.random() < 0.07:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)

@@ -1,4 +1,4 @@
-"""Distractor objects: writing, rulers, colour cards, labels, discs, tape, pens and fingers.
+"""Distractor objects: writing, rulers, colour cards, labels, discs, tape, pens, markers and hands.
 
 Each function returns an image and its alpha mask, sized for a scene whose longer side is `side` pixels.
 """
@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Pixels
-from leafkey.geometry.outline import smooth
+from leafkey.geometry.outline import project, smooth
 from scripts.networks.augment import leaf_colour
 from scripts.networks.noise import (
     Bytes,
     Colour,
     apply_gain,
+    blend,
+    blob,
     direction,
     fixed_point,
     hsv,
@@ -35,7 +37,7 @@ def _rectangle(width: float, height: float, colour: Colour) -> Patch:
 
 
 def writing(rng: np.random.Generator, side: int) -> Patch:
-    height, count = log_uniform(rng, 0.018, 0.11) * side + 4, int(log_uniform(rng, 1, 14))
+    height, count = log_uniform(rng, 0.018, 0.13) * side + 4, int(log_uniform(rng, 1, 14))
     image, alpha = _rectangle(
         height * (count + 1), 2.2 * height, pick(rng, [ink_colour, ink_colour, random_colour, pale_colour])(rng)
     )
@@ -122,7 +124,7 @@ def label(rng: np.random.Generator, side: int) -> Patch:
 
 def plain_shape(rng: np.random.Generator, side: int) -> Patch:
     """A disc, rectangle or triangle of one colour, such as a coin, a scale marker or a cut piece of leaf."""
-    size = log_uniform(rng, 0.012, 0.55) * side + 3
+    size = pick(rng, [log_uniform(rng, 0.012, 0.3), rng.uniform(0.2, 0.6)], [3, 1]) * side + 3
     colour = pick(rng, [random_colour(rng), leaf_colour(rng), hsv(0, 0.85, 0.8), np.full(3, 40 * rng.random())])
     kind = pick(rng, ["disc", "square", "oblong", "triangle"], [5, 3, 2, 1])
     image, alpha = _rectangle(size, size * (rng.uniform(0.15, 0.8) if kind == "oblong" else 1), colour)
@@ -152,17 +154,62 @@ def tape(rng: np.random.Generator, side: int) -> Patch:
     return apply_gain(image, 1 + 0.04 * noise(rng, alpha.shape, 8)), alpha.astype(np.uint8)
 
 
-def fingers(rng: np.random.Generator, side: int) -> Patch:
-    width, count = rng.uniform(0.04, 0.13) * side, int(rng.integers(1, 5))
-    image, alpha = _rectangle(
-        7 * width, (1.25 * count + 1) * width, hsv(rng.uniform(8, 28), rng.uniform(0.25, 0.6), rng.uniform(0.3, 0.95))
-    )
-    alpha[:] = 0
-    for finger in range(count):
-        ends = np.array([(0, 0.9 * finger + 1), (rng.uniform(4.5, 6.3), 1.25 * finger + 1)]) * width
-        cv2.polylines(alpha, [fixed_point(ends)], False, 255, int(width), cv2.LINE_AA, 4)
-    rounded = cv2.blur(alpha, (int(width / 2) + 1,) * 2) / np.float32(255)
-    return apply_gain(image, 0.35 + 0.65 * rounded + 0.05 * noise(rng, alpha.shape, width / 2)), alpha
+def hand(rng: np.random.Generator, side: int) -> Patch:
+    """A thumb or some fingers with nails, pointing right, and the hand that they belong to."""
+    width, count = rng.uniform(0.035, 0.14) * side, pick(rng, [1, 1, 2, 3, 4])
+    skin = hsv(rng.uniform(-8, 30), rng.uniform(0.2, 0.65), rng.uniform(0.25, 0.98))
+    image, alpha = _rectangle(7 * width, 7 * width, skin)
+    shading, alpha[:] = np.ones(alpha.shape, np.float32), 0
+    palm = np.zeros_like(alpha)
+    cv2.ellipse(palm, ((0.3 * width, 3.5 * width), (4.5 * width, (count + 1.6) * width), 0), 255, -1, cv2.LINE_AA)
+    parts = [palm] if rng.random() < 0.7 else []
+    for offset in np.arange(count) - (count - 1) / 2:
+        tip = np.array([rng.uniform(4, 6.3), 3.5 + offset * rng.uniform(1, 1.5)])
+        line = (
+            np.array([[0, 3.5 + 0.85 * offset], np.add(tip, [0, 3.5 + offset]) / 2 + rng.normal(0, 0.15, 2), tip])
+            * width
+        )
+        parts.append(cv2.polylines(0 * alpha, [fixed_point(line)], False, 255, int(width), cv2.LINE_AA, 4))
+        if rng.random() < 0.7:
+            nail = np.add(skin, [235, 195, 190]) / 2 * rng.uniform(0.8, 1.1)
+            cv2.ellipse(image, (tuple(line[-1]), (0.75 * width, 0.6 * width), 0), nail.tolist(), -1, cv2.LINE_AA)
+    for part in parts:
+        rounded = cv2.blur(part, (int(width / 2) + 1,) * 2) / np.float32(255)
+        shading, alpha = np.where(part > alpha, 0.25 + 0.75 * rounded, shading), np.maximum(alpha, part)
+    shading += 0.06 * noise(rng, alpha.shape, width / 2) + 0.04 * noise(rng, alpha.shape, width / 3, 0.15)
+    return apply_gain(cv2.GaussianBlur(image, (0, 0), 0.03 * width), shading), alpha
+
+
+def marker(rng: np.random.Generator, side: int) -> Patch:
+    """A printed square code, such as an ArUco marker or an AprilTag."""
+    size, cells = log_uniform(rng, 0.02, 0.13) * side + 4, int(rng.integers(4, 8))
+    image, alpha = _rectangle(size, size, np.full(3, rng.uniform(10, 90)))
+    ink = np.pad(rng.integers(0, 2, (cells, cells), np.uint8) * np.uint8(255), 1, constant_values=255)
+    ink = cv2.resize(ink.repeat(8, axis=0).repeat(8, axis=1), alpha.shape[::-1], interpolation=cv2.INTER_AREA)
+    return blend(image, pale_colour(rng), 1 - ink / np.float32(255)), alpha
+
+
+def logo(rng: np.random.Generator, side: int) -> Patch:
+    """A printed emblem or a rubber stamp: rings, patches and letters in a few flat colours."""
+    size = int(log_uniform(rng, 0.04, 0.18) * side) + 4
+    image, alpha = _rectangle(size, size, random_colour(rng))
+    middle, alpha[:] = np.full(2, size / 2), 0
+    is_stamp = rng.random() < 0.3
+    cv2.circle(alpha, (size // 2,) * 2, size // 2 - 1, 255, 1 + size // 30 if is_stamp else -1, cv2.LINE_AA)
+    for radius in np.sort(rng.uniform(0.05, 0.42, 0 if is_stamp else rng.integers(1, 6)))[::-1] * size:
+        patch = blob(rng, middle + rng.normal(0, 0.05 * size, 2), radius, 0.25 * rng.random())
+        cv2.fillPoly(image, [fixed_point(patch)], random_colour(rng).tolist(), cv2.LINE_AA, 4)
+    letters = cv2.putText(0 * alpha, random_text(rng, 4), (size // 8, int(0.6 * size)), 0, size / 90, 255, 1, 16)
+    return image if is_stamp else blend(image, pale_colour(rng), letters / np.float32(255)), np.maximum(alpha, letters)
+
+
+def clip(rng: np.random.Generator, side: int) -> Patch:
+    """The wire clip of a clipboard."""
+    length = rng.uniform(0.15, 0.4) * side
+    image, alpha = _rectangle(length, rng.uniform(0.15, 0.35) * length, np.full(3, rng.uniform(30, 190)))
+    wire = int(0.03 * length) + 1
+    alpha[wire : -wire * pick(rng, [1, 3]), wire:-wire] = 0
+    return apply_gain(image, np.exp(0.5 * noise(rng, alpha.shape, wire, 5))), alpha
 
 
 def dish(rng: np.random.Generator, side: int) -> Patch:
@@ -177,6 +224,18 @@ def dish(rng: np.random.Generator, side: int) -> Patch:
     return image, alpha
 
 
+def seen_askew(patch: Patch, degrees: float, rng: np.random.Generator) -> Patch:
+    """Turned anticlockwise, and in mild perspective or stretched, as an image is to fit the network's input."""
+    colour, alpha = patch
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * alpha.shape[::-1]
+    moved = corners * [1, rng.uniform(0.92, 1.08)] + rng.normal(0, 0.07 * (rng.random() < 0.25), (4, 2)) * corners[2]
+    moved = project(moved, cv2.getRotationMatrix2D((0, 0), degrees, 1))
+    moved += 1 - moved.min(axis=0)
+    homography = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
+    size = tuple((moved.max(axis=0) + 2).astype(int))
+    return cv2.warpPerspective(colour, homography, size, borderMode=1), cv2.warpPerspective(alpha, homography, size)
+
+
 KIND_WEIGHTS = {
     writing: 9,
     ruler: 3,
@@ -185,6 +244,9 @@ KIND_WEIGHTS = {
     plain_shape: 5,
     pen: 1.5,
     tape: 2,
-    fingers: 1.3,
+    hand: 1.5,
+    marker: 1.5,
+    logo: 1.5,
+    clip: 0.6,
     dish: 0.7,
 }

@@ -6,11 +6,11 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from leafkey.arrays import Points
+from leafkey.arrays import Pixels, Points
 from leafkey.drawn.shapes import LeafForm
 from leafkey.geometry.outline import extent
 from scripts.networks.deform import distort, with_petiole_cut
-from scripts.networks.noise import blend, direction, fixed_point, log_uniform, pick, solid_image
+from scripts.networks.noise import Bytes, apply_gain, blend, direction, fixed_point, log_uniform, pick, solid_image
 from scripts.networks.sprite import GREEN, MIDVEIN_STEPS, Sprite
 
 Placement: TypeAlias = tuple[Points, float, float]
@@ -32,32 +32,51 @@ class Arrangement:
 
 
 def compound_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
-    """A trifoliate, palmate, pinnate or twice pinnate leaf."""
-    make = pick(rng, [_trifoliate, _palmate, _pinnate, None], [2.5, 6, 4, 0.6])
-    if make is None:
-        leaflet = assemble(leaflet, _pinnate(rng), rng, 0.6 * size_px)
-        arrangement = replace(_pinnate(rng, 6, rng.uniform(0.3, 0.55)), has_leaflet_labels=False)
-    else:
-        arrangement = make(rng)
+    """A trifoliate, palmate or pinnate leaf."""
+    arrangement = pick(rng, [_trifoliate, _palmate, _pinnate], [2.5, 5.5, 5])(rng)
     return assemble(leaflet, replace(arrangement, stalklet=rng.uniform(0, 0.13) * (rng.random() < 0.5)), rng, size_px)
+
+
+def leaf_with_lobed_leaflets(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
+    """A few broad, uneven leaflets on stalks, as in tomato, box elder and poison ivy."""
+    if rng.random() < 0.4:
+        arrangement = replace(_trifoliate(rng), breadth=rng.uniform(0.45, 0.8))
+    else:
+        arrangement = _pinnate(rng, 4.5, rng.uniform(0.45, 0.8), 1)
+    placements = [
+        (origin, angle + rng.normal(0, 0.12), length * (1.15 if abs(angle) < 0.3 else rng.uniform(0.5, 1)))
+        for origin, angle, length in arrangement.placements
+    ]
+    return assemble(leaflet, replace(arrangement, placements=placements, stalklet=rng.uniform(0, 0.3)), rng, size_px)
+
+
+def twice_divided_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
+    """A twice pinnate leaf, or the frond of a fern, which narrows toward its tip."""
+    is_frond = rng.random() < 0.5
+    pinna = _pinnate(rng, 16, rng.uniform(0.25, 0.55), 4, pick(rng, [(0.7, 1.2), (0.8, 2)], [2, 1]))
+    whole = _pinnate(rng, 16 if is_frond else 11, log_uniform(rng, 0.14, 0.45), 5 if is_frond else 3)
+    if is_frond:
+        pinna = replace(_tapered(pinna, rng.uniform(0.4, 0.8)), wing=rng.uniform(0, 0.7))
+        whole = _tapered(whole, rng.uniform(0.6, 0.9), is_triangular=rng.random() < 0.7)
+    return assemble(
+        assemble(leaflet, pinna, rng, 0.5 * size_px), replace(whole, has_leaflet_labels=False), rng, size_px
+    )
+
+
+def _tapered(arrangement: Arrangement, taper: float, is_triangular: bool = False) -> Arrangement:
+    """With the leaflets at the tip shorter by this share."""
+    placements = [
+        (origin, angle, (1 if is_triangular else length) * (1 - taper * (origin[0] / arrangement.rachis) ** 1.6))
+        for origin, angle, length in arrangement.placements
+    ]
+    return replace(arrangement, placements=placements)
 
 
 def pinnatisect_leaf(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
     """A simple leaf divided almost to its midvein: the form of its lobes, and their arrangement."""
-    arrangement, taper = _pinnate(rng, 16, rng.uniform(0.15, 0.33), 4), rng.uniform(0.3, 0.75)
-    placements = [
-        (origin, angle, length * (1 - taper * (origin[0] / arrangement.rachis) ** 2))
-        for origin, angle, length in arrangement.placements
-    ]
+    arrangement = _tapered(_pinnate(rng, 16, rng.uniform(0.15, 0.33), 4), rng.uniform(0.3, 0.75))
     form = LeafForm(width=0.25, widest_at=0.12, base_angle=175, apex_angle=rng.uniform(25, 140), petiole=0)
-    return form, Arrangement(
-        "simple",
-        placements,
-        arrangement.breadth,
-        arrangement.rachis,
-        wing=rng.uniform(0.1, 0.3),
-        has_leaflet_labels=False,
-    )
+    return form, replace(arrangement, leaf_type="simple", wing=rng.uniform(0.1, 0.3), has_leaflet_labels=False)
 
 
 def needle_shoot(rng: np.random.Generator) -> tuple[LeafForm, Arrangement]:
@@ -94,18 +113,10 @@ def assemble(leaflet: Sprite, arrangement: Arrangement, rng: np.random.Generator
     for number in rng.permutation(len(placements)):
         origin, angle, length = placements[number]
         ends = (origin + np.outer([arrangement.stalklet, 1], length * direction(angle))) * zoom - low
-        start, axis = (ends[1], ends[0] - ends[1]) if is_reversed else (ends[0], ends[1] - ends[0])
-        across = axis[::-1] * [-1, 1] * pick(rng, [1, -1]) * rng.uniform(0.85, 1.15)
-        linear = np.column_stack([axis, across]) / leaflet.length
-        reach = 0.75 * arrangement.breadth * length * zoom + 3
-        left, top = (ends.min(axis=0) - reach).clip(0).astype(int)
-        box = np.s_[top : int(ends[:, 1].max() + reach), left : int(ends[:, 0].max() + reach)]
-        offset = start - linear @ leaflet.midvein[0] - [left, top]
-        one = leaflet.warp(np.column_stack([linear, offset]), tissue[box].shape)
         is_apart = leaflet.has_texture and not arrangement.wing
-        shaded = cv2.convertScaleAbs(one.colour, alpha=rng.uniform(0.88, 1.12) if is_apart else 1)
-        colour[box] = blend(colour[box], shaded, one.tissue / np.float32(255))
-        tissue[box] = np.maximum(tissue[box], one.tissue)
+        paste_blade(
+            leaflet, ends[::-1] if is_reversed else ends, rng.uniform(0.85, 1.15), colour, tissue, rng, is_apart
+        )
         leaflets.append([ends.mean(axis=0), ends[1]])
     has_terminal = abs(placements[0][1]) < 0.3
     return Sprite(
@@ -117,6 +128,34 @@ def assemble(leaflet: Sprite, arrangement: Arrangement, rng: np.random.Generator
         np.array(leaflets) if arrangement.has_leaflet_labels else None,
         leaflet.has_texture,
     )
+
+
+def paste_blade(
+    blade: Sprite,
+    ends: Points,
+    widening: float,
+    colour: Pixels,
+    tissue: Bytes,
+    rng: np.random.Generator,
+    is_shaded: bool,
+) -> None:
+    """Paste a blade that lies along the x axis into `colour` and `tissue`, with its base and apex at `ends`."""
+    axis = ends[1] - ends[0]
+    linear = np.column_stack([axis, axis[::-1] * [-1, 1] * pick(rng, [1, -1]) * widening]) / blade.length
+    offset = ends[0] - linear @ blade.midvein[0]
+    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * blade.tissue.shape[::-1] @ linear.T + offset
+    low, high = (end(corners, axis=0).clip(0, tissue.shape[::-1]).astype(int) for end in (np.min, np.max))
+    if (high - low).min() < 2:
+        return
+    box = np.s_[low[1] : high[1], low[0] : high[0]]
+    one = blade.warp(np.column_stack([linear, offset - low]), tissue[box].shape)
+    alpha, above = one.tissue / np.float32(255), one.colour
+    if is_shaded:
+        # The faint shadow that one blade casts on the next is often all that shows where they overlap.
+        colour[box] = apply_gain(colour[box], 1 - 0.5 * rng.random() * cv2.blur(alpha, (5, 5)))
+        above = cv2.convertScaleAbs(above, alpha=rng.uniform(0.88, 1.12))
+    colour[box] = blend(colour[box], above, alpha)
+    tissue[box] = np.maximum(tissue[box], one.tissue)
 
 
 def _fan(rng: np.random.Generator, pairs: int, spacing: float, min_length: float, rachis: float) -> list[Placement]:
@@ -145,17 +184,22 @@ def _palmate(rng: np.random.Generator) -> Arrangement:
     return Arrangement(
         "palmately_compound",
         placements if rng.random() < 0.88 else placements[:-1],
-        spacing * rng.uniform(0.14, 0.55),
+        spacing * pick(rng, [rng.uniform(0.14, 0.55), rng.uniform(0.45, 0.75)], [3, 1]),
         0,
     )
 
 
 def _pinnate(
-    rng: np.random.Generator, max_pairs: int = 13, breadth: float | None = None, min_pairs: int = 2
+    rng: np.random.Generator,
+    max_pairs: float = 13,
+    breadth: float | None = None,
+    min_pairs: int = 2,
+    spacing: tuple[float, float] = (0.7, 2),
 ) -> Arrangement:
+    """`spacing` is the range of the distance between neighbouring leaflets, in leaflet widths."""
     pairs, angle = int(log_uniform(rng, min_pairs, max_pairs)), rng.uniform(0.7, 1.5)
     breadth = breadth or log_uniform(rng, 0.18, 0.6)
-    pitch, min_length = breadth / np.sin(angle) * rng.uniform(0.8, 2), rng.uniform(0.45, 1)
+    pitch, min_length = breadth / np.sin(angle) * rng.uniform(*spacing), rng.uniform(0.4, 1)
     stagger = pitch * pick(rng, [0, 0, 0.5 * rng.random()])
     rachis = (pairs - 1) * pitch + stagger
     placements = [
@@ -168,7 +212,7 @@ def _pinnate(
         for side in (1, -1)
         if pairs < 4 or rng.random() < 0.97
     ]
-    if rng.random() < 0.8:
+    if pairs < 2 or rng.random() < 0.8:
         rachis += rng.uniform(0, 0.6) * pitch
-        placements.insert(0, (np.array([rachis, 0]), rng.normal(0, 0.08), rng.uniform(0.9, 1.25)))
+        placements.insert(0, (np.array([rachis, 0]), rng.normal(0, 0.08), rng.uniform(0.9, 1.35)))
     return Arrangement("pinnately_compound", placements, breadth, rachis)

@@ -3,11 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from leafkey.arrays import Floats, Points
 from leafkey.drawn.shapes import construct
@@ -18,15 +16,12 @@ from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
 from leafkey.reading.margin_input import margin_features
 from leafkey.terms import LeafType, Margin
 from scripts.networks.augment import random_bites
+from scripts.networks.example_stream import TrainingExample
 from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.margin_folds import margin_fold
 from scripts.networks.noise import apply_gain, blend, direction, fixed_point, log_uniform, noise, pick
 from scripts.networks.specimen import Specimen
 from scripts.networks.sprite import MIDVEIN_STEPS, PETIOLE, WHOLE, Sprite
-
-TrainingExample: TypeAlias = dict[str, NDArray[Any]]
-"""A network's input and targets, by name."""
-ExampleGenerator: TypeAlias = Callable[[np.random.Generator], TrainingExample]
 
 CELLS = SIDE_PX // CELL_PX
 MAX_LEAFLETS = 26
@@ -35,7 +30,7 @@ _MIN_MARGIN_PX = 170
 
 def layout_example(sampler: LeafSampler, rng: np.random.Generator) -> TrainingExample:
     sprite = sampler.leaf(rng, 190, texture_probability=0.4, damage_probability=0.42)
-    is_several = rng.random() < 0.11
+    is_several = not sprite.is_shoot and rng.random() < 0.11
     for _ in range(is_several * pick(rng, [1, 2, 4, 6], [3, 1.5, 1.5, 1])):
         other = sampler.leaf(
             rng, 190 * rng.uniform(0.6, 1.1), texture_probability=sprite.has_texture, damage_probability=0
@@ -75,12 +70,13 @@ def layout_example(sampler: LeafSampler, rng: np.random.Generator) -> TrainingEx
         points[2:].reshape(-1, 2, 2)[: len(warped.leaflets)] = warped.leaflets
     # The base and apex of needles are seldom labelled reliably, so give them at least a small weight.
     base, apex = np.maximum(sprite.label_weights, 0.2 * bool({"needle", "scale"} & set(sprite.types)))
-    weights = np.array([base, apex, warped.leaflets is not None, 1]) * (not is_several)
+    weights = np.array([base, apex, warped.leaflets is not None, 1]) * (not is_several and not sprite.is_shoot)
     return {
         "planes": np.round(127 * inputs).astype(np.int8),
         "maps": maps.transpose(2, 0, 1),
         "points": (points + 0.5) / CELL_PX - 0.5,
         "weights": weights.astype(np.float32),
+        "not_one_leaf": np.array([is_several, sprite.is_shoot], np.float32),
         "types": np.array([term in sprite.types and not is_several for term in LeafType], np.float32),
     }
 

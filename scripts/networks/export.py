@@ -9,16 +9,16 @@ SPECIMENS is used to calibrate the quantization. The margin network's cross-vali
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor, nn
+from torch import nn
+from torch.nn.utils import parametrize
 
-from leafkey.arrays import Floats
 from leafkey.reading.layout_input import SIDE_PX
 from leafkey.reading.margin_input import PLANES, POINTS
 from leafkey.reading.segmentation import network_input
@@ -51,22 +51,13 @@ def save_float16(model: onnx.ModelProto, path: Path) -> None:
     path.write_bytes(model.SerializeToString())
 
 
-def shipped_weights(name: str, keys: Iterable[str]) -> dict[str, Tensor]:
-    """A state dict recovered from the ONNX file in the package."""
-    tensors = {one.name: numpy_helper.to_array(one) for one in onnx.load(TARGET / f"{name}.onnx").graph.initializer}
-
-    def dequantize(key: str) -> Floats:
-        if (quantized := tensors.get(f"{key}_quantized")) is None:
-            return np.asarray(tensors[f"{key}16" if f"{key}16" in tensors else key])
-        return np.asarray((quantized.T * tensors.get(f"{key}_scale", tensors.get(f"{key}_quantized_scale"))).T)
-
-    return {key: torch.tensor(dequantize(key)).float() for key in keys}
-
-
 def main(name: str, checkpoint: str, specimens: str | None = None) -> None:
     margins = torch.nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
     network = {"segmentation": SegmentationNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
-    network.load_state_dict(torch.load(checkpoint, "cpu"))
+    network.load_state_dict(torch.load(checkpoint, "cpu")["network"])
+    for module in list(network.modules()):
+        if parametrize.is_parametrized(module):
+            parametrize.remove_parametrizations(module, "weight")
     if name == "segmentation":
         if specimens is None:
             sys.exit("Give the specimens file too: quantization is calibrated on scenes made from it.")

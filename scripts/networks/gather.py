@@ -1,10 +1,8 @@
-"""Extract the real leaves that the networks are trained on, using the shipped networks to segment and label them.
+"""Cut the listed leaves out of their images, ready for training. No network is used.
 
     python -m scripts.networks.gather DATA SPECIMENS
 
-SPECIMENS is the file to write. The evaluation data is held out: `silva/`, `students/`, `field-test.csv`,
-`wild-test.csv`, the leaves in `labels/`, every other photo in `with-ruler/`, and the folders with reference
-measurements.
+SPECIMENS is the file to write.
 """
 
 import sys
@@ -16,83 +14,81 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Pixels, Points
-from leafkey.errors import LeafkeyError
-from leafkey.geometry.outline import area, close, norm, resample, solidity, to_frame
-from leafkey.geometry.raster import fill, shrink
+from leafkey.arrays import Floats, Pixels
+from leafkey.geometry.outline import nearest, norm, resample, solidity, to_frame
+from leafkey.geometry.raster import block_size, dilate, fill, shrink
 from leafkey.imaging.photo import read_photo
-from leafkey.reading.leaf import Leaf
-from leafkey.reading.page_reader import PageReader
+from leafkey.imaging.view import View
+from leafkey.reading.leaf import Leaf, Petiole, cut_off, holes_in
+from leafkey.reading.orientation import even_outline
+from leafkey.reading.segmentation.edges import Patch, refine
+from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.species.table import lookup
-from leafkey.terms import COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType
+from leafkey.terms import COMPOUND_TYPES, LeafType
 from leafkey.threads import use_one_thread
-from leafkey.training.dataset import read_dataset
-from leafkey.user_tables import read_table
 from scripts.common import computed
-from scripts.lists import Listed, capped, listed
-from scripts.networks.specimen import Specimen, pack_outline, save_specimens
+from scripts.lists import Listed
+from scripts.networks.annotations import Annotation, load_annotations
+from scripts.networks.specimen import Specimen, pack_outline, save_specimens, simplified
 
-MAX_PER_SPECIES = {"leafsnap-lab": 9, "leafsnap-field": 14, "swedish": 30, "flavia": 10}
-_LEAF_PX, _PHOTO_PX, _OUTDOORS_PX = 330, 520, 224
-
-
-def training_images(data: Path) -> list[Listed]:
-    labelled = {data / row["path"] for name in ("axes", "teeth") for row in read_table(data / f"labels/{name}.csv", [])}
-    by_source = defaultdict(list)
-    for name in ("without-field", "field-dev", "wild"):
-        for one in listed(data, name):
-            if one.source != "silva" and one.path not in labelled:
-                by_source[one.source, one.view == "outdoors"].append(one)
-    rulers = [Listed(one.path, one.species, source="with-ruler") for one in read_dataset(data / "with-ruler")[1::2]]
-    return rulers + [
-        one
-        for (source, outdoors), members in by_source.items()
-        for one in capped(members, 4 if outdoors else MAX_PER_SPECIES.get(source, 20))
-    ]
+_LEAF_PX, _PHOTO_PX = 330, 520
 
 
-def specimen_of(example: Listed) -> Specimen | None:
-    """The largest leaf in an image; None if there is none, or it is too small or badly segmented."""
-    photo = read_photo(example.path)
-    if example.view == "outdoors":
-        return Specimen(example.species, example.source, _webp(shrink(photo.pixels, _OUTDOORS_PX), 40))
-    reader = PageReader(photo)
-    try:
-        readings = [] if reader.is_outdoors else reader.leaves()[1]
-    except LeafkeyError:
-        return None
-    if not readings:
-        return None
-    leaf = max(readings, key=lambda one: area(one.leaf.blade)).leaf
-    if {*SPOILING_FLAGS, Flag.SPLIT_FROM_NEIGHBOUR} & set(leaf.flags) or leaf.size < 45:
-        return None
+def traced(annotation: Annotation, view: View) -> Silhouette:
+    """The exact edge of the leaf, by alpha matting along its rough outline."""
+    small = view.reduced(_PHOTO_PX)
+    zoom = np.divide(small.shape[1::-1], view.pixels.shape[1::-1])
+    outline, *holes = ((polygon + 0.5) * zoom - 0.5 for polygon in annotation.polygons)
+    mask = fill([outline], small.shape, holes)
+    patch = Patch.of(mask.view(np.uint8), 1, tuple(cv2.boundingRect(mask.view(np.uint8))))
+    if annotation.image.view == "outdoors":
+        return replace(refine(view, small, patch, reach=1), holes=())
+    silhouette = refine(view, small, patch, possible=dilate(patch.mask, 1))
+    return replace(silhouette, pixel=max(silhouette.pixel, block_size(silhouette.outline)))
+
+
+def leaf_of(annotation: Annotation, view: View) -> Leaf:
+    silhouette = traced(annotation, view)
+    outline, (base, apex, *cut) = even_outline(silhouette), annotation.landmarks
+    blade, petiole = np.roll(outline, -nearest(outline, base), axis=0), None
+    if cut:
+        before, after = (nearest(outline, end) for end in cut)
+        # A stalk that was too faint to trace leaves both ends of the cut at one place, or in the wrong order.
+        is_traced = 3 < (after - before) % len(outline) < 0.7 * len(outline)
+        if is_traced:
+            blade, petiole = cut_off(outline, before, after, base), Petiole.between(outline, before, after)
+    return Leaf(blade, nearest(blade, apex), petiole, holes_in(blade, silhouette.holes), silhouette.pixel)
+
+
+def specimen_of(annotation: Annotation) -> Specimen:
+    image = annotation.image
+    photo, is_outdoors = read_photo(image.path), image.view == "outdoors"
+    if not annotation.polygons:
+        return Specimen(image.species, image.source, _webp(shrink(photo.pixels, _PHOTO_PX), 70), is_outdoors=True)
+    leaf = leaf_of(annotation, photo.view)
     zoom = min(_LEAF_PX / leaf.size, _PHOTO_PX / max(photo.pixels.shape), 1)
     small = shrink(photo.pixels, round(zoom * max(photo.pixels.shape)))
-    is_silhouette = example.view == "silhouette" or example.source == "uci100"
+    is_silhouette = image.view == "silhouette" or image.source == "uci100"
     lines = (leaf.blade, leaf.petiole.outline if leaf.petiole else leaf.blade[:1], *leaf.gaps)
     return Specimen(
-        example.species,
-        example.source,
-        b"" if is_silhouette else _webp(small, 66),
+        image.species,
+        image.source,
+        b"" if is_silhouette else _webp(small, 80),
         max(small.shape) / max(photo.pixels.shape),
-        tuple(pack_outline(_simplify(line, 0.1 * leaf.pixel)) for line in lines),
+        tuple(pack_outline(simplified(line, 0.1 * leaf.pixel)) for line in lines),
         tuple(leaf.apex),
         leaf.size / leaf.pixel,
-        tuple(map(str, allowed_types(example, leaf))),
-        tuple(map(str, lookup(example.species).margins)),
-        len(readings) == 1,
-        (float(has_clear_petiole(leaf)), float(_is_symmetric(leaf))),
+        # Outdoors the outline may be of one leaflet, and its edge and ends are less sure.
+        () if is_outdoors else tuple(map(str, allowed_types(image, leaf))),
+        () if is_outdoors else tuple(map(str, lookup(image.species).margins)),
+        annotation.is_alone,
+        (0.0, 0.0) if is_outdoors else (float(has_clear_petiole(leaf)), float(_is_symmetric(leaf))),
+        is_outdoors,
     )
 
 
 def _webp(pixels: Pixels, quality: int) -> bytes:
     return cv2.imencode(".webp", pixels[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, quality])[1].tobytes()
-
-
-def _simplify(outline: Points, tolerance: float) -> Points:
-    """Douglas-Peucker simplification that keeps the first point, which is the base."""
-    halves = np.array_split(close(outline).astype(np.float32), 2)
-    return np.vstack([cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in halves])[:-1]
 
 
 def allowed_types(example: Listed, leaf: Leaf) -> tuple[LeafType, ...]:
@@ -152,11 +148,10 @@ def weight_by_species_agreement(specimens: Sequence[Specimen]) -> Iterator[Speci
 
 def main(data: str, file: str) -> None:
     use_one_thread()
-    results = computed(specimen_of, training_images(Path(data).resolve()))
-    found = [one for one in results if one]
-    leaves = list(weight_by_species_agreement([one for one in found if one.packed_outlines]))
-    save_specimens(leaves + [one for one in found if not one.packed_outlines], Path(file))
-    print(f"{len(leaves)} leaves, and {len(found) - len(leaves)} photos outdoors")
+    specimens = computed(specimen_of, load_annotations(Path(data).resolve()))
+    leaves = list(weight_by_species_agreement([one for one in specimens if not one.is_outdoors]))
+    save_specimens(leaves + [one for one in specimens if one.is_outdoors], Path(file))
+    print(f"{len(leaves)} leaves, and {len(specimens) - len(leaves)} photos outdoors")
 
 
 if __name__ == "__main__":

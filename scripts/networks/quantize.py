@@ -21,8 +21,8 @@ _UNQUANTIZED_NODES = ("summarise", "recall", "outdoors", "Reduce", "Div", "Conca
 
 class _CalibrationScenes(quantization.CalibrationDataReader):
     def __init__(self, specimens: Sequence[Specimen]) -> None:
-        composer, rng = SceneComposer(LeafSampler(specimens[::10], 1)), np.random.default_rng(0)
-        self._images = (composer(rng, _SHAPE, 0.1)[0] for _ in range(_SCENE_COUNT))
+        composer, rng = SceneComposer(LeafSampler(specimens)), np.random.default_rng(0)
+        self._images = (composer(rng, _SHAPE).image for _ in range(_SCENE_COUNT))
 
     def get_next(self) -> dict[str, Floats] | None:
         image = next(self._images, None)

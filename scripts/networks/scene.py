@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Mask, Pixels, Points
-from leafkey.geometry.outline import hull, project, resample, smooth
+from leafkey.geometry.outline import hull
 from leafkey.geometry.raster import dilate, erode
+from leafkey.reading.segmentation.network_input import COARSE_CELL_PX
 from scripts.networks import clutter
-from scripts.networks.noise import Bytes, apply_gain, blend, blob, direction, fixed_point, log_uniform, noise, pick
-from scripts.networks.surfaces import paper, random_surface
+from scripts.networks.noise import Bytes, apply_gain, blend, direction, fixed_point, log_uniform, noise, pick
+from scripts.networks.sprite import Sprite
 
 Box: TypeAlias = tuple[slice, slice]
 
@@ -32,6 +33,10 @@ class Scene:
         self.size, self.side = np.array(self.shape[::-1]), max(self.shape)
         self.labels, self.instances = np.zeros(self.shape, np.uint8), np.zeros(self.shape, np.uint8)
         self.occupied, self.shaded = np.zeros((2, *self.shape), bool)
+        self.sheet = np.ones(self.shape, bool)
+        """Where leaves are measured: on the sheet, or everywhere if there is none."""
+        self.shoots: list[int] = []
+        """The instances that are shoots."""
         self.areas, self.has_pale_stalks = [0], rng.random() < 0.4
         self.bounds = np.array([[0, 0], self.size], float)
         self.shadow_strength = rng.uniform(0.1, 0.9) * (rng.random() < 0.65)
@@ -44,24 +49,15 @@ class Scene:
             self.shadow_strength, self.shadow_softness = rng.uniform(0.55, 0.93), log_uniform(rng, 0.02, 0.2)
             self.shadow_offset *= rng.uniform(0.015, 0.12) / np.hypot(*self.shadow_offset)
 
-    def add_paper(self) -> None:
+    def add_sheet(self, corners: Points, surface: Pixels) -> None:
         """Paste a sheet of paper or a board over the background, and restrict `bounds` to it."""
-        rng = self.rng
-        insets = rng.uniform(-0.12, 0.22, (2, 2)) if rng.random() < 0.7 else rng.uniform(-0.03, 0.04, (2, 2))
-        (left, top), (right, bottom) = self.bounds = (insets * [[1], [-1]] + [[0], [1]]) * self.size
-        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-        corners += rng.normal(0, 0.03 * rng.random() ** 2 * self.side, (4, 2))
-        if rng.random() < 0.12:
-            corners = smooth(resample(hull(blob(rng, self.size / 2, 1, 0.15) - self.size / 2), 60), rng.uniform(0.3, 2))
-            corners = (corners * 0.55 + 0.5) * self.size
         alpha = np.zeros(self.shape, np.uint8)
         cv2.fillPoly(alpha, [fixed_point(corners)], 255, cv2.LINE_AA, 4)
         self._cast_shadow(alpha, np.zeros(2), 0.2 * self.side)
         self.shaded[:] = False
-        self.image = blend(
-            self.image, pick(rng, [paper, paper, random_surface])(rng, self.shape), alpha / np.float32(255)
-        )
-        self.bounds = self.bounds.clip(0, self.size)
+        self.image = blend(self.image, surface, alpha / np.float32(255))
+        self.sheet = (alpha > 127) if self.sheet.all() else self.sheet | (alpha > 127)
+        self.bounds = np.percentile(corners, [20, 80], axis=0).clip(0, self.size)
 
     def _boxes(self, shape: tuple[int, ...], corner: Points) -> tuple[Box, Box] | None:
         """The overlap of the scene with a patch at `corner`, as slices of each; None if they do not overlap."""
@@ -101,12 +97,13 @@ class Scene:
             return 1
         return int(np.count_nonzero(others[boxes[0]] & alpha[boxes[1]])) / max(int(np.count_nonzero(alpha)), 1)
 
-    def free_position(self, alpha: Bytes, bounds: Points) -> Points | None:
-        """A top left corner at which the patch touches nothing, or None."""
+    def free_position(self, alpha: Bytes, bounds: Points, allowed: Mask | None = None) -> Points | None:
+        """A top left corner at which the patch touches nothing and lies within `allowed`, or None."""
         wide = dilate(alpha > 20, pick(self.rng, [1, 2, 5]))
+        taken = self.occupied if allowed is None else self.occupied | ~allowed
         for _ in range(12):
             corner = bounds[0] + self.rng.random(2) * (bounds[1] - bounds[0] - alpha.shape[::-1])
-            if not self._overlap(wide, corner, self.occupied):
+            if not self._overlap(wide, corner, taken):
                 return np.asarray(corner)
         return None
 
@@ -150,6 +147,21 @@ class Scene:
             self.instances[in_scene][(alpha > 200)[in_patch]] = 0
             self.labels[in_scene][foreground] = OBJECT if alpha.max() > 200 else MAYBE_OBJECT
 
+    def paste_leaf(self, sprite: Sprite, corner: Points | None) -> None:
+        number = len(self.areas)
+        self.paste(sprite.colour, sprite.tissue, corner, is_leaf=True)
+        if sprite.is_shoot and len(self.areas) > number:
+            self.shoots.append(number)
+
+    def paste_stray_leaf(self, sprite: Sprite) -> None:
+        """Lay a leaf beside the sheet, if there is room. It is left out of the leaf loss."""
+        corner = self.free_position(sprite.tissue, np.array([-0.1 * self.size, 1.1 * self.size]), ~self.sheet)
+        if corner is not None and (boxes := self._boxes(sprite.tissue.shape, corner)):
+            in_scene, in_patch = boxes
+            alpha = sprite.tissue[in_patch]
+            self.image[in_scene] = blend(self.image[in_scene], sprite.colour[in_patch], alpha / np.float32(255))
+            self.labels[in_scene][dilate(alpha > 0, 2)] = UNKNOWN
+
     def _with_pale_stalks(self, colour: Pixels, solid: Mask, beneath: Pixels) -> Pixels:
         """Fade stretches of the stalks toward the background, as glare or backlighting does."""
         rng, radius = self.rng, int(self.rng.integers(2, 5))
@@ -166,16 +178,12 @@ class Scene:
             make = pick(rng, list(clutter.KIND_WEIGHTS), list(clutter.KIND_WEIGHTS.values()))
             colour, alpha = make(rng, self.side)
             degrees = pick(rng, [0, 0, 90, 180, 270]) + pick(rng, [0, rng.normal(0, 3), rng.uniform(0, 360)], [2, 2, 1])
-            # Images are stretched slightly to fit the network's input, so stretch the clutter too.
-            rotation = cv2.getRotationMatrix2D((0, 0), degrees, 1) * [[1], [rng.uniform(0.92, 1.08)]]
-            corners = project(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * alpha.shape[::-1], rotation)
-            rotation[:, 2] = 1 - corners.min(axis=0)
-            size = tuple((np.ptp(corners, axis=0) + 3).astype(int))
-            colour, alpha = cv2.warpAffine(colour, rotation, size, borderMode=1), cv2.warpAffine(alpha, rotation, size)
+            colour, alpha = clutter.seen_askew((colour, alpha), degrees, rng)
+            size = alpha.shape[::-1]
             slack = (
                 0.6
                 * np.array(size)
-                * (make is clutter.fingers or (make is not clutter.plain_shape and rng.random() < 0.3))
+                * (make is clutter.hand or (make is not clutter.plain_shape and rng.random() < 0.3))
             )
             bounds = np.array([-slack, self.size + slack])
             corner = self.free_position(alpha, bounds)
@@ -187,6 +195,15 @@ class Scene:
                 if boxes := self._boxes(alpha.shape, corner):
                     alpha[boxes[1]] *= self.instances[boxes[0]] == 0
             self.paste(colour, alpha, corner, is_leaf=False)
+
+    def add_holding_hand(self) -> None:
+        """A hand that reaches onto the sheet from one side, over whatever lies there."""
+        rng, side = self.rng, int(self.rng.integers(4))
+        hand = clutter.hand(rng, int(np.ptp(self.bounds, axis=0).max()) + 40)
+        colour, alpha = clutter.seen_askew(hand, -90 * side + rng.normal(0, 25), rng)
+        axis, at = side % 2, self.bounds[0] + rng.random(2) * (self.bounds[1] - self.bounds[0])
+        at[axis] = self.bounds[side // 2, axis] - (1 if side < 2 else -1) * rng.uniform(0.05, 0.33) * len(alpha)
+        self.paste(colour, alpha, at - np.array(alpha.shape[::-1]) / 2, is_leaf=False)
 
     def add_crease(self) -> None:
         """A fold or a pencil line in the paper, which passes beneath the leaves."""
@@ -240,3 +257,10 @@ class Scene:
             )
             labels |= cv2.LUT(self.instances, hidden)
         return labels
+
+    def coarse_labels(self) -> Bytes:
+        """At the network's coarse resolution, each cell's share of sheet, of shoots, and of leaves or shoots."""
+        leaves = self.instances > 0
+        planes = np.dstack([self.sheet | leaves, np.isin(self.instances, self.shoots), leaves]).view(np.uint8) * 255
+        size = tuple(self.size // COARSE_CELL_PX)
+        return cv2.resize(planes, size, interpolation=cv2.INTER_AREA).transpose(2, 0, 1)

@@ -10,13 +10,14 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Indices, Pixels, Points
+from leafkey.geometry.outline import close
 
 STEPS_PER_PX = 16
 
 
 @dataclass(frozen=True)
 class Specimen:
-    """Outlines are in pixels of the original image. An outdoor photo has none."""
+    """Outlines are in pixels of the original image. Most outdoor photos have none."""
 
     species: str
     source: str
@@ -34,6 +35,7 @@ class Specimen:
     """Whether the photo holds no other leaf."""
     label_weights: tuple[float, float] = (0.0, 0.0)
     """The weights of the base and apex labels in the loss."""
+    is_outdoors: bool = False
 
     @property
     def outlines(self) -> list[Points]:
@@ -46,13 +48,19 @@ class Specimen:
         return decoded[..., ::-1].copy()
 
 
+def simplified(outline: Points, tolerance: float) -> Points:
+    """Douglas-Peucker simplification that keeps the first point, which is the base."""
+    halves = np.array_split(close(outline).astype(np.float32), 2)
+    return np.vstack([cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in halves])[:-1]
+
+
 def pack_outline(outline: Points) -> Indices:
     """Delta-encode in fixed point, which compresses well."""
     return np.diff(np.round(outline * STEPS_PER_PX), axis=0, prepend=0).astype(np.int32).T.copy()
 
 
 def save_specimens(specimens: Sequence[Specimen], path: Path) -> None:
-    path.write_bytes(lzma.compress(pickle.dumps(specimens), preset=3))
+    path.write_bytes(lzma.compress(pickle.dumps(specimens), preset=0))
 
 
 def load_specimens(path: Path) -> list[Specimen]:

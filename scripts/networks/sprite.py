@@ -34,6 +34,7 @@ class Sprite:
     leaflets: Points | None = None
     """Each leaflet's centre and tip, where they are known."""
     has_texture: bool = True
+    is_shoot: bool = False
 
     @property
     def tissue(self) -> Bytes:
@@ -194,10 +195,6 @@ def synthetic_leaf(rng: np.random.Generator, form: LeafForm | None = None, size_
 
 def _random_blade(form: LeafForm, rng: np.random.Generator) -> LeafForm:
     width = log_uniform(rng, 0.065, 1.15) if rng.random() < 0.5 else rng.uniform(0.3, 0.7)
-    if rng.random() < 0.04:
-        return replace(
-            form, width=log_uniform(rng, 0.012, 0.04), widest_at=0.5, base_angle=30, apex_angle=15, petiole=0
-        )
     widest_at, base_angle, apex_angle = pick(
         rng,
         [
@@ -219,7 +216,7 @@ def leaf_types(form: LeafForm) -> tuple[str, ...]:
         return ("palmately_compound" if form.leaflets_radiate else "pinnately_compound",)
     if form.palmate_lobes > 1:
         return ("palmately_lobed",) if form.lobe_depth > 0.25 else ("simple", "palmately_lobed")
-    return ("needle",) if form.width < 0.05 else ("simple",)
+    return ("simple",)
 
 
 def add_veins(sprite: Sprite, rng: np.random.Generator) -> Sprite:

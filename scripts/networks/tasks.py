@@ -1,8 +1,9 @@
-"""The example generators, batch sizes and losses of each network."""
+"""The recipe of each network: its examples, losses, learning rate and number of steps."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -12,11 +13,14 @@ from torch.nn import functional
 from leafkey.reading.segmentation.network_input import centred, with_contrast
 from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.composer import SceneComposer
-from scripts.networks.examples import CELLS, ExampleGenerator, MarginSampler, TrainingExample, layout_example
+from scripts.networks.example_stream import ExampleGenerator, ExampleKind, TrainingExample
+from scripts.networks.examples import CELLS, MarginSampler, layout_example
 from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.margin_folds import MARGIN_FOLDS
-from scripts.networks.replay_buffer import Batch
 from scripts.networks.specimen import Specimen
+
+Batch: TypeAlias = dict[str, Tensor]
+"""Training examples, stacked along the first axis."""
 
 bce = partial(functional.binary_cross_entropy_with_logits, reduction="none")
 
@@ -32,79 +36,104 @@ def _partial_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
 
 
 def _coin_flip() -> bool:
-    return np.random.default_rng().random() < 0.5
+    return bool(torch.rand(()) < 0.5)
 
 
 class Task(ABC):
-    """What `train` needs to know about one network."""
+    """The recipe of one network: all that `train` needs to know about it."""
 
-    network: nn.Module
-    generators: Sequence[ExampleGenerator]
-    """Each fills a replay buffer of its own."""
-    batch_sizes: tuple[int, ...]
-    buffer_sizes: tuple[int, ...]
-    """One of each for every generator."""
-    schedule: tuple[int, ...]
-    """The indices of the generators that successive steps cycle through."""
+    steps: int
+    learning_rate: float
     weight_decay: float
+    kinds: tuple[ExampleKind, ...]
+    schedule: tuple[int, ...] = (0,)
+    rounds_kept: int
+    """These three are as in `ExampleStream`."""
 
     @abstractmethod
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
+    def new_network(self) -> nn.Module:
+        """The network before training."""
+
+    @abstractmethod
+    def new_generators(self) -> Sequence[ExampleGenerator]:
+        """One for each of `kinds`."""
+
+    @abstractmethod
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         """The weighted terms of the loss, by name."""
 
 
 class SegmentationTask(Task):
-    # The outdoors classifier runs at the smallest size, so it is trained only at that size.
     SHAPES = ((192, 256), (256, 384), (384, 512))
-    schedule, batch_sizes, buffer_sizes, weight_decay = (0, 1, 0, 2), (96, 48, 24), (48000, 24000, 12000), 0.02
+    steps, learning_rate, weight_decay = 20000, 8e-3, 0.02
+    kinds = (ExampleKind(12, 80), ExampleKind(6, 24), ExampleKind(4, 14))
+    schedule, rounds_kept = (0, 1, 0, 2), 50
 
-    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
-        composer = SceneComposer(LeafSampler(specimens, jobs))
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        self.sampler = LeafSampler(specimens)
+
+    def new_network(self) -> nn.Module:
+        return SegmentationNetwork(is_pretrained=True)
+
+    def new_generators(self) -> Sequence[ExampleGenerator]:
+        composer = SceneComposer(self.sampler)
 
         def generate(shape: tuple[int, ...], rng: np.random.Generator) -> TrainingExample:
-            image, labels, outdoors = composer(rng, shape, 0.17 * (shape == self.SHAPES[0]))
-            return {"image": with_contrast(image), "labels": labels, "outdoors": np.array(outdoors, np.float32)}
+            scene = composer(rng, shape)
+            return {"image": with_contrast(scene.image), "labels": scene.label_map(), "coarse": scene.coarse_labels()}
 
-        self.generators, self.network = [partial(generate, shape) for shape in self.SHAPES], SegmentationNetwork()
+        return [partial(generate, shape) for shape in self.SHAPES]
 
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
-        image, labels = batch["image"], batch["labels"]
-        is_smallest = image.shape[2:] == self.SHAPES[0]
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         axes = [axis for axis in (-1, -2) if _coin_flip()]
-        image, labels = image.flip(axes), labels.flip(axes)
+        image, labels, coarse = (batch[key].flip(axes) for key in ("image", "labels", "coarse"))
         if _coin_flip():
-            image, labels = image.mT, labels.mT.contiguous()
-        maps, outdoors = self.network(centred(image.contiguous(memory_format=torch.channels_last)))
+            image, labels, coarse = image.mT, labels.mT.contiguous(), coarse.mT
+        maps, coarse_maps, outdoors = network(centred(image.contiguous(memory_format=torch.channels_last)))
         leaf, is_object, seam, beneath, thin, maybe_object, unknown, edge = (
             ((labels >> bit) & 1).float() for bit in range(8)
         )
         maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
-        weights = known * (1 + 3 * edge + 5 * thin + 8 * seam * (1 - leaf))
+        weights = known * (1 + 3 * edge + 5 * thin + 8 * seam * (1 - leaf) + 2 * is_object)
         leaf_probability = maps[0].sigmoid() * known
         # Dice per image gives a tiny leaf, or a false positive beside it, as much weight as a large one.
         dice = (2 * (leaf_probability * leaf).sum((1, 2)) + 30) / ((leaf_probability + leaf).sum((1, 2)) + 30)
         seams = maps[2].sigmoid() * near
         # A gap of a pixel or two in a stalk splits a leaf in two, so such gaps get a loss of their own.
         gaps = functional.softplus(1 - functional.max_pool2d(maps[0][:, None], 3, 1, 1)[:, 0])
+        sheet, shoots, leaves = (coarse / 255).unbind(1)
+        sheet_logits, shoot_logits = coarse_maps.float().unbind(1)
+        is_outdoors = (sheet.amax((1, 2)) == 0).float()
+        # In a real photo, only the leaf itself is known to be on the sheet.
+        is_composed = maybe_object.mean((1, 2), keepdim=True) < 0.2
         return {
             "stalks": 0.06 * _weighted_mean(gaps, thin * known),
             "leaf": 3 * _weighted_mean(bce(maps[0], leaf), weights),
             "dice": (1 - dice).mean(),
-            "object": 1.5 * _weighted_mean(bce(maps[1], is_object), known * (1 - maybe_object) * (1 + is_object)),
+            "object": 2 * _weighted_mean(bce(maps[1], is_object), known * (1 - maybe_object) * (1 + is_object)),
             "seam": 3 * _weighted_mean(bce(maps[2], seam), near * (1 + 5 * seam)),
             "seam dice": 0.6 * (1 - (2 * (seams * seam).sum() + 1) / ((seams + seam).sum() + 1)),
             "beneath": 0.2 * _weighted_mean(bce(maps[3], beneath), leaf),
-            "outdoors": 0.3 * is_smallest * bce(outdoors[:, 0].float(), 0.01 + 0.98 * batch["outdoors"]).mean(),
+            "sheet": 0.4 * _weighted_mean(bce(sheet_logits, sheet), is_composed + 2 * leaves),
+            "shoot": 0.4 * _weighted_mean(bce(shoot_logits, shoots / (leaves + 1e-6)), leaves.sqrt()),
+            "outdoors": 0.3 * bce(outdoors[:, 0].float(), 0.005 + 0.99 * is_outdoors).mean(),
         }
 
 
 class LayoutTask(Task):
-    schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (256,), (320000,), 0.02
+    steps, learning_rate, weight_decay = 20000, 8e-3, 0.02
+    kinds, rounds_kept = (ExampleKind(32, 320),), 60
 
-    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
-        self.generators, self.network = [partial(layout_example, LeafSampler(specimens, jobs))], LayoutNetwork()
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        self.sampler = LeafSampler(specimens)
 
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
+    def new_network(self) -> nn.Module:
+        return LayoutNetwork()
+
+    def new_generators(self) -> Sequence[ExampleGenerator]:
+        return [partial(layout_example, self.sampler)]
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         planes, labels, points = batch["planes"].float() / 127, batch["maps"].float() / 255, batch["points"]
         for axis in (0, 1):
             if _coin_flip():
@@ -112,7 +141,7 @@ class LayoutTask(Task):
                 points[..., axis] = CELLS - 1 - points[..., axis]
         draws = torch.rand(3, len(planes), 1, 1, device=planes.device)
         planes[:, 1] *= torch.where(draws[0] < 0.35, -1, 1) * (0.7 + 0.5 * draws[1]) * (draws[2] > 0.1)
-        maps, class_logits = self.network(planes.contiguous(memory_format=torch.channels_last))
+        maps, class_logits = network(planes.contiguous(memory_format=torch.channels_last))
         maps, (base, apex, has_leaflets, is_one) = maps.contiguous().float(), batch["weights"].T
         steps = torch.arange(CELLS, device=planes.device)
         across, down = (torch.exp(-((steps - points[..., axis, None]) ** 2) / (2 * 0.8**2)) for axis in (0, 1))
@@ -136,33 +165,40 @@ class LayoutTask(Task):
             "petiole": 60 * _weighted_mean(petiole, base),
             "blade": 55 * _weighted_mean(blade, is_one),
             "leaflets": 140 * _weighted_mean(leaflets, has_leaflets),
-            "type": 1.5 * _weighted_mean(_partial_label_loss(class_logits[:, :-1], types), types.amax(1)),
-            "several": 2 * bce(class_logits[:, -1].float(), 1 - is_one).mean(),
+            "type": 1.5 * _weighted_mean(_partial_label_loss(class_logits[:, :-2], types), types.amax(1)),
+            "several": 2 * bce(class_logits[:, -2].float(), batch["not_one_leaf"][:, 0]).mean(),
+            "shoot": 2 * bce(class_logits[:, -1].float(), batch["not_one_leaf"][:, 1]).mean(),
         }
 
 
 class MarginTask(Task):
     """Trains one network on all species, and one for each cross-validation fold without that fold's species."""
 
-    schedule, batch_sizes, buffer_sizes, weight_decay = (0,), (512,), (160000,), 0.05
+    steps, learning_rate, weight_decay = 2000, 1.5e-2, 0.05
+    kinds, rounds_kept = (ExampleKind(64, 600),), 40
 
-    def __init__(self, specimens: Sequence[Specimen], jobs: int) -> None:
-        self.generators = [MarginSampler(specimens)]
-        self.network = nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        self.sampler = MarginSampler(specimens)
 
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
+    def new_network(self) -> nn.Module:
+        return nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
+
+    def new_generators(self) -> Sequence[ExampleGenerator]:
+        return [self.sampler]
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         planes, terms, losses = batch["planes"].float(), batch["terms"], {}
         # Reversing the outline mirrors the blade.
         planes = planes.flip(2) if _coin_flip() else planes
-        for fold, network in enumerate(self.network):
-            logits, is_training = network(planes).float(), (batch["fold"] != fold).float()
+        for fold, one in enumerate(network):
+            logits, is_training = one(planes).float(), (batch["fold"] != fold).float()
             # A softmax loss over all terms, plus a binary loss on whether each term is allowed.
             errors = _partial_label_loss(logits, terms) + 0.5 * bce(logits, terms).sum(1)
             losses[f"fold {fold}"] = _weighted_mean(errors, is_training)
         return losses
 
 
-TASKS: dict[str, Callable[[Sequence[Specimen], int], Task]] = {
+TASKS: dict[str, Callable[[Sequence[Specimen]], Task]] = {
     "segmentation": SegmentationTask,
     "layout": LayoutTask,
     "margin": MarginTask,

@@ -1,13 +1,12 @@
-"""Train one network for a given time, on a GPU if there is one.
+"""Train one network from its recipe in `tasks.py`, on a GPU if there is one.
 
-    python -m scripts.networks.train segmentation|layout|margin SPECIMENS CHECKPOINT SECONDS WORKERS [RATE]
+    python -m scripts.networks.train NETWORK SPECIMENS CHECKPOINT [--steps N] [--seed N] [--workers N]
 
-Training resumes from CHECKPOINT if it exists, and otherwise from the shipped weights. The margin networks start from
-random weights instead, since the cross-validation folds must never have seen their test species. RATE is the peak
-learning rate.
+Nothing of leafkey's own networks is used. If CHECKPOINT exists, training goes on from it, and ends with the same
+weights as a run that was never stopped. Workers make the examples; with none, the training process does.
 """
 
-import sys
+import argparse
 import time
 from collections import defaultdict
 from functools import reduce
@@ -16,79 +15,93 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
 
 from leafkey.threads import reuse_memory
-from scripts.networks.export import shipped_weights
+from scripts.networks.example_stream import STEPS_PER_ROUND, ExampleStream
 from scripts.networks.muon import Muon
-from scripts.networks.replay_buffer import ReplayBuffer, start_workers
 from scripts.networks.specimen import load_specimens
-from scripts.networks.tasks import TASKS
+from scripts.networks.tasks import TASKS, Task
 
-_REPORTS = 20
+_STEPS_PER_CHECKPOINT = 5 * STEPS_PER_ROUND
+_WARMUP_STEPS = 100
+# The learning rate stays at its peak until this share of the steps is left, and then falls linearly to zero.
+_DECAY_SHARE = 0.6
 # Muon scales its updates to the weights and Adam does not, so scale Adam's rate by the typical size of a bias.
-_ADAM_RATE_SCALE = 0.3
+_ADAM_RATE_SCALE = 0.15
+# A pretrained encoder learns more slowly, so that it keeps what it knows.
+_PRETRAINED_RATE_SCALE = 0.25
 
 
-def main(name: str, specimens: Path, checkpoint: Path, seconds: float, workers: int, rate: float = 3e-3) -> None:
-    start = time.monotonic()
-    cv2.setNumThreads(0)
-    reuse_memory()
-    task = TASKS[name](load_specimens(specimens), workers)
-    device = "cuda" if torch.cuda.device_count() else "cpu"
-    rng, divisor = np.random.default_rng(0), 1 if device == "cuda" else 8
-    buffers = [
-        ReplayBuffer(generate(rng), size // divisor, workers)
-        for generate, size in zip(task.generators, task.buffer_sizes, strict=True)
+def optimisers_for(network: torch.nn.Module, weight_decay: float) -> list[tuple[torch.optim.Optimizer, float]]:
+    """Muon for the matrices and Adam for the rest, each with its share of the learning rate."""
+    groups = defaultdict(list)
+    for name, one in network.named_parameters():
+        if one.requires_grad:
+            groups[one.ndim > 1 and len(one) >= 16, name.startswith("pretrained.")].append(one)
+    return [
+        (
+            Muon(own, weight_decay)
+            if is_matrix
+            else torch.optim.AdamW(own, betas=(0.9, 0.98), weight_decay=0, fused=True),
+            (1 if is_matrix else _ADAM_RATE_SCALE) * (_PRETRAINED_RATE_SCALE if is_pretrained else 1),
+        )
+        for (is_matrix, is_pretrained), own in groups.items()
     ]
-    start_workers(task.generators, buffers, workers)
 
-    torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
-    network = task.network.to(device, memory_format=torch.channels_last)
-    if checkpoint.exists():
-        network.load_state_dict(torch.load(checkpoint, device))
-    elif name != "margin":
-        network.load_state_dict(shipped_weights(name, network.state_dict()))
+
+def train(task: Task, checkpoint: Path, steps: int, seed: int = 0, workers: int = 0) -> None:
+    """Train until step `steps`, saving the weights and the optimisers' state to `checkpoint` along the way."""
+    device = "cuda" if torch.cuda.device_count() else "cpu"
     has_bfloat = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
-    matrices = [one for one in network.parameters() if one.ndim > 1 and len(one) >= 16]
-    others = [one for one in network.parameters() if one.ndim == 1 or len(one) < 16]
-    optimisers = (
-        Muon(matrices, task.weight_decay),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
-    )
-    step, reports = 0, 0
-    recent: dict[str, list[Tensor]] = defaultdict(list)
-    while (progress := (time.monotonic() - start) / seconds) < 1:
-        kind = task.schedule[step % len(task.schedule)]
-        buffer, count = buffers[kind], task.batch_sizes[kind]
-        buffer.collect(device)
+    torch.manual_seed(seed)
+    network = task.new_network().to(device, memory_format=torch.channels_last)
+    optimisers, done = optimisers_for(network, task.weight_decay), 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, device)
+        network.load_state_dict(saved["network"])
+        for (optimiser, _), state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        done = saved["step"]
+    stream = ExampleStream(task.new_generators, task.kinds, task.schedule, task.rounds_kept, seed)
+    recent: dict[str, list[float]] = defaultdict(list)
+    for step, examples in zip(range(done, steps), stream.batches(done, workers), strict=False):
+        torch.manual_seed(int(np.random.default_rng([seed, 2, step]).integers(2**62)))
         with torch.autocast(device, torch.bfloat16, has_bfloat):
-            losses = task.losses(buffer.batch(count // divisor, device))
+            losses = task.losses(network, {key: torch.from_numpy(one).to(device) for key, one in examples.items()})
         network.zero_grad()
         reduce(torch.add, losses.values()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
-        for optimiser, scale in zip(optimisers, (1, _ADAM_RATE_SCALE), strict=True):
-            optimiser.param_groups[0]["lr"] = scale * rate * min((step + 1) / 100, 1, 1.2 * (1 - progress))
+        rate = task.learning_rate * min((step + 1) / _WARMUP_STEPS, 1, (1 - step / steps) / _DECAY_SHARE)
+        for optimiser, scale in optimisers:
+            optimiser.param_groups[0]["lr"] = scale * rate
             with torch.autocast(device, torch.bfloat16, has_bfloat):
                 optimiser.step()
-        step += 1
         for key, loss in losses.items():
-            recent[key].append(loss.detach())
-        if progress * _REPORTS > reports + 0.95:
-            means = " ".join(f"{key} {torch.stack(values).mean():.3f}" for key, values in recent.items())
-            print(f"{name}: step {step}, {sum(one.count for one in buffers)} examples; {means}", flush=True)
-            reports, recent = reports + 1, defaultdict(list)
-            torch.save(network.state_dict(), checkpoint)
-    torch.save(network.cpu().state_dict(), checkpoint)
+            recent[key].append(loss.item())
+        if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == steps:
+            means = " ".join(f"{key} {np.mean(values):.3f}" for key, values in recent.items())
+            print(f"step {step + 1} of {steps}, {time.process_time():.0f} s: {means}", flush=True)
+            recent.clear()
+            states = [optimiser.state_dict() for optimiser, _ in optimisers]
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({"network": network.state_dict(), "optimisers": states, "step": step + 1}, partial)
+            partial.replace(checkpoint)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("network", choices=TASKS)
+    parser.add_argument("specimens", type=Path)
+    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("--steps", type=int, help="by default, as many as the shipped network had")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", type=int, default=0)
+    arguments = parser.parse_args()
+    cv2.setNumThreads(0)
+    reuse_memory()
+    task = TASKS[arguments.network](load_specimens(arguments.specimens))
+    train(task, arguments.checkpoint, arguments.steps or task.steps, arguments.seed, arguments.workers)
 
 
 if __name__ == "__main__":
-    task_name, specimens_file, checkpoint_file, duration, worker_count, *optional_rate = sys.argv[1:]
-    main(
-        task_name,
-        Path(specimens_file),
-        Path(checkpoint_file),
-        float(duration),
-        int(worker_count),
-        *map(float, optional_rate),
-    )
+    main()

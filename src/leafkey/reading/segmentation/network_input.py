@@ -8,6 +8,8 @@ from leafkey.geometry.raster import border, dot
 from leafkey.reading.segmentation.colour import opponent
 
 PLANES = 5
+COARSE_CELL_PX = 8
+"""The side of a cell in the maps of the sheet and of shoots."""
 # The distance in log colour at which a contrast channel reaches half of its range.
 _HALF_SATURATION_DISTANCE = 0.2
 
