@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from leafkey.species.table import in_words
 from leafkey.terms import Flag
 from leafkey.traits.catalogue import TRAITS
 from leafkey.traits.fields import FIRST_FIELDS, FLAGS, LAST_FIELDS
-from leafkey.traits.glossary import GLOSSARY
+from leafkey.traits.glossary import GLOSSARY, Term
 
 DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Written by scripts/write_reference.py. -->"
@@ -20,6 +21,36 @@ GEOMETRY = {
     "base`, `apex`, `midvein": "Where the petiole meets the blade; the tip of the midvein; the curve between them.",
     "lobe_tips`, `tooth_tips": "Points. `tooth_tips` is `null` where teeth cannot be counted.",
     "teeth": "For each tooth: `tip`, `sinuses`, `primary`, `height_px`, `area_px2`, `height_cm`, `area_cm2`.",
+}
+# How leafkey decides each term that has a threshold.
+RULES = {
+    "midvein": "Lengths and sides follow its curve.",
+    "base": "It may lie within the outline.",
+    "apex": "The end of the midvein.",
+    "tooth": "It has a sinus on at least one side. Spines count; the apex, lobe tips, waves and bites do not.",
+    "lobe": "It is cut more than a quarter of the way to the midvein. "
+    "Palmate lobes spread from the base; pinnate lobes line the sides.",
+    "linear": "At least 10 times as long as wide.",
+    "fan_shaped": "Wider than long, widest above the middle, and narrowing straight to the base.",
+    "deltoid": "Widest in its lowest quarter, under 1.5 times as long as wide, and `fullness` under 0.66.",
+    "rhombic": "Widest near the middle, under twice as long as wide, and `fullness` under 0.66.",
+    "oblong": "Within 4% of its full width for a third of its length.",
+    "lanceolate": "Ovate, and at least 3 times as long as wide.",
+    "oblanceolate": "Obovate, and at least 3 times as long as wide.",
+    "ovate": "Widest in its lower two fifths.",
+    "obovate": "Widest in its upper two fifths.",
+    "elliptic": "Widest in its middle fifth.",
+    "orbicular": "Elliptic, and 1 to 1.2 times as long as wide.",
+    "oblate": "Elliptic, and wider than long.",
+    "cordate": "The blade reaches below the base by more than 2.5% of its length.",
+    "oblique": "In the lowest quarter, one side has under 65% of the other's area.",
+    "truncate": "Above 165 degrees close to the base, with a base angle above 110.",
+    "rounded": "Above 125 degrees close to the base, or 150 close to the apex.",
+    "emarginate": "The blade reaches beyond the apex by more than 1% of its length.",
+    "bristle_tipped": "The hair is at least 1.2% of the blade's length, and under 0.8% as wide.",
+    "acuminate": "`tip_taper` is under 0.9.",
+    "acute": "The apex angle is under 90 degrees.",
+    "obtuse": "The apex angle is 90 degrees or more.",
 }
 
 
@@ -65,9 +96,12 @@ sheet as seen from straight above in square pixels, while coordinates stay those
 
 
 def glossary_page() -> str:
+    def row(term: Term) -> tuple[str, ...]:
+        drawing = f"![](glossary/{term.name}.svg)"
+        return drawing, f"`{term.name}`", term.definition, in_words(term.species), RULES.get(term.name, "")
+
     sections = [
-        f"## {group}\n\n"
-        + table(("", "Term", "Meaning"), [(f"![](glossary/{t.name}.svg)", f"`{t.name}`", t.definition) for t in terms])
+        f"## {group}\n\n" + table(("", "Term", "Meaning", "Example", "How it is measured"), map(row, terms))
         for group, terms in groupby(GLOSSARY, key=lambda term: term.group)
     ]
     lead = "The numbers behind the shape terms are [traits](traits.md) too."

@@ -11,12 +11,18 @@ import leafkey
 from leafkey.drawn.examples import EXAMPLES, example
 from leafkey.drawn.shapes import construct
 from leafkey.geometry.outline import distance_to, norm
-from leafkey.output.species_drawing import drawing_plan
-from leafkey.species.places import is_covered, towns
-from leafkey.species.table import genus_of, lookup
-from leafkey.terms import COMPOUND_TYPES
+from leafkey.naming.descriptors.profile_traits import NUMBERS
+from leafkey.naming.descriptors.profile_traits import TERMS as TRAIT_TERMS
+from leafkey.naming.explanation import compare, tell_apart
+from leafkey.output.species_drawing import species_picture
+from leafkey.species.look_alikes import contrast
+from leafkey.species.pictures import picture_of
+from leafkey.species.places import position_of
+from leafkey.species.table import DATA_FOLDER, all_species, genus_of, lookup
 from leafkey.training.model_file import built_in_model
 from leafkey.traits.glossary import GLOSSARY
+from leafkey.user_tables import read_table
+from leafkey.web.guide import species_entries
 from tests.leaves import OAK, drawn, field_label
 from tests.test_web import client
 
@@ -35,20 +41,81 @@ def test_each_example_is_named_rightly(networks, name):
     assert genus_of(leafkey.identify(example(name)).name or "") == genera[name]
 
 
-def test_drawings_of_species_are_true_to_their_type_and_margin():
-    model = built_in_model("fused")
-    forms = {name: plan[0] for label, name in enumerate(model.species) if (plan := drawing_plan(model, label))}
-    assert len(forms) > 200
-    assert (forms["Ilex aquifolium"].tooth_form, forms["Cercis canadensis"].teeth) == ("spiny", 0)
-    for name, form in forms.items():
-        known = lookup(name)
-        assert (form.leaflets > 1) == (known.leaf_type in COMPOUND_TYPES), name
-        assert not (form.teeth and known.margins == ("entire",)), name
+@pytest.fixture(scope="module")
+def entries():
+    return {entry["species"]: entry for entry in species_entries(built_in_model("shape"))}
 
 
-def test_look_alikes_are_of_the_same_kind():
-    model = built_in_model("fused")
-    assert set(map(genus_of, model.look_alikes(model.species.index("Quercus robur")))) == {"Quercus"}
+def test_the_commonest_species_and_the_harmful_ones_have_a_picture():
+    least = sorted(sum(one.commonness) for one in all_species())[-150]
+    wanted = [one.name for one in all_species() if sum(one.commonness) >= least or one.harm]
+    assert [name for name in wanted if not picture_of(name)] == []
+
+
+def test_english_oak_is_pictured_with_ears_and_a_shorter_stalk_than_sessile_oak():
+    def below_and_across(name):
+        """How far the stalk reaches below the blade, and the blade's width just above its lowest point."""
+        picture = picture_of(name)
+        blade = np.array(re.findall(r"-?\d+", picture.blades), int).reshape(-1, 2).cumsum(axis=0)
+        lowest = blade[:, 1].max()
+        return picture.height - lowest, np.ptp(blade[blade[:, 1] > lowest - 20, 0])
+
+    (english_stalk, ears), (sessile_stalk, wedge) = map(below_and_across, ("Quercus robur", "Quercus petraea"))
+    assert english_stalk < sessile_stalk / 2
+    assert ears > 1.5 * wedge
+
+
+def test_a_users_own_species_is_pictured_from_its_training_leaves(species_folders):
+    model = leafkey.train(species_folders, method="shape")
+    picture = species_picture(model, "Alpha serrata")
+    assert picture.height > picture.width > 0
+
+
+def test_look_alikes_grow_together_and_are_told_apart(entries):
+    def alike(name):
+        return [one["species"] for one in entries[name]["look_alikes"]]
+
+    assert set(alike("Fraxinus nigra")[:2]) == {"Fraxinus americana", "Fraxinus pennsylvanica"}
+    assert alike("Quercus robur")[0] == "Quercus petraea"
+    assert alike("Ginkgo biloba") == []
+    for name, entry in entries.items():
+        for other in alike(name):
+            assert entry["regions"].keys() & entries[other]["regions"].keys(), (name, other)
+    model = built_in_model("shape")
+    assert "ears" in tell_apart(model, *map(model.species.index, ("Quercus robur", "Quercus petraea")))
+    assert contrast("Quercus robur", "Ginkgo biloba") is None
+
+
+@pytest.mark.parametrize("table", ["look_alikes.csv", "leaf_counts.csv"])
+def test_tables_of_facts_use_the_accepted_names(table):
+    assert {row["species"] for row in read_table(DATA_FOLDER / table, ["species"])} <= {s.name for s in all_species()}
+
+
+def test_counts_never_contradict_the_field_marks(entries):
+    numbers = {"three": 3, "five": 5, "seven": 7, "nine": 9, "eleven": 11, "thirteen": 13, "seventeen": 17}
+    word, checked = "|".join(numbers), 0
+    for name, entry in entries.items():
+        stated = re.search(rf"\b({word}) to ({word}) [^;]*?(leaflets|lobes)", entry["field_marks"].lower())
+        for count in (one for one in entry["measured"] if stated and one.endswith(stated[3])):
+            assert list(map(int, re.findall(r"\d+", count))) == [numbers[stated[1]], numbers[stated[2]]], name
+            checked += 1
+    assert checked > 25
+
+
+def test_a_deeply_lobed_leaf_does_not_count_against_an_oak():
+    model = built_in_model("shape")
+    traits = np.array([np.nan] * (len(NUMBERS) + 1) + [TRAIT_TERMS["margin"].index("pinnatifid")])
+    labels = [model.species.index(name) for name in ("Quercus robur", "Syringa vulgaris")]
+    oak, lilac = compare(traits, model, labels, labels)
+    assert (oak, lilac[1]) == ((["margin lobed"], []), ["margin pinnatifid (usually entire)"])
+
+
+def test_each_term_is_defined_in_plain_words_and_has_an_example_that_shows_it():
+    for term in GLOSSARY:
+        known = lookup(term.species)
+        assert known.family, term.name
+        assert not re.search(r"[`\d%]", term.definition), term.name
+        assert term.name in {"Margin": known.margins, "Leaf type": [known.leaf_type]}.get(term.group, [term.name])
 
 
 def test_glossary_arrows_point_at_the_part_that_they_name():
@@ -67,21 +134,18 @@ def test_glossary_arrows_point_at_the_part_that_they_name():
     assert point[1] < 0.6 * leaf.blades[0][:, 1].max()
 
 
-def test_every_town_lies_in_a_region_that_is_covered():
-    assert [name for name, position in towns().items() if not is_covered(position)] == []
-
-
-def test_a_genus_gets_its_family_in_an_observation():
-    kept = [{"verdict": "genus", "name": "Quercus", "summary": "=1"}]
-    (row,) = csv.DictReader(io.StringIO(client().post("/page/observations", json=kept).text))
-    assert (row["family"], row["taxonRank"], row["vernacularName"]) == ("Fagaceae", "genus", "oak")
+@pytest.mark.parametrize("typed", ["51.4545° N, 2.5879° W", "51.4545n 2.5879w", "(51.4545, -2.5879)"])
+def test_a_position_may_have_compass_points(typed):
+    assert position_of(typed) == (51.4545, -2.5879)
 
 
 def test_the_page_hears_nothing_of_options():
     server = client()
     digest = uploaded(server, field_label())
     said = server.post(f"/page/files/{digest}/1/leaves", json={}).json()["message"]
-    said += server.post("/page/name", json={"photos": [{"digest": digest, "point": [5, 5]}]}).json()[0]["error"]
+    said += server.post("/page/name", json={"photos": [{"digest": digest, "point": [5, 5]}]}).json()["answers"][0][
+        "error"
+    ]
     assert re.search("bring in an object.*where you tapped", said)
     assert "--" not in said
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from leafkey.naming.answer import Candidate
     from leafkey.naming.model import Model
     from leafkey.output.corrections_table import save_corrections
+    from leafkey.output.species_list import species_list
     from leafkey.reading.reading import Reading
     from leafkey.reading.storage import load_readings, save_readings
     from leafkey.training.dataset import Example, read_dataset
@@ -30,7 +31,7 @@ __all__ = [
     "Candidate", "Example", "Failure", "Flag", "Identification", "LeafType", "LeafkeyError", "Margin", "Measurement",
     "Model", "Protocol", "Reading", "ScaleSource", "Verdict", "evaluate", "identify", "identify_tree", "load_model",
     "load_readings", "measure", "pipeline", "read", "read_dataset", "save_corrections", "save_model", "save_readings",
-    "to_dataframe", "train",
+    "species_list", "to_dataframe", "train",
 ]  # fmt: skip
 
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
@@ -40,6 +41,7 @@ _HOMES = {
     "naming.answer": ("Candidate",),
     "naming.model": ("Model",),
     "output.corrections_table": ("save_corrections",),
+    "output.species_list": ("species_list",),
     "reading.storage": ("save_readings",),
     "training.dataset": ("Example", "read_dataset"),
     "training.evaluation": ("Protocol", "evaluate"),

@@ -17,6 +17,7 @@ from leafkey.naming.answer import Answer, NamingOptions, conclude
 from leafkey.naming.descriptors.upright_crop import upright_crop
 from leafkey.naming.evidence import Evidence
 from leafkey.naming.expert import load_expert
+from leafkey.naming.given_name import GivenName, given_name, with_given_name
 from leafkey.naming.imagenet_classes import crop_embeddings
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
@@ -48,6 +49,10 @@ class Identification(Answer):
     measurement: Measurement
     """Of the main leaf. Its traits are None if no leaf could be outlined."""
     picture: Pixels | None = field(default=None, compare=False)
+    date: str | None = None
+    """The day on which the photo was taken, in ISO 8601."""
+    leafkey_name: str | None = None
+    """leafkey's own name for the tree. `name` is the same, unless a person gave one in a table of corrections."""
 
     @property
     def file(self) -> str | None:
@@ -60,6 +65,8 @@ class Identification(Answer):
             "verdict": str(self.verdict),
             "method": str(self.method),
             "candidates": list(map(asdict, self.candidates)),
+            "date": self.date,
+            "leafkey_name": self.leafkey_name,
         }
         return self.measurement.record | answer | plain
 
@@ -83,6 +90,8 @@ class PhotoResult:
     evidence: Evidence
     measurement: Measurement
     picture: Pixels | None
+    date: str | None = None
+    given_name: GivenName | None = None
 
 
 def default_model() -> tuple[Model, tuple[str, ...]]:
@@ -265,8 +274,14 @@ def examine(
     def of_page(reader: PageReader) -> PhotoResult:
         page = PhotoAnalysis(reader, model, names_only)
         measurement = page.measurement()
+        when, rows = reader.photo.taken.when, reader.source.corrections
+        leaf = reader.numbered_main_leaf if page.reading else None
         return PhotoResult(
-            replace(page.evidence, flags=measurement.flags), measurement, page.picture() if pictures else None
+            replace(page.evidence, flags=measurement.flags),
+            measurement,
+            page.picture() if pictures else None,
+            when.date().isoformat() if when else None,
+            given_name(rows, reader.photo.page, leaf, model.species),
         )
 
     if isinstance(given, ImageInput):
@@ -305,10 +320,21 @@ def answers(
 ) -> list[Identification]:
     """For pages of one tree."""
     concluded = conclude([one.evidence for one in seen], model, options, notes)
-    return [
-        Identification(**vars(answer), measurement=one.measurement, picture=one.picture)
-        for answer, one in zip(concluded, seen, strict=True)
-    ]
+    # A name that was given to one photo of a tree holds for the others, unless they were given different ones.
+    given = {one.given_name for one in seen if one.given_name}
+    shared = given.pop() if len(given) == 1 else None
+    return [_identification(answer, one, one.given_name or shared) for answer, one in zip(concluded, seen, strict=True)]
+
+
+def _identification(answer: Answer, photo: PhotoResult, given: GivenName | None) -> Identification:
+    measurement, own_name = photo.measurement, answer.name
+    if given:
+        answer = with_given_name(answer, given)
+        corrected = [*measurement.record["corrected"], "species"]
+        measurement = replace(measurement, record=measurement.record | {"corrected": corrected})
+    return Identification(
+        **vars(answer), measurement=measurement, picture=photo.picture, date=photo.date, leafkey_name=own_name
+    )
 
 
 def answered(

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from leafkey.drawn.painting import paint
 from leafkey.networks import weights
-from tests.browser.driving import PHONE, Held, downloaded, drop, press, rows_of, serving, tap
-from tests.leaves import OAK, PALMATE, drawn, exif, upright_at
+from tests.browser.driving import PHONE, Held, drop, press, serving, tap
+from tests.leaves import OAK, PALMATE, drawn, upright_at
 
 TWO_LEAVES = paint([upright_at(400, 560, 420, PALMATE), upright_at(1000, 560, 380, OAK)], (800, 1200))
 AS_PALMATE, AS_OAK = "Palmately lobed with 5 lobes", "8 side lobes"
@@ -65,9 +65,9 @@ def test_a_dropped_photo_joins_the_tree_but_never_an_example(page, save):
     expect(page.locator("#verdict")).to_contain_text("From 2 photos")
     expect(page.locator("#leaves img")).to_have_count(2)
     page.set_input_files("#another", {"name": "<img src=x>.jpg", "mimeType": "image/jpeg", "buffer": b"nothing"})
-    expect(page.locator(".failure")).to_contain_text("Not an image")
-    expect(page.locator(".file-name")).to_have_text("<img src=x>.jpg")
-    expect(page.locator("#verdict")).to_contain_text("From 2 photos")
+    expect(page.locator(".notice")).to_contain_text("<img src=x>.jpg was not added. Not an image")
+    expect(page.locator("#leaves button")).to_have_count(2)
+    drop(page, save(drawn(PALMATE)[0], "other.png"))
     press(page, "It is another tree")
     page.get_by_role("link", name="Notebook", exact=True).click()
     expect(page.locator("#notebook li")).to_have_count(2)
@@ -84,38 +84,6 @@ def test_a_failed_request_is_explained_and_can_be_tried_again(page, save):
     expect(page.locator(".sentence")).to_contain_text(AS_OAK)
 
 
-def test_the_notebook_exports_each_tree_with_only_the_position_asked_for(visit, address, save):
-    page = visit(address, geolocation={"latitude": 48.20849, "longitude": 16.37208}, permissions=["geolocation"])
-    tags = exif(position=(51.5, -0.25))
-    tags.get_ifd(0x8769)[36867] = "2024:05:03 10:00:00"
-    page.set_input_files("#photo", [save(drawn(OAK)[0]), save(drawn(OAK, 420, 70)[0], "tagged.jpg", exif=tags)])
-    expect(page.locator("#verdict")).to_contain_text("From 2 photos")
-    page.get_by_label("Where the photo was taken").check()
-    (first,) = rows_of(downloaded(page, "Download as Darwin Core"))
-    assert (first["eventDate"], first["decimalLatitude"]) == ("2024-05-03T10:00:00", "51.5")
-
-    page.set_input_files("#photo", save(drawn(PALMATE)[0], "plain.png"))
-    expect(page.locator("#observation")).to_contain_text("No photo says when it was taken")
-    press(page, "Use my location")
-    expect(page.locator("#verdict")).to_contain_text("near the place that you gave")
-    press(page, "Pick a place")
-    page.get_by_label("Nearest town").fill("sydney")
-    press(page, "Set")
-    expect(page.locator(".notice")).to_contain_text("Pick the nearest town on the list")
-    page.get_by_label("Nearest town").fill("-33.9, 151.2")
-    press(page, "Set")
-    expect(page.locator("#verdict")).to_contain_text("Place played no part")
-
-    page.get_by_role("link", name="Notebook", exact=True).click()
-    again, second = rows_of(downloaded(page, "Export 2 observations"))
-    assert (again["occurrenceID"], second["decimalLatitude"], second["eventDate"]) == (first["occurrenceID"], "", "")
-    press(page, "Clear it")
-    press(page, "Delete everything")
-    expect(page.locator("#welcome")).to_be_visible()
-    page.reload()
-    assert page.evaluate("import('/static/vendor/idb-keyval/idb-keyval.js').then((disk) => disk.keys())") == []
-
-
 def test_search_is_ranked_and_forgiving_and_leads_to_the_species(page):
     page.get_by_role("link", name="Species").click()
     names = page.locator("#species-list i")
@@ -123,6 +91,9 @@ def test_search_is_ranked_and_forgiving_and_leads_to_the_species(page):
         "ash": ["Fraxinus"] * 5,
         "linden": ["Tilia"] * 4,
         "OAKS": ["Quercus"] * 20,
+        "oak tree": ["Quercus"] * 20,
+        "pine trees": ["Pinus"] * 20,
+        "tulip tree": ["Liriodendron"],
         "Q. robur": ["Quercus robur"],
         "pere david\N{RIGHT SINGLE QUOTATION MARK}s": ["Acer davidii"],
         "gingko": ["Ginkgo biloba"],
@@ -133,7 +104,8 @@ def test_search_is_ranked_and_forgiving_and_leads_to_the_species(page):
         assert [name[: len(first[0])] for name in names.all_inner_texts()[: len(first)]] == first
     page.locator("#species-list a").first.click()
     expect(page.locator(".portrait")).to_contain_text("Do not touch")
-    expect(page.locator(".look-alike")).to_have_count(3)
+    expect(page.locator(".portrait svg")).to_be_visible()
+    expect(page.locator(".look-alike", has_text="Box elder")).to_contain_text("in opposite pairs")
     page.get_by_role("button", name="Trifoliate").first.press("Enter")
     expect(page.locator("dialog")).to_contain_text("Three leaflets.")
     page.go_back()
@@ -146,7 +118,10 @@ def test_every_view_fits_a_phone_with_large_text(visit, address, save):
     page.evaluate("document.documentElement.style.fontSize = '200%'")
     page.set_input_files("#photo", path := save(drawn(OAK)[0]))
     expect(page.locator(".sentence")).to_be_visible()
-    views = [page.url, *(f"{address}#{name}" for name in ("", "notebook", "glossary", "species/Acer%20rubrum"))]
+    views = [
+        page.url,
+        *(f"{address}#{name}" for name in ("", "notebook", "glossary", "practice", "species/Acer%20rubrum")),
+    ]
     page.goto(f"{address}#measure")
     page.set_input_files("#scans", path)
     views += [page.url, address + page.get_by_role("link", name="Check the leaves").get_attribute("href")]
@@ -201,12 +176,15 @@ def test_a_warning_from_an_added_photo_is_in_view_on_a_phone_and_marks_the_noteb
 
     def with_warning(route):
         warning = "Do not touch it: this may be poison ivy."
-        answers = route.fetch().json()
-        route.fulfill(json=[one | {"warning": warning, "summary": f"{warning} {one['summary']}"} for one in answers])
+        reply = route.fetch().json()
+        answers = [one | {"warning": warning, "summary": f"{warning} {one['summary']}"} for one in reply["answers"]]
+        route.fulfill(json=reply | {"answers": answers})
 
     page.route("**/page/name", with_warning)
     page.set_input_files("#another", save(drawn(PALMATE)[0], "second.png"))
     expect(page.locator("#hazard")).to_be_in_viewport(ratio=1)
-    assert page.evaluate("scrollY") > PHONE["height"]
+    expect(page.locator("#verdict h1")).to_be_in_viewport()
+    page.locator("#observation").scroll_into_view_if_needed()
+    expect(page.locator("#hazard")).to_be_in_viewport(ratio=1)
     page.get_by_role("link", name="Notebook", exact=True).click()
     expect(page.locator("#notebook .warning")).to_contain_text("poison ivy")

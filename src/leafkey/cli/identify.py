@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from leafkey.cli.records import write_results
 from leafkey.cli.terminal import EXPERT_WAIT, chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
 from leafkey.errors import Failure, TableError
-from leafkey.identifying import PhotoResult, answered, chosen_model, examine
+from leafkey.identifying import Identification, PhotoResult, answered, chosen_model, examine
 from leafkey.imaging.photo import Photo
 from leafkey.naming.answer import NamingOptions
 from leafkey.naming.descriptors.registry import published_networks
@@ -24,10 +24,9 @@ from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
 from leafkey.networks import sam
 from leafkey.networks.imagenet21k import IMAGENET21K
-from leafkey.output.output_files import locked_outputs
-from leafkey.output.pictures import data_url
-from leafkey.output.thumbnails import Thumbnail
-from leafkey.output.writers import Writer, candidates_writer, json_writer
+from leafkey.output import species_list
+from leafkey.output.output_files import OutputFile, locked_outputs
+from leafkey.output.writers import Writer, candidates_writer, json_writer, row_writer, table_in
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.species.checklist import match_names, read_checklist
@@ -72,11 +71,12 @@ def run(
     jobs: int | None,
     names_only: bool,
     expert: str | None,
+    summary: Path | None = None,
 ) -> int:
     format = chosen_format(format, output, ("text", "json", "csv"))
-    sources = checked_study(paths, corrections, masks, writes_files=bool(output or report)).inputs
+    sources = checked_study(paths, corrections, masks, writes_files=bool(output or report or summary)).inputs
     inputs = [*(Path(str(source.name)) for source in sources), model_file, checklist, corrections]
-    with locked_outputs(output, report, inputs=inputs) as (table, cards):
+    with locked_outputs(output, report, summary, inputs=inputs) as (table, cards, listing):
         only = read_checklist(checklist) if checklist else None
         # An expert is too large to load in every worker, and uses all cores by itself.
         workers = (jobs or all_cores()) if len(sources) >= _MIN_FILES_FOR_WORKERS and not expert else 1
@@ -115,8 +115,37 @@ def run(
             "json": json_writer,
             "csv": partial(candidates_writer, top=min(options.top, len(model.species))),
         }
-        results = (
-            (one, None if isinstance(one, Failure) or one.picture is None else Thumbnail(data_url(one.picture, 65)))
-            for one in answered(pages(), model, replace(options, only=only), same_tree, notes)
-        )
-        return int(write_results(results, writers[format], table, cards, "Identified leaves"))
+        results = answered(pages(), model, replace(options, only=only), same_tree, notes)
+        return int(_write(results, writers[format], model, table, cards, listing))
+
+
+def _write(
+    results: Iterator[Identification | Failure],
+    writer: Callable[[TextIO], Writer],
+    model: Model,
+    table: OutputFile | None,
+    report: OutputFile | None,
+    summary: OutputFile | None,
+) -> bool:
+    """Returns whether any result was a failure."""
+    names, cards = species_list.SpeciesList(), None
+
+    def listed() -> Iterator[tuple[Identification | Failure, None]]:
+        for one in results:
+            names.add(one)
+            if cards:
+                cards.add(one, None if isinstance(one, Failure) else one.picture)
+            yield one, None
+
+    with ExitStack() as stack:
+        if report:
+            from leafkey.output.names_report import names_report
+
+            cards = stack.enter_context(names_report(report, model))
+        failed = write_results(listed(), writer, table)
+    if summary:
+        with table_in(summary) as stream:
+            write = row_writer(stream, species_list.COLUMNS)
+            for row in names.rows():
+                write(row)
+    return failed

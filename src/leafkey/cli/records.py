@@ -18,8 +18,8 @@ def write_results(
     results: Iterable[tuple[Result, Thumbnail | None]],
     writer: Callable[[TextIO], Writer],
     table: OutputFile | None,
-    report: OutputFile | None,
-    title: str,
+    report: OutputFile | None = None,
+    title: str = "",
     charts: Charts | None = None,
 ) -> bool:
     """Write each result and its thumbnail. Returns whether any was a failure."""

@@ -95,6 +95,8 @@ class Answer:
         The common name for `name`, if there is one.
     warning : str or None
         Set if the plant may be harmful to touch.
+    probability : float or None
+        That of `name`, a species or a genus, to four decimals.
     """
 
     verdict: Verdict
@@ -107,6 +109,7 @@ class Answer:
     notes: list[str]
     common_name: str | None
     warning: str | None
+    probability: float | None
 
 
 @dataclass(frozen=True)
@@ -200,6 +203,7 @@ def conclude(
             list(notes),
             in_words(name) if name and in_words(name) != name else None,
             warning,
+            round(float(probability), 4) if name else None,
         )
         for photo in photos
     ]
@@ -236,7 +240,11 @@ def _warning(species: list[str], first: Indices, probabilities: Sequence[Floats]
         harmful[first].any() or max(probability[harmful].sum() for probability in probabilities) >= _WARNING_PROBABILITY
     ):
         return None
-    plant = lookup(species[likeliest.argmax()])
+    return warning_of(species[likeliest.argmax()])
+
+
+def warning_of(species: str) -> str:
+    plant = lookup(species)
     return f"Do not touch it: this may be {plant.common_name}. {plant.harm}"
 
 
@@ -250,11 +258,12 @@ def _summary(verdict: Verdict, name: str | None, probability: float, familiar: b
         )
         return f"{reason}. The tree may be one that the model does not know."
     words = in_words(name)
+    likely = "Almost certainly" if probability >= 0.975 else "Very likely" if probability >= 0.895 else "Probably"
     if verdict is Verdict.SPECIES:
         called = name if words == name else f"{with_article(words)} ({name})"
-        return f"Probably {called}: {sure}, if the tree is one that the model knows."
+        return f"{likely} {called}: {sure}, if the tree is one that the model knows."
     called = f"of the genus {name}" if words == name else f"{with_article(words)} ({name})"
-    return f"Probably {called}: {sure}. The species is uncertain, and may be one that the model does not know."
+    return f"{likely} {called}: {sure}. The species is uncertain, and may be one that the model does not know."
 
 
 def _advice(photo: Evidence) -> list[str]:

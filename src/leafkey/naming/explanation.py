@@ -8,10 +8,13 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.naming.descriptors.profile_traits import NUMBERS, TERMS
 from leafkey.naming.model import Model
-from leafkey.species.table import in_words, lookup
-from leafkey.terms import BLADE_TYPES, LeafType
+from leafkey.species.look_alikes import contrast
+from leafkey.species.table import in_words, lookup, stated_counts, without_touching
+from leafkey.terms import BLADE_TYPES, LeafType, Margin
 
 _COMMON_SHARE = 0.2
+# These differ only in how deep the lobes are cut, which varies on one tree, so neither counts against the other.
+_LOBED_MARGINS = frozenset({Margin.LOBATE, Margin.PINNATIFID})
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,12 @@ def usual_range(model: Model, label: int, name: str) -> tuple[float, float] | No
     """A trait's usual range in a species, or None if its training leaves gave no clear range."""
     entry, number = lookup(model.species[label]), _NUMERIC_TRAITS[name]
     low, middle, high = model.profiles.ranges[label, NUMBERS.index(name)].tolist()
-    if entry.leaf_type and (entry.leaf_type in BLADE_TYPES) == (name == "leaflet_count"):
+    if (entry.name, name) in stated_counts():
+        return stated_counts()[entry.name, name]
+    # Leaflets that overlap or have fallen are miscounted, so a listed species never goes by its measured counts.
+    if entry.leaf_type and (entry.leaf_type not in BLADE_TYPES or name == "leaflet_count"):
+        return None
+    if name == "pinnate_lobe_count" and entry.margins and (high > 0) == _LOBED_MARGINS.isdisjoint(entry.margins):
         return None
     if name == "lobe_count" and entry.lobes:
         low, middle, high = min(entry.lobes), max(entry.lobes), max(entry.lobes)
@@ -84,9 +92,16 @@ def usual_range(model: Model, label: int, name: str) -> tuple[float, float] | No
 
 
 def usual_traits(model: Model, label: int) -> list[str]:
-    """The ranges that are clear, in words."""
-    spans = {number: usual_range(model, label, name) for name, number in _NUMERIC_TRAITS.items()}
-    return [number.text(*span) for number, span in spans.items() if span and span[1] != number.absent]
+    """The ranges that a person can check by eye, in words.
+
+    Teeth and side lobes are left out: small training images hide fine teeth, and shallow lobes are counted as teeth.
+    """
+    spans = {name: usual_range(model, label, name) for name in ("lobe_count", "leaflet_count", "length_to_width")}
+    return [
+        _NUMERIC_TRAITS[name].text(*span)
+        for name, span in spans.items()
+        if span and span[1] != _NUMERIC_TRAITS[name].absent
+    ]
 
 
 def _trait_agreement(traits: Floats, model: Model, label: int) -> dict[str, tuple[bool, str]]:
@@ -95,6 +110,9 @@ def _trait_agreement(traits: Floats, model: Model, label: int) -> dict[str, tupl
     for (name, options), index in zip(TERMS.items(), traits[len(NUMBERS) :], strict=True):
         if np.isfinite(index) and (usual := usual_terms(model, label, name)):
             term = options[int(index)]
+            if term in _LOBED_MARGINS and term not in usual and _LOBED_MARGINS.intersection(usual):
+                agreement[name] = True, "margin lobed"
+                continue
             phrase = f"{'margin' if name == 'margin' else 'leaf'} {_in_words([term])}"
             agreement[name] = term in usual, phrase if term in usual else f"{phrase} (usually {_in_words(usual)})"
     for name, value in zip(NUMBERS, traits.tolist(), strict=False):
@@ -129,15 +147,19 @@ def compare(
 
 
 def tell_apart(model: Model, first: int, second: int, may_touch: bool = True) -> str:
-    """A trait in which two species' leaves do not overlap, and their field marks."""
-    entries = [lookup(model.species[label]).marks(may_touch) for label in (first, second)]
+    """What marks out two listed look-alikes; or else a trait in which their leaves do not overlap, and field marks."""
+    species = model.species[first], model.species[second]
+    listed = contrast(*species)
+    entries = [
+        text if may_touch else without_touching(text) for text in listed or (lookup(s).field_marks for s in species)
+    ]
     names = [in_words(model.species[label]) for label in (first, second)]
     marks = [
         f"{name[0].upper()}{name[1:]}: {one[0].lower()}{one[1:]}"
         for name, one in zip(names, entries, strict=True)
         if one
     ]
-    parts = [distinguishing_trait(model, first, second), *(["Field marks (model-labelled).", *marks] if marks else [])]
+    parts = [None if listed else distinguishing_trait(model, first, second), *marks]
     return (
         " ".join(filter(None, parts))
         or f"No measured trait parts {names[0]} from {names[1]}; look at bark, buds or fruit."
@@ -148,7 +170,8 @@ def distinguishing_trait(model: Model, first: int, second: int) -> str | None:
     names = [in_words(model.species[label]) for label in (first, second)]
     for name, where in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
         one, other = (usual_terms(model, label, name) for label in (first, second))
-        if one and other and not set(one) & set(other):
+        are_both_lobed = _LOBED_MARGINS.intersection(one) and _LOBED_MARGINS.intersection(other)
+        if one and other and not are_both_lobed and not set(one) & set(other):
             return f"Look at {where}: {_in_words(one)} in {names[0]}, {_in_words(other)} in {names[1]}."
     gaps = []
     for name, number in _NUMERIC_TRAITS.items():

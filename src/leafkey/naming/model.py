@@ -1,8 +1,10 @@
 """A trained model."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -80,6 +82,14 @@ class Model:
     def uses_imagenet(self) -> bool:
         """Whether whole views also get the opinion of the ImageNet-21k classifier."""
         return self.is_general and self.method is MethodName.FUSED
+
+    @cached_property
+    def description(self) -> str:
+        """Says which model gave an answer. The digest changes whenever the model is fitted again."""
+        digest = hashlib.sha256(repr((self.species, self.calibration, self.outdoors)).encode()).hexdigest()
+        kind = "built-in" if self.is_general and not self.added else "custom"
+        expert = f" with {Path(self.expert.name).name}" if self.expert else ""
+        return f"{kind} {self.method} model {digest[:8]}{expert}"
 
     def prior(self, position: Position | None) -> Floats:
         """Each species' prior weight at a position. Species that the user added count as common everywhere."""

@@ -1,10 +1,10 @@
-"""Identifications as Darwin Core occurrences."""
+"""Identifications as Darwin Core occurrences, for the JSON API. The page writes its notebook itself."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import TextIO
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from leafkey import __version__
 from leafkey.output.writers import row_writer
@@ -30,10 +30,6 @@ class Observation:
     when: str | None = None
     """In ISO 8601."""
     position: Position | None = field(default=None, repr=False)
-    uncertainty_m: int | None = None
-    locality: str | None = None
-    id: UUID = field(default_factory=uuid4)
-    identified: date = field(default_factory=lambda: datetime.now(UTC).date())
 
 
 def write_observations(stream: TextIO, observations: Iterable[Observation]) -> None:
@@ -44,19 +40,17 @@ def write_observations(stream: TextIO, observations: Iterable[Observation]) -> N
 
 def _row(one: Observation) -> Record:
     row: Record = {
-        "occurrenceID": one.id.urn,
+        "occurrenceID": uuid4().urn,
         "basisOfRecord": "MachineObservation",
         "eventDate": one.when,
         "scientificName": one.name or "Plantae",
         "taxonRank": one.verdict if one.name else "kingdom",
         "kingdom": "Plantae",
         "identifiedBy": f"leafkey {__version__}",
-        "dateIdentified": one.identified.isoformat(),
+        "dateIdentified": datetime.now(UTC).date().isoformat(),
         "identificationVerificationStatus": "unverified",
         "identificationRemarks": f"Machine identification from a leaf image. {one.summary}",
         "occurrenceRemarks": one.description,
-        "coordinateUncertaintyInMeters": one.uncertainty_m,
-        "locality": one.locality,
     }
     if one.name:
         words = in_words(one.name)

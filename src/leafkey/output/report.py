@@ -17,7 +17,6 @@ from leafkey.output.overlay import with_legend
 from leafkey.output.pictures import data_url
 from leafkey.output.thumbnails import Thumbnail
 from leafkey.output.writers import Result, named_record, printable
-from leafkey.terms import Verdict
 from leafkey.traits.fields import FLAGS
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ TEMPLATES.filters |= {"printable": lambda text: printable(str(text)), "percent":
 _MATRIX_CLASSES = 60
 
 
-def _render(template: str, report: OutputFile, **context: Any) -> None:
+def render(template: str, report: OutputFile, **context: Any) -> None:
     with report.whole() as scratch:
         TEMPLATES.get_template(template).stream(**context).dump(str(scratch), "utf-8")
 
@@ -41,11 +40,7 @@ class LeafCards:
         self.counts = {True: 0, False: 0}
 
     def add(self, result: Result, thumbnail: Thumbnail | None) -> None:
-        flagged = (
-            isinstance(result, Failure)
-            or bool(result["flags"] or result.record.get("warning"))
-            or result.record.get("verdict") == Verdict.UNKNOWN
-        )
+        flagged = isinstance(result, Failure) or bool(result["flags"])
         self.piles[flagged].write(
             TEMPLATES.get_template("card.html").render(leaf=named_record(result), thumbnail=thumbnail, meanings=FLAGS)
         )
@@ -62,7 +57,7 @@ def leaf_report(report: OutputFile, title: str, charts: Charts | None = None) ->
         yield cards
         flagged.seek(0)
         clear.seek(0)
-        _render(
+        render(
             "leaves.html",
             report,
             title=title,
@@ -83,7 +78,7 @@ def evaluation_report(report: OutputFile, evaluation: "Evaluation") -> None:
         (example, answer, data_url(shrink(read_photo(example.path).pixels, 300), 65))
         for example, answer in evaluation.worst_mistakes(24)
     ]
-    _render(
+    render(
         "evaluation.html",
         report,
         title="Evaluation",

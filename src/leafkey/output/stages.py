@@ -62,22 +62,22 @@ def paper_views(reading: Reading) -> dict[str, Step]:
     quarters[np.diff(rows * 4 // aligned.shape[0], axis=0, prepend=0) > 0] = 255
     return {
         "alignment": Step(
-            "Alignment (Hamid and Al-Haddad)",
+            "Laid level",
             "The leaf's longest direction is laid level, with the heavier half to the left.",
             np.where(aligned[..., None], _QUARTER_GREENS[0], np.uint8(255)),
         ),
         "quartiles": Step(
-            "Quartiles (Hamid and Al-Haddad)",
+            "Cut into quarters",
             "It is cut into quarters both ways. Comparing neighbours shows where the blade is broad.",
             np.where(aligned[..., None], quarters, np.uint8(255)),
         ),
         "parts": Step(
-            "Contour parts (Cerutti et al.)",
+            "The parts of the outline",
             "A fitted polygon marks off the base (blue), apex (red), lobe tips (brown) and each margin (green).",
             _parts_picture(reading),
         ),
         "scale_space": Step(
-            "Curvature scale space (Cerutti et al.)",
+            "The teeth, from fine to coarse",
             "The outline runs from left to right, and is smoothed more toward the top. Each tooth is an orange streak "
             "and each sinus a blue one; the larger it is, the higher it reaches.",
             scale_space_picture(reading),

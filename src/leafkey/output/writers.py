@@ -100,7 +100,8 @@ def traits_writer(stream: TableStream, added: Sequence[str] = ()) -> Writer:
 
 def candidates_writer(stream: TableStream, top: int) -> Writer:
     ranked = [f"{field}_{rank}" for rank in range(1, top + 1) for field in ("species", "probability")]
-    write = row_writer(stream, [*COLUMNS[:2], "verdict", "name", "method", *ranked, *COLUMNS[2:], "warning"])
+    answer = ("verdict", "name", "common_name", "probability", "date", "leafkey_name", "method")
+    write = row_writer(stream, [*COLUMNS[:2], *answer, *ranked, *COLUMNS[2:], "warning"])
 
     def flattened(result: Result) -> None:
         cells = (one[field] for one in result["candidates"] or [] for field in ("species", "probability"))

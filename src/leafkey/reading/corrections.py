@@ -51,7 +51,8 @@ STATED_SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject == "scale"
 SIZE_FIELDS = tuple(one.name for one in FIELDS if one.kind == "size")
 CORRECTABLE = ("included", *(one.name for one in FIELDS if one.subject != "scale_method"))
 """What a reading's `corrected` may list."""
-COLUMNS = ("file", "page", "x", "y", "exclude", *(column for one in FIELDS for column in one.columns), "leaf", "note")
+_FIELD_COLUMNS = tuple(column for one in FIELDS for column in one.columns)
+COLUMNS = ("file", "page", "x", "y", "exclude", *_FIELD_COLUMNS, "leaf", "note", "species")
 
 NO_TEETH = "none"
 _YES, _NO = (
@@ -73,8 +74,10 @@ class Correction:
     exclude: bool = False
     changes: dict[str, Any] = field(default_factory=dict)
     """By the names of `FIELDS`."""
+    species: str = field(default="", repr=False)
+    """The name that a person gives the tree, as they wrote it."""
     note: str = field(default="", repr=False)
-    """The representation leaves out what cannot change a result, and so serves as a key for caches."""
+    """The representation leaves out what cannot change a reading, and so serves as a key for caches."""
 
     @property
     def scale(self) -> dict[str, Any]:
@@ -138,6 +141,7 @@ def correction_in(row: Row) -> Correction:
         leaf=leaf,
         exclude=_is_yes(row, "exclude"),
         changes=changes,
+        species=row.filled("species"),
         note=row["note"],
     )
 
@@ -145,6 +149,7 @@ def correction_in(row: Row) -> Correction:
 def cells_of(row: Correction) -> dict[str, Any]:
     """The inverse of `correction_in`. Empty cells are left out."""
     given = {"file": row.file, "page": row.page, "leaf": row.leaf, "exclude": row.exclude and "yes", "note": row.note}
+    given["species"] = row.species
     cells: dict[str, Any] = {column: value for column, value in given.items() if value}
     cells |= dict(zip(("x", "y"), row.point or (), strict=False))
     for one in FIELDS:

@@ -1,10 +1,11 @@
 """The prior weight of each species at a location, whether it grows wild or is planted there."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -65,8 +66,9 @@ _NO_PLACE_EXPONENT = 0.75
 
 
 def position_of(near: object) -> Position:
+    """From two numbers, or from text such as "51.45,-2.59" or "51.45° N, 2.59° W"."""
     try:
-        latitude, longitude = map(float, near.strip("()[] ").split(",") if isinstance(near, str) else near)  # type: ignore[call-overload]
+        latitude, longitude = _degrees_in(near) if isinstance(near, str) else map(float, near)  # type: ignore[call-overload]
     except (TypeError, ValueError):
         latitude = longitude = math.nan
     if not (abs(latitude) <= 90 and abs(longitude) <= 180):
@@ -74,11 +76,24 @@ def position_of(near: object) -> Position:
     return latitude, longitude
 
 
-@cache
-def towns() -> dict[str, Position]:
-    """Places to pick by name. Their positions are model-labelled, and good to about 10 km."""
-    rows = read_table(DATA_FOLDER / "towns.csv", ("town",))
-    return {f"{row['town']}, {row['country']}": position_of((row["latitude"], row["longitude"])) for row in rows}
+def _degrees_in(text: str) -> list[float]:
+    text = text.strip("()[] ").upper().replace("°", "").replace("\N{MINUS SIGN}", "-")
+    if compass := re.fullmatch(r"([\d.]+)\s*([NS])[\s,]*([\d.]+)\s*([EW])", text):
+        return [float(compass[at]) * (-1 if compass[at + 1] in "SW" else 1) for at in (1, 3)]
+    return list(map(float, text.split(",")))
+
+
+def towns() -> list[dict[str, Any]]:
+    """Places to pick by name, from GeoNames, the largest first. `country` is an ISO 3166 code."""
+    return [
+        {
+            "names": [row["town"], *filter(None, row["other_names"].split("|"))],
+            "state": row["state"],
+            "country": row["country"],
+            "position": position_of((row["latitude"], row["longitude"])),
+        }
+        for row in read_table(DATA_FOLDER / "towns.csv", ("town",))
+    ]
 
 
 def is_covered(position: Position) -> bool:

@@ -39,11 +39,13 @@ class Species:
 
     def marks(self, may_touch: bool) -> str:
         """The field marks. Unless `may_touch`, those that need the plant to be handled are left out."""
-        if may_touch:
-            return self.field_marks
-        clauses = [one for one in self.field_marks.removesuffix(".").split("; ") if not _NEEDS_TOUCHING.search(one)]
-        text = "; ".join(clauses)
-        return text and f"{text[0].upper()}{text[1:]}."
+        return self.field_marks if may_touch else without_touching(self.field_marks)
+
+
+def without_touching(marks: str) -> str:
+    """Those clauses of field marks that can be checked by eye alone."""
+    text = "; ".join(one for one in marks.removesuffix(".").split("; ") if not _NEEDS_TOUCHING.search(one))
+    return text and f"{text[0].upper()}{text[1:]}."
 
 
 def plain_key(name: str) -> str:
@@ -93,6 +95,15 @@ def in_words(name: str) -> str:
 
 def with_article(words: str) -> str:
     return f"{'an' if re.match(r'(?i)(?!eu|uta)[aeiou]', words) else 'a'} {words}"
+
+
+@cache
+def stated_counts() -> Mapping[tuple[str, str], tuple[int, int] | None]:
+    """By species and trait, the usual numbers of leaflets and lobes. None where only the field marks should say."""
+    return {
+        (row["species"], row["trait"]): (int(row["fewest"]), int(row["most"])) if row["most"] else None
+        for row in read_table(DATA_FOLDER / "leaf_counts.csv", ("species", "trait"))
+    }
 
 
 def margin_table(path: Path | None = None) -> Mapping[str, tuple[Margin, ...]]:

@@ -177,7 +177,7 @@ class CorrectionsTable(FolderTable):
                 rows.append(NewRow({}, indices[saved.index(key)]))
                 continue
             cells = {
-                column: value if column == "note" else version.table.with_decimal_mark(str(value))
+                column: value if column in ("note", "species") else version.table.with_decimal_mark(str(value))
                 for column, value in cells_of(row).items()
             }
             rows.append(NewRow(cells | {"file": version.file_cell(change.image)}))

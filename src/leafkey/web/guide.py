@@ -1,67 +1,49 @@
-"""What there is to look up: species, terms, cautions, towns and examples."""
+"""What there is to look up: species, their pictures, terms, cautions, towns and examples.
+
+Every reply is fixed for a model and takes no query, so that it can also be written to a file.
+"""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
 from fastapi import APIRouter, HTTPException
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import Response
 
 from leafkey.drawn.examples import EXAMPLES, example
 from leafkey.naming.explanation import distinguishing_trait, usual_terms, usual_traits
 from leafkey.naming.model import Model
 from leafkey.output.pictures import jpeg
-from leafkey.output.species_drawing import drawing_plan, species_svg
+from leafkey.output.species_drawing import species_picture
 from leafkey.species.checklist import names_for
+from leafkey.species.look_alikes import contrast, look_alikes
 from leafkey.species.places import REGIONS, towns
-from leafkey.species.table import genus_names, genus_of, lookup
+from leafkey.species.table import genus_names, genus_of, in_words, lookup
 from leafkey.traits.fields import FLAGS
 from leafkey.traits.glossary import GLOSSARY
+from leafkey.web.replies import json_reply
 
 
 def guide_routes(load_model: Callable[[], Model]) -> APIRouter:
     """The model is loaded by the first request that needs it."""
     routes, terms = APIRouter(), {term.name: term for term in GLOSSARY}
 
-    def label_of(name: str) -> int:
-        if name not in (model := load_model()).species:
-            raise HTTPException(404, "The model does not know this species.")
-        return model.species.index(name)
-
     @cache
     def entries() -> list[dict[str, Any]]:
-        model = load_model()
-        return [_entry(model, label) for label in range(len(model.species))]
+        return species_entries(load_model())
 
     @routes.get("/species")
     def species() -> Response:
-        return JSONResponse(entries())
+        return json_reply(entries())
 
-    @routes.get("/species/about")
-    def about(name: str) -> dict[str, Any]:
-        model, label = load_model(), label_of(name)
-        return {
-            "terms": [usual_terms(model, label, kind) for kind in ("leaf_type", "margin")],
-            "measured": usual_traits(model, label),
-            "regions": {region.name: level for region, level in zip(REGIONS, lookup(name).commonness, strict=False)},
-            "look_alikes": [
-                {"species": other, "difference": distinguishing_trait(model, label, label_of(other))}
-                for other in model.look_alikes(label)
-            ],
-        }
-
-    @routes.get("/species/drawing")
-    def species_drawing(name: str) -> Response:
-        if (drawing := species_svg(load_model(), label_of(name))) is None:
-            raise HTTPException(404, "Too few of its leaves were measured to draw one.")
-        return Response(drawing, media_type="image/svg+xml")
+    @routes.get("/pictures")
+    def pictures() -> Response:
+        return json_reply(species_pictures(load_model()))
 
     @routes.get("/glossary")
-    def glossary() -> dict[str, Any]:
-        return {
-            "terms": [{"name": term.name, "group": term.group, "definition": term.definition} for term in GLOSSARY],
-            "flags": FLAGS,
-        }
+    def glossary() -> Response:
+        return json_reply(glossary_entries())
 
     @routes.get("/glossary/{name}.svg")
     def drawing(name: str) -> Response:
@@ -70,8 +52,8 @@ def guide_routes(load_model: Callable[[], Model]) -> APIRouter:
         return Response(terms[name].svg(), media_type="image/svg+xml")
 
     @routes.get("/towns")
-    def places() -> dict[str, tuple[float, float]]:
-        return towns()
+    def places() -> Response:
+        return json_reply(towns())
 
     @routes.get("/examples")
     def examples() -> list[str]:
@@ -86,18 +68,52 @@ def guide_routes(load_model: Callable[[], Model]) -> APIRouter:
     return routes
 
 
+def glossary_entries() -> dict[str, Any]:
+    terms = [
+        {
+            "name": term.name,
+            "group": term.group,
+            "definition": term.definition,
+            "example": {"species": term.species, "common_name": in_words(term.species)},
+        }
+        for term in GLOSSARY
+    ]
+    return {"terms": terms, "flags": FLAGS}
+
+
+def species_pictures(model: Model) -> dict[str, Any]:
+    return {name: asdict(picture) for name in model.species if (picture := species_picture(model, name))}
+
+
+def species_entries(model: Model) -> list[dict[str, Any]]:
+    return [_entry(model, label) for label in range(len(model.species))]
+
+
 def _entry(model: Model, label: int) -> dict[str, Any]:
     name = model.species[label]
     known = lookup(name)
+    # The table knows nothing of a user's own species, so the model's own measure of likeness stands in.
+    alike = look_alikes(name, model.species) if known.family else model.look_alikes(label)
     return {
         "species": name,
         **{field: getattr(known, field) for field in ("common_name", "family", "native", "harm", "field_marks")},
         "names": names_for(name),
         "kinds": [genus_of(name), *genus_names(genus_of(name))],
         "commonness": sum(known.commonness),
+        "regions": {region.name: level for region, level in zip(REGIONS, known.commonness, strict=False) if level},
         "leaves": int(model.profiles.leaves[label]),
-        "has_drawing": drawing_plan(model, label) is not None,
+        "leaf_types": usual_terms(model, label, "leaf_type"),
+        "margins": usual_terms(model, label, "margin"),
+        "measured": usual_traits(model, label),
+        "look_alikes": [_look_alike(model, label, other) for other in alike],
     }
+
+
+def _look_alike(model: Model, label: int, other: str) -> dict[str, Any]:
+    """With `marks` for this species and the other, if they are a listed pair; or else any measured `difference`."""
+    if marks := contrast(model.species[label], other):
+        return {"species": other, "marks": marks}
+    return {"species": other, "difference": distinguishing_trait(model, label, model.species.index(other))}
 
 
 @cache

@@ -22,6 +22,7 @@ class PageRow(BaseModel):
     changes: dict[str, Any] = {}
     """By the names of `FIELDS`."""
     note: str = ""
+    species: str = ""
 
     def correction(self) -> Correction:
         """Checked and rounded as a table's row is, so that the saved table gives the same numbers."""

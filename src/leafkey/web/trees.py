@@ -1,4 +1,4 @@
-"""The field guide's requests: a name first, then an outline, the steps behind them, and the notebook's export."""
+"""The field guide's requests: a name first, then an outline, and the steps behind them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,12 +9,12 @@ from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
-from leafkey.errors import LeafkeyError, NoLeafError
+from leafkey import __version__
+from leafkey.errors import LeafkeyError, NoLeafError, WeightsError
 from leafkey.identifying import PhotoAnalysis
 from leafkey.naming.answer import NamingOptions, conclude
 from leafkey.naming.evidence import Evidence
 from leafkey.naming.model import Model
-from leafkey.output.darwin_core import Observation, write_observations
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import Step, paper_views
 from leafkey.output.steps import steps_to_name
@@ -22,7 +22,6 @@ from leafkey.reading.inputs import Settings
 from leafkey.reading.page_reader import PageReader
 from leafkey.web.api import MAX_FILES, ModelLoader, Pair
 from leafkey.web.files import FileStore
-from leafkey.web.replies import csv_reply
 from leafkey.web.wording import in_page_words
 
 
@@ -53,6 +52,9 @@ def tree_routes(files: FileStore, load_model: ModelLoader) -> APIRouter:
         try:
             with examined(photo, model) as page:
                 return page.evidence
+        except WeightsError:
+            # No fault of the photo's, so it must not be refused.
+            raise
         except LeafkeyError as error:
             return in_page_words(str(error))
 
@@ -65,7 +67,8 @@ def tree_routes(files: FileStore, load_model: ModelLoader) -> APIRouter:
         answers = iter(
             conclude(usable, model, NamingOptions(near=tree.near), list(map(in_page_words, notes))) if usable else ()
         )
-        return JSONResponse([{"error": one} if isinstance(one, str) else asdict(next(answers)) for one in evidence])
+        each = [{"error": one} if isinstance(one, str) else asdict(next(answers)) for one in evidence]
+        return JSONResponse({"answers": each, "version": __version__, "model": model.description})
 
     @routes.post("/outline")
     def outline(photo: TreePhoto) -> Response:
@@ -83,10 +86,6 @@ def tree_routes(files: FileStore, load_model: ModelLoader) -> APIRouter:
             if page.reading is None:
                 raise NoLeafError("these views need one leaf's outline; tap a leaf, or lay one on plain paper")
             return _illustrated(paper_views(page.reading).values())
-
-    @routes.post("/observations")
-    def observations(kept: list[Observation]) -> Response:
-        return csv_reply(lambda stream: write_observations(stream, kept))
 
     return routes
 

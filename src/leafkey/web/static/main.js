@@ -1,18 +1,21 @@
 import { render } from "./vendor/lit-html/lit-html.js";
+import { forgetFile, termDrawingAddress } from "./state/backend.js";
 import { jobQueue } from "./state/jobs.js";
 import { speciesJob } from "./state/reference.js";
-import { folder, forgetFile } from "./state/requests.js";
+import { folder } from "./state/requests.js";
 import { all, changed, go, onChange, removeAll, route, say } from "./state/store.js";
 import { addPhotos, openTree } from "./state/trees.js";
 import { addScans } from "./state/uploads.js";
 import { batchView } from "./views/batch.js";
 import { checkView } from "./views/check.js";
+import { keepingFocus } from "./views/focus.js";
 import { glossaryView } from "./views/glossary.js";
 import { notebookView } from "./views/notebook.js";
 import { confirmed, html, notice, nothing, progressOf, reporting } from "./views/parts.js";
+import { practiceView } from "./views/practice.js";
 import { searchView, speciesView } from "./views/species.js";
-import { treeView } from "./views/tree.js";
-import { welcomeView } from "./views/welcome.js";
+import { revealNewAnswer, treeView } from "./views/tree.js";
+import { startTrees, welcomeView } from "./views/welcome.js";
 
 // Each tab, and the views that lie under it.
 const TABS = {
@@ -21,8 +24,9 @@ const TABS = {
   Measure: { measure: batchView, check: checkView },
   Species: { species: speciesView, search: searchView },
   Glossary: { glossary: glossaryView },
+  Practice: { practice: practiceView },
 };
-const NEED_SPECIES = ["tree", "species", "search"];
+const NEED_SPECIES = ["tree", "notebook", "species", "search", "practice"];
 const [DOUBLE_TAP_MS, DOUBLE_TAP_PX] = [400, 16];
 const KEPT = folder ? "Corrections and metadata are kept in the folder, and your notebook in this browser." : "Your work is kept in this browser, and nowhere else.";
 
@@ -44,16 +48,17 @@ function draw() {
   // Typing a search, or stepping to another leaf, changes the address but is no new page.
   const at = name === "check" ? name : name === "search" ? "#species" : location.hash;
   if (at !== shownAt) scrolled.set(shownAt, scrollY);
-  render(html`
+  keepingFocus(at !== shownAt, () => render(html`
     <header>
-      <a class="brand" href="#identify"><img src="/api/glossary/simple.svg" alt="">leafkey</a>
+      <a class="brand" href="#identify"><img src=${termDrawingAddress("simple")} alt="">leafkey</a>
       <nav aria-label="Views">
         ${Object.entries(TABS).map(([label, views]) => html`<a href="#${Object.keys(views)[0]}" aria-current=${label === (tab ?? "Identify") ? "page" : nothing}>${label}</a>`)}
       </nav>
     </header>
     <main>${notice("all")}${view(...parts)}</main>
     <footer class="quiet">${KEPT} <button class="term" @click=${clearAll}>Clear it</button></footer>`,
-  document.body);
+  document.body));
+  revealNewAnswer();
   if (at === shownAt) return;
   shownAt = at;
   document.body.dataset.view = name;
@@ -66,7 +71,8 @@ function receive(event, files) {
   document.body.classList.remove("dragging");
   if (!files.length) return;
   event.preventDefault();
-  if (!(route()[0] in TABS.Measure)) addPhotos(openTree()?.example ? undefined : openTree(), [...files]);
+  if (openTree() && !openTree().example) addPhotos(openTree(), [...files]);
+  else if (!(route()[0] in TABS.Measure)) startTrees([...files]);
   else if (folder) say("measure", `To add images, copy them into the folder ${folder}.`);
   else reporting("measure", addScans)([...files]);
 }
@@ -74,7 +80,7 @@ function receive(event, files) {
 // Ignore the second click of a double tap, which would land on whatever the first one drew.
 let lastTap;
 addEventListener("click", (event) => {
-  if (!event.isTrusted || !event.detail || event.target.closest("[data-repeats], input, label, select")) return;
+  if (!event.isTrusted || !event.detail || event.target.closest("[data-repeats], input, textarea, label, select")) return;
   const isSecond = lastTap && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS
     && Math.hypot(event.clientX - lastTap.clientX, event.clientY - lastTap.clientY) < DOUBLE_TAP_PX;
   lastTap = isSecond ? undefined : event;

@@ -90,7 +90,7 @@ const isAbout = (page, { anchor, record }) => (row) =>
 const replaceRows = (page, rows) => commit(new Map([[page.scan.id, rows]]));
 const pick = (changes, isWanted) => Object.fromEntries(Object.entries(changes).filter(([name]) => isWanted(name)));
 const isScale = (name) => scaleFields.includes(name);
-const saysAnything = (row) => row.point || row.exclude || row.note || Object.keys(row.changes).length > 0;
+const saysAnything = (row) => row.point || row.exclude || row.note || row.species || Object.keys(row.changes).length > 0;
 
 export const rowOf = (page, leaf) => rowsOf(page).findLast(isAbout(page, leaf));
 

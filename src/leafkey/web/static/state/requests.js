@@ -1,3 +1,4 @@
+import { saveCsv } from "./saving.js";
 import { get, put, remove } from "./store.js";
 
 const [GONE, BUSY] = [410, 503];
@@ -60,9 +61,4 @@ export const pictureAt = async (ref, page, px, signal) => (await ask(`/page/file
 
 export const picture = (id, page, px, signal) => withFiles([id], signal, ([digest]) => pictureAt(digest, page, px, signal));
 
-/** Excel reads a CSV as UTF-8 only if it begins with a byte order mark. */
-export async function download(path, value, name) {
-  const address = URL.createObjectURL(new Blob(["\ufeff", await (await ask(path, sending(value))).blob()], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href: address, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(address), 10000);
-}
+export const download = async (path, value, name) => saveCsv(await (await ask(path, sending(value))).blob(), name);

@@ -3,6 +3,10 @@ import { species } from "./reference.js";
 const wordsOf = (text) =>
   text.normalize("NFD").toLowerCase().replace(/[\p{M}'’‘`´]/gu, "").replaceAll("gray", "grey").split(/[^\p{L}\p{N}]+/u).filter((word) => word && word !== "x");
 
+// "Oak tree" means an oak, but a tulip tree is not a tulip, so a search is tried with these words and then without.
+const GENERAL_WORDS = /^(a|an|the|(tree|shrub|plant|leave)s?|bush(es)?|leaf)$/;
+const MOST_NAMES = 5;
+
 let entries;
 const entryOf = (one) => ({
   one,
@@ -21,10 +25,32 @@ function isSlip(a, b) {
 
 /** The best fits first, and among equals the commonest trees. */
 export function search(typed) {
-  entries ??= species.map(entryOf);
   const words = wordsOf(typed);
+  const particular = words.filter((word) => !GENERAL_WORDS.test(word));
+  if (!particular.length || particular.length === words.length) return matches(words);
+  const wholes = wholesOf(words);
+  const named = matches(words).filter((one) => one.names.some((name) => wholes.some((whole) => wordsOf(name).join("").endsWith(whole))));
+  return [...new Set([...named, ...matches(particular)])];
+}
+
+/** A few Latin names to choose among. Where the words mean a whole genus, that comes first. */
+export function searchNames(typed) {
+  const words = wordsOf(typed);
+  const found = words.length ? search(typed).slice(0, MOST_NAMES) : [];
+  const wholes = [words, words.filter((word) => !GENERAL_WORDS.test(word))].flatMap(wholesOf);
+  const ofGenus = found.find(({ kinds }) => kinds.some((kind) => wholes.includes(wordsOf(kind).join(""))));
+  return [...new Set([...(ofGenus ? [ofGenus.kinds[0]] : []), ...found.map((one) => one.species)])];
+}
+
+/** The words run together, and what that may be the plural of. */
+function wholesOf(words) {
   const whole = words.join("");
-  const wholes = [whole, whole.replace(/s$/, ""), whole.replace(/es$/, ""), whole.replace(/ies$/, "y")];
+  return [whole, whole.replace(/s$/, ""), whole.replace(/es$/, ""), whole.replace(/ies$/, "y")];
+}
+
+function matches(words) {
+  entries ??= species.map(entryOf);
+  const [whole, wholes] = [words.join(""), wholesOf(words)];
   const isWhole = (name) => wholes.includes(name.join(""));
   const begins = (name) => words.every((word) => name.some((own) => own.startsWith(word)));
   const tests = [

@@ -47,6 +47,10 @@ export function removeAll() {
   return disk.clear().catch(cannotKeep);
 }
 
+/** Asks the browser not to delete the store when it is short of space. A shared page, being plain HTTP, cannot ask. */
+export const keepForGood = () => navigator.storage?.persist?.().then((isPersistent) => setTransient({ isPersistent }));
+if (all("tree").some((tree) => !tree.example)) keepForGood();
+
 otherTabs.onmessage = async ({ data: key }) => (browserStore.hold(key, await disk.get(key)), changed());
 
 /** `crypto.randomUUID` is missing on a shared page, which is plain HTTP. */

@@ -1,15 +1,25 @@
-// A tree is its photos, the leaf tapped on each, and a place. Every tree but an example is in the notebook.
-import { jobQueue } from "./jobs.js";
-import { ask, forgetFile, json, keepFile, picture, sending, upload, version, withFiles } from "./requests.js";
-import { all, change, get, go, link, newId, now, setTransient, transient, put, remove, route, say, setting } from "./store.js";
+// A tree is its photos, the leaf tapped on each, a place and a date, and any name and note that a person gave it.
+import { forgetFile, keepFile } from "./backend.js";
+import { all, change, get, go, keepForGood, link, newId, now, put, remove, route, say, setting } from "./store.js";
 
-const MOST_PHOTOS = 12;
-const PICTURE_PX = 1400;
+export const MOST_PHOTOS = 12;
 
 export const openTree = () => (route()[0] === "tree" ? get("tree", route()[1]) : undefined);
 export const shownPhoto = (tree) => tree.photos.find((photo) => photo.id === tree.shown) ?? tree.photos.at(-1);
 export const factsOf = (photo) => get("facts", photo.id);
-export const notebook = () => all("tree").filter((tree) => !tree.example).reverse();
+export const pictureOf = (photo) => get("picture", photo.id);
+
+/** The latest answer, as it is explained for one photo; or else for any. */
+export function answerOf(tree, photo) {
+  const byPhoto = get("answers", tree.id)?.byPhoto ?? {};
+  return photo ? byPhoto[photo.id] : tree.photos.map(({ id }) => byPhoto[id]).find((answer) => answer && !answer.error);
+}
+
+/** A new tree none of whose photos shows a plant. It stays open, to tap a leaf or give a name, but is no entry. */
+export const isRefused = (tree) => tree.isNew && !tree.named && !tree.note && tree.photos.every((photo) => answerOf(tree, photo)?.error);
+
+/** The latest first. */
+export const notebook = () => all("tree").filter((tree) => !tree.example && !isRefused(tree)).reverse();
 
 function newPhotos(files) {
   return files.map((file) => {
@@ -20,16 +30,18 @@ function newPhotos(files) {
 }
 
 function createTree(photos, facts = {}) {
-  const tree = { id: newId(), added: now(), photos, usualPlace: setting("place"), ...facts };
+  const tree = { id: newId(), added: now(), photos, usualPlace: setting("place"), isNew: true, ...facts };
   put("tree", tree.id, tree);
-  go(link("tree", tree.id));
+  if (!tree.example) keepForGood();
   return tree;
 }
+
+const show = (tree) => go(link("tree", tree.id));
 
 export function addPhotos(tree, files) {
   const room = MOST_PHOTOS - (tree?.photos.length ?? 0);
   const photos = newPhotos(files.slice(0, room));
-  if (!tree) createTree(photos);
+  if (!tree) show(createTree(photos));
   else if (photos.length) {
     change("tree", tree.id, { photos: [...tree.photos, ...photos], shown: photos.at(-1).id });
     say("tree", "Added to this tree.", { label: "It is another tree", act: () => moveToNewTree(tree.id, photos) });
@@ -37,18 +49,33 @@ export function addPhotos(tree, files) {
   if (files.length > room) say("tree", `A tree takes ${MOST_PHOTOS} photos at most, so ${files.length - room} were not added.`);
 }
 
-function moveToNewTree(id, photos) {
+export function addSeparateTrees(files) {
+  newPhotos(files).forEach((photo) => createTree([photo]));
+  go("#notebook");
+}
+
+/** The new tree keeps the day and the place, but not the name or the note. */
+function detach(id, photos) {
   const isMoved = (photo) => photos.some((one) => one.id === photo.id);
-  const own = get("tree", id)?.photos ?? [];
-  if (own.every(isMoved) || !own.some(isMoved)) return;
+  const { photos: own = [], added, usualPlace, place, where, date } = get("tree", id) ?? {};
+  if (own.every(isMoved) || !own.some(isMoved)) return undefined;
   change("tree", id, { photos: own.filter((photo) => !isMoved(photo)) });
-  createTree(own.filter(isMoved));
+  return createTree(own.filter(isMoved), { added, usualPlace, place, where, date });
+}
+
+export function moveToNewTree(id, photos) {
+  const tree = detach(id, photos);
+  if (tree) show(tree);
+}
+
+export function splitTree(tree) {
+  tree.photos.slice(1).forEach((photo) => detach(tree.id, [photo]));
+  go("#notebook");
 }
 
 export function openExample(name) {
-  const earlier = all("tree").find((tree) => tree.example === name);
-  if (earlier) return go(link("tree", earlier.id));
-  createTree([{ id: newId(), name: `A drawn ${name} leaf`, point: null }], { example: name, usualPlace: undefined });
+  const photo = { id: newId(), name: `A drawn ${name} leaf`, point: null };
+  show(all("tree").find((tree) => tree.example === name) ?? createTree([photo], { example: name, usualPlace: undefined }));
 }
 
 export function removeTree(tree) {
@@ -61,7 +88,6 @@ export function removePhoto(tree, photo) {
   if (tree.photos.length === 1) return removeTree(tree);
   change("tree", tree.id, { photos: tree.photos.filter((one) => one.id !== photo.id) });
   forgetFile(photo.id);
-  say("tree", null);
 }
 
 export function pointAt(treeId, photoId, point) {
@@ -69,113 +95,27 @@ export function pointAt(treeId, photoId, point) {
   change("tree", treeId, { photos });
 }
 
-/** A place chosen for this tree comes first, then the photo's own, and then the place chosen for earlier trees. */
-export const placeOf = (tree) =>
-  tree.place ?? (tree.photos.some((photo) => factsOf(photo)?.position) ? undefined : tree.usualPlace);
+/** As YYYY-MM-DD, by the local clock. */
+export const dayOf = (time) => new Date(time).toLocaleDateString("sv");
 
-export const factsJob = (tree, photo) => !factsOf(photo) && {
-  id: `facts ${photo.id}`,
-  async run(signal) {
-    if (tree.example) keepFile(photo.id, await (await ask(`/api/examples/${tree.example}.jpg`, { signal })).blob());
-    const sent = await upload(photo.id, signal);
-    if (sent.pages > 1) throw new Error("This file has several pages. Choose a single photo.");
-    signal.throwIfAborted();
-    put("upload", photo.id, sent);
-    return withFiles([photo.id], signal, ([digest]) => json(`/page/files/${digest}/1/facts`, { signal }));
-  },
-  done: (facts) => put("facts", photo.id, facts),
-};
+/** `taxon` is from `taxonOf`. With none, the person's name is taken back. */
+export const giveName = (tree, taxon) => change("tree", tree.id, { named: taxon && { ...taxon, on: dayOf(Date.now()) } });
 
-export const pictureOf = (photo) => get("picture", photo.id);
+export const photoDate = (tree) => tree.photos.map((photo) => factsOf(photo)?.when).find(Boolean);
 
-export const pictureJob = (photo) => factsOf(photo) && !pictureOf(photo) && {
-  id: `picture ${photo.id}`,
-  run: (signal) => picture(photo.id, 1, PICTURE_PX, signal),
-  done: (blob) => put("picture", photo.id, blob),
-};
-
-export function nameJob(tree) {
-  const photos = tree.photos.filter(factsOf);
-  const near = placeOf(tree)?.position;
-  const id = JSON.stringify([photos.map(({ id, point }) => [id, point]), near]);
-  const earlier = get("answers", tree.id);
-  // A warning that another release gave may have come with advice to handle the plant.
-  const isOutdated = earlier?.version !== version && Object.values(earlier?.byPhoto ?? {}).some((answer) => answer.warning);
-  return photos.length > 0 && (earlier?.asked !== id || isOutdated) && {
-    id,
-    run: (signal) => withFiles(photos.map((photo) => photo.id), signal, (digests) =>
-      json("/page/name", sending({ near, photos: photos.map(({ point }, i) => ({ point, digest: digests[i] })) }, signal))),
-    done(answers) {
-      const missed = photos.findIndex((photo, i) => photo.point && answers[i].error);
-      if (missed < 0) {
-        const byPhoto = Object.fromEntries(photos.map(({ id, point }, i) => [id, { ...answers[i], point }]));
-        return put("answers", tree.id, { asked: id, byPhoto, version });
-      }
-      const before = earlier?.byPhoto[photos[missed].id]?.point;
-      pointAt(tree.id, photos[missed].id, String(before) === String(photos[missed].point) ? null : before ?? null);
-      if (openTree()?.id === tree.id) say("tree", answers[missed].error);
-    },
-  };
-}
-
-/** The latest answer, as it is explained for one photo; or else for any. */
-export function answerOf(tree, photo) {
-  const byPhoto = get("answers", tree.id)?.byPhoto ?? {};
-  return photo ? byPhoto[photo.id] : tree.photos.map(({ id }) => byPhoto[id]).find((answer) => answer && !answer.error);
-}
-
-const leafKey = (photo) => `${photo.id} ${photo.point}`;
-const aboutLeaf = (path, photo, signal) =>
-  withFiles([photo.id], signal, ([digest]) => json(`/page/${path}`, sending({ digest, point: photo.point }, signal)));
-
-export const outlineOf = (photo) => get("outline", photo.id)?.asked === leafKey(photo) ? get("outline", photo.id).record : undefined;
-
-const isNamed = (tree, photo) => !nameJob(tree) && answerOf(tree, photo)?.verdict;
-
-export const outlineJob = (tree, photo) => isNamed(tree, photo) && !outlineOf(photo) && {
-  id: `outline ${leafKey(photo)}`,
-  run: (signal) => aboutLeaf("outline", photo, signal),
-  done: (record) => put("outline", photo.id, { asked: leafKey(photo), record }),
-};
-
-/** `kind` is "steps" or "papers". They are fetched only while they are on show. */
-export const stepsOf = (kind, photo) => transient[kind]?.asked === leafKey(photo) ? transient[kind].steps : undefined;
-
-export const stepsJob = (kind, tree, photo) => transient[`${kind}Open`] && isNamed(tree, photo) && !stepsOf(kind, photo) && {
-  id: `${kind} ${leafKey(photo)}`,
-  run: (signal) => aboutLeaf(kind, photo, signal),
-  done: (steps) => setTransient({ [kind]: { asked: leafKey(photo), steps } }),
-};
-
-const namingJobs = (tree) => [...tree.photos.map((photo) => factsJob(tree, photo)), nameJob(tree)].filter(Boolean);
-
-jobQueue(() => [openTree() ?? []].flat().flatMap(namingJobs));
-jobQueue(() => all("tree").filter((tree) => tree !== openTree()).flatMap(namingJobs));
-jobQueue(() => all("tree").flatMap((tree) => tree.photos.map(pictureJob)).filter(Boolean));
-jobQueue(() => [openTree() ?? []].flat().map((tree) => outlineJob(tree, shownPhoto(tree))).filter(Boolean));
-jobQueue(() => [openTree() ?? []].flat().flatMap((tree) => ["steps", "papers"].map((kind) => stepsJob(kind, tree, shownPhoto(tree)))).filter(Boolean));
-
-const dayOf = (time) => new Date(time).toLocaleDateString("sv");
-
-/** The date that a person gave, or else that of whichever photo has one. */
-export const dateOf = (tree) => tree.date || tree.photos.map((photo) => factsOf(photo)?.when).find(Boolean);
+/** The date that a person gave, or else that of whichever photo has one, with its time. */
+export const dateOf = (tree) => (tree.date && !photoDate(tree)?.startsWith(tree.date) ? tree.date : photoDate(tree));
 
 export const photoPosition = (tree) => tree.photos.map((photo) => factsOf(photo)?.position).find(Boolean);
 
-/** A position is included only where it was asked for, for this very tree. */
-export function observationOf(tree) {
-  const { verdict, name, summary } = answerOf(tree);
-  const where = tree.where?.kind === "photo" ? { position: photoPosition(tree) } : tree.where;
-  return {
-    id: tree.id,
-    verdict,
-    name,
-    summary,
-    description: tree.photos.map((photo) => outlineOf(photo)?.description).find(Boolean),
-    when: dateOf(tree),
-    identified: dayOf(tree.added),
-    position: where?.position,
-    uncertainty_m: where?.uncertainty,
-    locality: where?.locality,
-  };
+/** A place chosen for this tree comes first, then the photo's own, and then the usual place. */
+export const placeOf = (tree) => tree.place ?? (photoPosition(tree) ? undefined : tree.usualPlace);
+
+/** Where the tree is recorded as standing. `where` is a choice of position that earlier releases stored. */
+export function recordedPlace(tree) {
+  const ofPhoto = photoPosition(tree) && { kind: "photo", position: photoPosition(tree) };
+  const earlier = { here: tree.where, photo: ofPhoto, picked: tree.place ?? tree.where }[tree.where?.kind];
+  return earlier ?? tree.place ?? ofPhoto ?? (tree.usualPlace && { ...tree.usualPlace, isUsual: true });
 }
+
+export const setPlace = (tree, place) => change("tree", tree.id, { place, usualPlace: undefined, where: undefined });

@@ -1,8 +1,8 @@
 // Pieces that several views use. Templates never take text as markup.
 import { html, nothing, render } from "../vendor/lit-html/lit-html.js";
+import { REFUSED, termDrawingAddress } from "../state/backend.js";
 import { failureOf, tryAgain } from "../state/jobs.js";
-import { cautions, terms } from "../state/reference.js";
-import { REFUSED } from "../state/requests.js";
+import { cautions, speciesNamed, terms } from "../state/reference.js";
 import { link, said, say } from "../state/store.js";
 
 export { html, nothing };
@@ -13,6 +13,9 @@ export const when = (condition, view) => (condition ? view(condition) : nothing)
 export const spoken = (name) => name.replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
+/** `day` is YYYY-MM-DD. The month is spelt out, so that it cannot be taken for the day. */
+export const dayInWords = (day) => new Date(`${day}T12:00`).toLocaleDateString(undefined, { day: "numeric", month: "long", year: "numeric" });
 
 const digits = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 4 });
 export const number = (value) => (value === null || value === undefined ? "–" : digits.format(value));
@@ -62,7 +65,7 @@ export function chooser({ id, label, accept = IMAGES, primary = false, multiple 
 }
 
 /** Gives the value of the button that closed it. */
-function showDialog(content, buttons) {
+export function showDialog(content, buttons) {
   const dialog = document.body.appendChild(document.createElement("dialog"));
   render(html`${content}<form method="dialog" class="row">${buttons}</form>`, dialog);
   dialog.showModal();
@@ -72,8 +75,11 @@ function showDialog(content, buttons) {
 export const confirmed = async (lines, label) =>
   "yes" === (await showDialog([lines].flat().map((line) => html`<p>${line}</p>`), html`<button>Cancel</button><button class="primary" value="yes">${label}</button>`));
 
-export const termDrawing = (term) =>
-  html`<img class="drawing" src="/api/glossary/${term.name}.svg" alt="Drawing: ${spoken(term.name)}" loading="lazy">`;
+export const termDrawing = (term, label = `Drawing: ${spoken(term.name)}`) =>
+  html`<img class="drawing" src=${termDrawingAddress(term.name)} alt=${label} loading="lazy">`;
+
+export const termExample = ({ example: { species, common_name: name } }) =>
+  html`<p class="quiet">Example: ${speciesNamed.has(species) ? html`<a href=${link("species", species)}>${name}</a>` : name}.</p>`;
 
 const PLAIN_WORDS = {
   teeth: "tooth", lobes: "lobe", leaflets: "leaflet", needles: "needle", tip: "apex", "heart-shaped": "cordate",
@@ -85,7 +91,7 @@ for (const [word, name] of Object.entries(PLAIN_WORDS)) byWord.set(word, byWord.
 const anyTerm = new RegExp(`\\b(${[...byWord.keys()].sort((a, b) => b.length - a.length).join("|")})\\b`, "i");
 
 const showTerm = (term) =>
-  showDialog(html`${termDrawing(term)}<h2>${capital(spoken(term.name))}</h2><p>${term.definition}</p>`, html`<button class="primary">Close</button>`);
+  showDialog(html`${termDrawing(term)}<h2>${capital(spoken(term.name))}</h2><p>${term.definition}</p>${termExample(term)}`, html`<button class="primary">Close</button>`);
 
 /** The text, with each botanical term as a button that opens its entry. */
 export const withTerms = (text) =>
@@ -96,8 +102,10 @@ export const cautionList = (flags) => when(flags.length, () => html`<ul class="c
 export const speciesTitle = (one) => capital(one.common_name) || one.species;
 export const speciesLink = (one) => html`<a href=${link("species", one.species)}>${speciesTitle(one)}</a>`;
 
-export const speciesDrawing = (one) => when(one.has_drawing, () =>
-  html`<img class="drawing" src="/api/species/drawing?name=${encodeURIComponent(one.species)}" alt="Drawing of its leaf" loading="lazy">`);
+export const speciesDrawing = (one, label = `The leaf of ${one.common_name || one.species}`) => when(one.picture, ({ width, height, blades, stalks }) => html`
+  <svg class="drawing" viewBox="0 0 ${width} ${height}" role="img" aria-label=${label}><path class="stalks" d=${stalks} /><path class="blades" d=${blades} /></svg>`);
+
+export const UNCHECKED = "These notes were written by an AI, and no botanist has checked them.";
 
 export const continents = (names) => names.map((name) => spoken(name).replace(/\b\w/g, (c) => c.toUpperCase())).join(", ");
 

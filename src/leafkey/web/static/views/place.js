@@ -1,93 +1,55 @@
-// Where a tree stands: for naming it, and for its observation.
-import { towns } from "../state/reference.js";
-import { change, setTransient, transient, say, set, setting } from "../state/store.js";
-import { dateOf, photoPosition, placeOf } from "../state/trees.js";
-import { html, live, reporting, waiting, when } from "./parts.js";
+// Where a tree stands: for naming it, and for its record.
+import { districtOf, here, placeCalled, townsCalled, townsJob } from "../state/places.js";
+import { say, set, setting, setTransient, transient } from "../state/store.js";
+import { photoPosition, recordedPlace, setPlace } from "../state/trees.js";
+import { html, progressOf, reporting, waiting, when } from "./parts.js";
 
-const TOWN_METRES = 50000;
-const plain = (text) => text.normalize("NFD").toLowerCase().replace(/[^a-z]/g, "");
-
-async function here() {
-  if (!isSecureContext) throw new Error("Browsers give no location to a page that is shared over the network. Pick a place by hand.");
-  setTransient({ isLocating: true });
-  try {
-    const { coords } = await new Promise((resolve, reject) => navigator.geolocation.getCurrentPosition(resolve, reject, { timeout: 20000 }));
-    return { position: [coords.latitude, coords.longitude].map((degrees) => Number(degrees.toFixed(5))), uncertainty: Math.ceil(coords.accuracy) || 1 };
-  } catch {
-    throw new Error("The browser did not give your location. Allow it, or pick a place by hand.");
-  } finally {
-    setTransient({ isLocating: false });
-  }
+export function placeInWords(place) {
+  if (!place) return "No place";
+  const degrees = place.position.join(", ");
+  const words = { photo: `Where the photo was taken: ${degrees}`, here: `Where you stood: ${degrees}`, degrees: `At ${degrees}`, district: `Near ${degrees}` };
+  return (words[place.kind] ?? `Near ${place.name}`) + (place.isUsual ? " (your usual place)" : "");
 }
 
-function placeCalled(typed) {
-  const degrees = typed.replaceAll("−", "-").match(/^\s*\(?(-?\d+(?:\.\d+)?)\s*[,; ]\s*(-?\d+(?:\.\d+)?)\)?\s*$/)?.slice(1).map(Number);
-  if (degrees && Math.abs(degrees[0]) <= 90 && Math.abs(degrees[1]) <= 180) return { name: degrees.join(", "), position: degrees, kind: "degrees" };
-  const named = Object.keys(towns).filter((name) => plain(typed) && plain(name).startsWith(plain(typed)));
-  if (named.length === 1) return { name: named[0], position: towns[named[0]], kind: "town" };
-  throw new Error("Pick the nearest town on the list, or type a latitude and longitude, such as 51.5, -0.12.");
-}
-
-/** With no `tree`, it is for the trees to come. */
-export function placePicker(tree) {
-  const view = tree ? "place" : "identify";
-  const place = tree ? placeOf(tree) : setting("place");
-
-  function choose(chosen) {
-    set("place", chosen);
-    if (tree) change("tree", tree.id, { place: chosen, usualPlace: undefined });
-    say(view, null);
-    setTransient({ isPicking: false });
-  }
-  // Naming needs only the district, and no more is kept.
-  const locate = reporting(view, async () =>
-    choose({ name: "where you were", kind: "district", position: (await here()).position.map((degrees) => Number(degrees.toFixed(1))) }));
+function placeForm(view, choose) {
+  const typed = transient.typedPlace ?? "";
   const pick = reporting(view, async (event) => {
     event.preventDefault();
-    choose(placeCalled(event.target.elements.town.value));
+    choose(placeCalled(typed));
   });
-  const state = place ? `Trees that grow near ${place.kind === "district" ? "your location" : place.name} are favoured.`
-    : tree && photoPosition(tree) ? "The photo says where it was taken, and that is used." : "Saying where you are makes the name surer.";
   return html`
-    <div class="place">
-      <p>${state}</p>
-      <div class="row">
-        <button @click=${locate}>Use my location</button>
-        <button aria-expanded=${Boolean(transient.isPicking)} @click=${() => setTransient({ isPicking: !transient.isPicking })}>Pick a place</button>
-        ${when(place, () => html`<button @click=${() => choose(undefined)}>Forget the place</button>`)}
-      </div>
-      ${when(transient.isLocating, () => waiting("Asking the browser where you are…"))}
-      ${when(transient.isPicking, () => html`
-        <form class="row" @submit=${pick}>
-          <label class="field">Nearest town, or latitude and longitude <input name="town" list="towns" required autocomplete="off"></label>
-          <datalist id="towns">${Object.keys(towns).map((name) => html`<option value=${name}></option>`)}</datalist>
-          <button>Set</button>
-        </form>`)}
-    </div>`;
+    <form class="row" @submit=${pick}>
+      <label class="field">Nearest town, or latitude and longitude
+        <input required autocomplete="off" maxlength="80" .value=${typed} @input=${({ target }) => setTransient({ typedPlace: target.value })}>
+      </label>
+      <button ?disabled=${townsJob()}>Set</button>
+    </form>
+    ${progressOf(townsJob(), "Loading the towns…")}
+    <div class="options">${townsCalled(typed).all.map((town) => html`<button @click=${() => choose(town)}>${town.name}</button>`)}</div>
+    <p class="quiet">Towns are from GeoNames (CC BY 4.0).</p>`;
 }
 
-/** The date and position that go into the notebook. Each tree starts with no position. */
-export function circumstances(tree) {
-  const place = tree.place ?? tree.usualPlace;
-  const kind = tree.where?.kind ?? "none";
-  const keep = (where) => change("tree", tree.id, { where });
-  const options = {
-    none: ["No position", async () => keep(undefined)],
-    photo: photoPosition(tree) && ["Where the photo was taken", async () => keep({ kind: "photo" })],
-    here: [kind === "here" ? `Where I stood: ${tree.where.position.join(", ")}` : "Where I am now", async () => keep({ kind: "here", ...(await here()) })],
-    picked: (kind === "picked" || (place && place.kind !== "district")) && [
-      `Near ${kind === "picked" ? tree.where.name : place.name}`,
-      async () => keep({ ...place, kind: "picked", ...(place.kind === "town" && { locality: `near ${place.name}`, uncertainty: TOWN_METRES }) }),
-    ],
-  };
-  const date = dateOf(tree);
+/** With no `tree`, it sets the usual place, which the trees to come start with. */
+export function placePicker(tree) {
+  const view = tree ? "place" : "identify";
+  const place = tree ? recordedPlace(tree) : setting("place");
+  // The usual place is only for naming, so no more than the district of a position is kept.
+  const asUsual = (chosen) => (chosen?.kind === "here" ? districtOf(chosen) : chosen);
+
+  function choose(chosen) {
+    tree ? setPlace(tree, chosen) : set("place", asUsual(chosen));
+    say(view, tree && chosen && "The place is set for this tree only.", { label: "Make it my usual place", act: () => set("place", asUsual(chosen)) });
+    setTransient({ isPicking: false, typedPlace: "" });
+  }
   return html`
-    <label class="field">Date <input type="date" .value=${date?.slice(0, 10) ?? ""} @change=${({ target }) => change("tree", tree.id, { date: target.value })}></label>
-    ${when(!date, () => html`<p class="quiet">No photo says when it was taken, so there is no date unless you give one.</p>`)}
-    <fieldset>
-      <legend>Position to export</legend>
-      ${Object.entries(options).filter(([, option]) => option).map(([name, [label, act]]) => html`
-        <label class="tick"><input type="radio" name="where" .checked=${live(kind === name)} @change=${reporting("observation", act)}> ${label}</label>`)}
-    </fieldset>
-    ${when(!photoPosition(tree), () => html`<p class="quiet">No photo says where it was taken.</p>`)}`;
+    <div class="place">
+      <p>${place ? `${placeInWords(place)}. Trees that grow there are favoured.` : "Saying where you are makes the name surer."}</p>
+      <div class="row">
+        <button @click=${reporting(view, async () => choose(await here()))}>Use my location</button>
+        <button data-focus="true" aria-expanded=${Boolean(transient.isPicking)} @click=${() => setTransient({ isPicking: !transient.isPicking })}>Pick a place</button>
+        ${when(place && place.kind !== "photo", () => html`<button @click=${() => choose(undefined)}>${tree && photoPosition(tree) ? "Use the photo’s place" : "Forget the place"}</button>`)}
+      </div>
+      ${when(transient.isLocating, () => waiting("Asking the browser where you are…"))}
+      ${when(transient.isPicking, () => placeForm(view, choose))}
+    </div>`;
 }

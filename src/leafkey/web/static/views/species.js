@@ -1,9 +1,7 @@
-import { jobQueue } from "../state/jobs.js";
 import { species, speciesNamed } from "../state/reference.js";
-import { json } from "../state/requests.js";
 import { search } from "../state/search.js";
-import { go, link, setTransient, transient, route } from "../state/store.js";
-import { capital, continents, html, origin, progressOf, speciesDrawing, speciesLink, speciesTitle, spoken, when, withTerms } from "./parts.js";
+import { go, link, setTransient, transient } from "../state/store.js";
+import { capital, continents, counted, html, origin, speciesDrawing, speciesLink, speciesTitle, spoken, UNCHECKED, when, withTerms } from "./parts.js";
 
 const AT_ONCE = 48;
 const LEVELS = { 3: "Common in", 2: "Frequent in", 1: "Occasional in" };
@@ -29,23 +27,24 @@ export function searchView(typed = "") {
     ${when(found.length > shown, () => html`<div class="row"><button @click=${() => setTransient({ listed: { typed, count: shown + 2 * AT_ONCE } })}>Show more</button></div>`)}`;
 }
 
-const aboutJob = (name) => speciesNamed.has(name) && transient.about?.name !== name && {
-  id: `about ${name}`,
-  run: (signal) => json(`/api/species/about?name=${encodeURIComponent(name)}`, { signal }),
-  done: (about) => setTransient({ about: { ...about, name } }),
-};
-
-jobQueue(() => [route()[0] === "species" && aboutJob(route()[1])].filter(Boolean));
-
-const side = (one) => html`
+const side = (one, marks) => html`
   <div>
-    <div class="frame">${one.has_drawing ? speciesDrawing(one) : html`<span class="quiet">No drawing</span>`}</div>
+    <div class="frame">${one.picture ? speciesDrawing(one) : html`<span class="quiet">No picture</span>`}</div>
     <h3>${speciesLink(one)}</h3>
     ${hazard(one)}
-    <p>${withTerms(one.field_marks)}</p>
+    <p>${withTerms(marks ?? one.field_marks)}</p>
   </div>`;
 
-function details(one, { terms: [types, margins], measured, regions, look_alikes: lookAlikes }) {
+/** Only links: nothing is loaded from either site until one is followed. */
+function photoLinks({ species: name }) {
+  const query = encodeURIComponent(name.replace(" x ", " × "));
+  const outside = (address, label) => html`<a href=${address} target="_blank" rel="noreferrer">${label}</a>`;
+  return html`<p>See photos on ${outside(`https://en.wikipedia.org/wiki/Special:Search?search=${query}`, "Wikipedia")}
+    or ${outside(`https://www.gbif.org/species/search?q=${query}`, "GBIF")}.</p>`;
+}
+
+function details(one) {
+  const { leaf_types: types, margins, measured, regions, look_alikes: lookAlikes } = one;
   const either = (terms) => terms.map(spoken).join(" or ");
   const facts = [types.length && `${capital(either(types))} leaf`, margins.length && `Margin ${either(margins)}`, ...measured.map(capital)];
   const levels = Object.entries(LEVELS).reverse().map(([level, words]) => [words, Object.keys(regions).filter((name) => regions[name] === Number(level))]);
@@ -54,7 +53,7 @@ function details(one, { terms: [types, margins], measured, regions, look_alikes:
       <section class="card">
         <h2>The leaf</h2>
         <ul>${facts.filter(Boolean).map((fact) => html`<li>${withTerms(fact)}</li>`)}</ul>
-        <p class="quiet">${one.leaves ? `The model learnt from ${one.leaves} images of it, and any numbers were measured on those.` : "The model has seen no image of it, and goes by its name and its relatives."}</p>
+        <p class="quiet">${one.leaves ? `leafkey learnt it from ${counted(one.leaves, "photo")}.` : "leafkey has seen no photo of it, and goes by its name and its relatives."}</p>
       </section>
       <section class="card">
         <h2>Range</h2>
@@ -63,10 +62,10 @@ function details(one, { terms: [types, margins], measured, regions, look_alikes:
         <p class="quiet">Wild or planted. Only Europe and North America are covered.</p>
       </section>
     </div>
-    ${when(lookAlikes.length, () => html`<h2>Look-alikes</h2>`)}
-    ${lookAlikes.map(({ species: other, difference }) => html`
+    ${when(lookAlikes.length, () => html`<h2>Look-alikes, and how to tell them apart</h2>`)}
+    ${lookAlikes.map(({ species: other, marks = [], difference }) => html`
       <section class="card look-alike">
-        ${side(one)}${side(speciesNamed.get(other))}
+        ${side(one, marks[0])}${side(speciesNamed.get(other), marks[1])}
         ${when(difference, () => html`<p class="wide">${withTerms(difference)}</p>`)}
       </section>`)}`;
 }
@@ -84,11 +83,11 @@ export function speciesView(name) {
           ${when(others.length, () => html`<p class="quiet">Also called ${others.join(", ")}.</p>`)}
           ${hazard(one)}
           <p class="sentence">${withTerms(one.field_marks)}</p>
+          ${photoLinks(one)}
         </div>
-        ${when(one.has_drawing, () => html`<figure>${speciesDrawing(one)}<figcaption>Drawn from its measured leaves. The stalk, and the shape of teeth and leaflets, are schematic.</figcaption></figure>`)}
+        ${when(one.picture, ({ caption }) => html`<figure>${speciesDrawing(one)}<figcaption>${caption}</figcaption></figure>`)}
       </div>
-      ${progressOf(aboutJob(name), "Looking it up…")}
-      ${when(transient.about?.name === name, () => details(one, transient.about))}
-      <p class="quiet">Names, field marks, terms, ranges and hazards are model-labelled, not taken from a flora. A plant with no warning may still harm, and nothing here says that one is safe to eat.</p>
+      ${details(one)}
+      <p class="quiet">${UNCHECKED} A plant with no warning may still harm, and nothing here says that one is safe to eat.</p>
     </article>`;
 }

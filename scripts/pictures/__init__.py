@@ -1,0 +1,1 @@
+"""The field guide's pictures of species."""
