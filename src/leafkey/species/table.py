@@ -1,6 +1,7 @@
 """What is known of each species. All of it is model-labelled, not taken from a flora."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -49,8 +50,8 @@ def without_touching(marks: str) -> str:
 
 
 def plain_key(name: str) -> str:
-    """A lookup key for a name that ignores case, hybrid signs, spaces, hyphens and apostrophes."""
-    words = [word for word in name_key(name).split() if word != "x"]
+    """A lookup key for a name that ignores case, accents, hybrid signs, spaces, hyphens and apostrophes."""
+    words = [word for word in unicodedata.normalize("NFD", name_key(name)).split() if word != "x"]
     return re.sub(r"[\W_]", "", "".join(words)).replace("gray", "grey")
 
 
