@@ -90,7 +90,7 @@ if __name__ == "__main__":
     print_table(
         "Composed views: within 2% / no scale / further off (largest error)",
         ("Sheet", "--paper A4", "--markers-cm", "--dots-cm"),
-        composed_views(backgrounds, int(sys.argv[2]) if sys.argv[2:] else 1000),
+        composed_views(backgrounds, int(sys.argv[2]) if sys.argv[2:] else 3000),
     )
     header = ("Photo", "Markers' rectangle, by the dots", "The same, by the paper", "Dots' square, by the markers")
     print_table("Real photos, in cm", header, real_photos(data))

@@ -23,6 +23,7 @@ _MIN_GRADIENT = 0.004
 # The least ratio of the gradient across an edge to that along it.
 _MIN_ALIGNMENT = 1.5
 _SMOOTHING_PX = 7
+_CHANNEL_MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +89,9 @@ def _joined_segments(pixels: Pixels) -> list[tuple[Points, Points]]:
     red, green, blue = cv2.split(pixels)
     found = cv2.createLineSegmentDetector(quant=0.7).detect(cv2.min(cv2.min(red, green), blue))[0]
     ends = np.reshape([] if found is None else found, (-1, 2, 2)).astype(float)
-    lengths = norm(ends[:, 1] - ends[:, 0])
-    directions, is_free = unit(ends[:, 1] - ends[:, 0]), lengths > _MIN_SEGMENT * max(pixels.shape)
+    ends = ends[norm(ends[:, 1] - ends[:, 0]) > _MIN_SEGMENT * max(pixels.shape)]
+    lengths, directions = norm(ends[:, 1] - ends[:, 0]), unit(ends[:, 1] - ends[:, 0])
+    is_free = np.ones(len(ends), bool)
     lines = []
     for seed in np.argsort(-lengths)[: 8 * _MAX_LINES]:
         if not is_free[seed]:
@@ -116,9 +118,9 @@ def _profile(colours: Floats, origin: Points, direction: Points, count: int) -> 
     flags, outside = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, (0, 0, 0)
     strip = cv2.warpAffine(colours, placing, (count, 2 * half + 1), None, flags, cv2.BORDER_CONSTANT, outside)
     is_seen = strip[[half - _SLACK_PX - 1, half + _SLACK_PX + 1], :, 0].min(axis=0) > np.log(_BLACK_LEVEL) - 0.01
-    down, along = (np.gradient(strip, axis=axis) for axis in (0, 1))
-    across = np.abs(cv2.blur(down, (_SMOOTHING_PX, 1))).sum(axis=2) / 3
-    along = cv2.blur(np.abs(along), (_SMOOTHING_PX, 1)).sum(axis=2) / 3
+    down, along = (cv2.Sobel(strip, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1))
+    across = cv2.transform(np.abs(cv2.blur(down, (_SMOOTHING_PX, 1))), _CHANNEL_MEAN)
+    along = cv2.blur(cv2.transform(np.abs(along), _CHANNEL_MEAN), (_SMOOTHING_PX, 1))
     samples = np.arange(count)
     rows = across[half - _SLACK_PX : half + _SLACK_PX + 1].argmax(axis=0) + half - _SLACK_PX
     before, peak, after = (across[rows + step, samples] for step in (-1, 0, 1))

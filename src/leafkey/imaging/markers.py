@@ -8,7 +8,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Points
 from leafkey.errors import ScaleError
-from leafkey.geometry.outline import area, contains, cross, project
+from leafkey.geometry.outline import area, contains, cross, extent, project
 from leafkey.imaging.rectangle import Rectangle, Sides, homography_between, upright_corners
 from leafkey.imaging.view import View
 
@@ -19,6 +19,8 @@ _DICTIONARIES = (
 )
 _SEARCH_PX = 2600
 _MAX_MARKERS = 16
+# Area over squared diameter. A square has 0.5, and 0.25 at a tilt of 60 degrees.
+_MIN_COMPACTNESS = 0.24
 # Seen from above, the four markers are equal squares. These are the most that they may be stretched on average, and
 # differ in size, as shares.
 _MAX_STRETCH, _MAX_SIZE_RANGE = 0.06, 0.2
@@ -29,6 +31,8 @@ def find_markers(view: View) -> Points:
     pixels = view.halved(int(np.ceil(np.log2(max(view.pixels.shape) / _SEARCH_PX))))
     found = _detector().detectMarkersMultiDict(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))[0]
     markers = (np.reshape(found, (-1, 4, 2)).astype(float) + 0.5) * len(view.pixels) / len(pixels) - 0.5
+    # A dark leaf with a hole can pass for a code, but it is seldom as compact as a square seen askew.
+    markers = markers[np.array([area(one) > _MIN_COMPACTNESS * extent(one) ** 2 for one in markers], bool)]
     # A code that is in two dictionaries is reported twice.
     is_first = [not any(contains(other, one.mean(axis=0)) for other in markers[:at]) for at, one in enumerate(markers)]
     return np.asarray(markers[np.array(is_first, bool)])

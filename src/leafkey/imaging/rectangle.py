@@ -19,7 +19,7 @@ _USUAL_FOCAL_LENGTH, _LOG_FOCAL_LENGTH_SD = 0.85, 0.5
 _CENTRE_SD = 0.06
 _TILT_SD = np.radians(35)
 _FOCAL_SCORES, _CENTRE_SCORES = np.linspace(-2, 3, 81), np.linspace(-2, 2, 9)
-MAX_MISFIT = 10
+MAX_MISFIT = 8
 """The `camera_misfit` above which corners are not those of the rectangle."""
 _OUTLINE_MARKS = 120
 

@@ -46,14 +46,24 @@ class TargetFinder:
             raise ScaleError(found)
         return found
 
-    def is_marker(self, outline: Points) -> bool:
-        reach = np.array([extent(marker) / 2 for marker in self._markers])
-        return bool((norm(centres_of(self._markers) - centroid(outline)) < reach).any())
+    def is_printed_mark(self, outline: Points, target: ScaleTarget | None, all_objects: bool) -> bool:
+        """Whether an object is a marker or a dot.
 
-    def is_dot(self, outline: Points, target: ScaleTarget) -> bool:
-        """Where the dots give no scale, only black ones count, since four leaf discs may also lie in a square."""
-        dots = self.rectangle(target).corners if target.source == ScaleSource.DOTS else self._black_dots
-        return len(dots) > 0 and bool(norm(dots - centroid(outline)).min() < _DOT_REACH * extent(dots))
+        Those that give no scale are sought only with `all_objects`, since otherwise they are left out as no leaves.
+        """
+        centre, source = centroid(outline), target and target.source
+        dots: Points = np.empty((0, 2))
+        if target and source == ScaleSource.DOTS:
+            dots = self.rectangle(target).corners
+        elif target and all_objects:
+            # Only black ones count here, since four leaf discs may also lie in a square.
+            dots = self._black_dots
+        if len(dots) and norm(dots - centre).min() < _DOT_REACH * extent(dots):
+            return True
+        # A lone marker may be a chance pattern on a leaf.
+        if not (all_objects or source == ScaleSource.MARKERS) or len(self._markers) < 2:
+            return False
+        return bool((norm(centres_of(self._markers) - centre) < [extent(one) / 2 for one in self._markers]).any())
 
     def is_within(self, outline: Points, target: ScaleTarget) -> bool:
         """Whether the object lies in the target's rectangle, at least in part."""

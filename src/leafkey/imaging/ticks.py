@@ -90,7 +90,9 @@ def _spectral_peaks(grey: Pixels) -> list[tuple[float, Points, Points]]:
         rows, columns = (index[(rows + columns) % 2 == 0] for index in (rows, columns))
     chosen = tiles[rows, columns].astype(np.float32)
     window = np.outer(*[np.hanning(_TILE_PX)] * 2).astype(np.float32)
-    power = np.abs(fft.rfft2((chosen - chosen.mean(axis=(1, 2), keepdims=True)) * window)) ** 2
+    # Without a `norm`, NumPy's transform of float32 is several times slower.
+    spectra = fft.rfft2((chosen - chosen.mean(axis=(1, 2), keepdims=True)) * window, norm="ortho")
+    power = (_TILE_PX * np.abs(spectra)) ** 2
     waves = np.stack(np.meshgrid(fft.rfftfreq(_TILE_PX), fft.fftfreq(_TILE_PX)), axis=-1)
     wanted = (norm(waves) < 1 / _PITCH_RANGE_PX[0]) & (norm(waves) > 1 / _PITCH_RANGE_PX[1])
     # Whiten the spectrum: a step edge has power at every frequency, falling with the square of the frequency.

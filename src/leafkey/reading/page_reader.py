@@ -96,7 +96,9 @@ class PageReader:
         leaves = [NumberedLeaf(self._numbers[region], region, one, one) for region, one in readings.items()]
         left_out = self.regions.left_out
         if self._own_target and not self.source.mask:
-            inside, outside = self.segmenter.split_by_target([*self.regions.leaves, *left_out], self._own_target)
+            inside, outside = self.segmenter.split_by_target(
+                [*self.regions.leaves, *left_out], self._own_target, self.settings.all_objects
+            )
             left_out = [region for region in left_out if region in (*inside, *outside)]
             for leaf in leaves:
                 leaf.is_outside_target = leaf.region not in inside

@@ -13,7 +13,6 @@ from leafkey.imaging.view import View
 from leafkey.reading.segmentation.outdoor import OutdoorSegmenter
 from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.reading.segmentation.region import PageRegions, Region
-from leafkey.terms import ScaleSource
 
 Point: TypeAlias = tuple[float, float]
 
@@ -30,24 +29,20 @@ class Segmenter:
         return PlainSegmenter(self._view)
 
     def on_plain_background(self, all_objects: bool, target: ScaleTarget | None) -> PageRegions:
-        regions, outside = self.plain.regions, list[Region]()
-        if target:
-            regions, outside = self.split_by_target(regions, target)
-        elif all_objects:
-            regions = [region for region in regions if not self.targets.is_marker(region.outline)]
+        regions, outside = self.split_by_target(self.plain.regions, target, all_objects)
         return page_regions(regions, all_objects, outside)
 
-    def split_by_target(self, regions: list[Region], target: ScaleTarget) -> tuple[list[Region], list[Region]]:
+    def split_by_target(
+        self, regions: list[Region], target: ScaleTarget | None, all_objects: bool
+    ) -> tuple[list[Region], list[Region]]:
         """Those within the target's rectangle, and those outside. Markers and dots are in neither list.
 
         Dots that are not found are a `ScaleError`. Without paper or markers, leaves are still measured, in pixels.
         """
         targets = self.targets
-        if target.source == ScaleSource.DOTS:
-            targets.rectangle(target)
-        kept = [one for one in regions if not (targets.is_marker(one.outline) or targets.is_dot(one.outline, target))]
+        kept = [region for region in regions if not targets.is_printed_mark(region.outline, target, all_objects)]
         try:
-            outside = [region for region in kept if not targets.is_within(region.outline, target)]
+            outside = [region for region in kept if target and not targets.is_within(region.outline, target)]
         except ScaleError:
             outside = []
         return [region for region in kept if region not in outside], outside
