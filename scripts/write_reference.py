@@ -21,6 +21,7 @@ GEOMETRY = {
     "base`, `apex`, `midvein": "Where the petiole meets the blade; the tip of the midvein; the curve between them.",
     "lobe_tips`, `tooth_tips": "Points. `tooth_tips` is `null` where teeth cannot be counted.",
     "teeth": "For each tooth: `tip`, `sinuses`, `primary`, `height_px`, `area_px2`, `height_cm`, `area_cm2`.",
+    "homography": "The 3 by 3 matrix from these coordinates to the view from straight above; `null` if they are alike.",
 }
 # How leafkey decides each term that has a threshold.
 RULES = {
@@ -84,8 +85,8 @@ lays tangents, which make every round end 180°. Traits with no source are plain
 ## Geometry
 
 JSON only. Coordinates are `[x, y]` in pixels of the upright, full-size image, and `[0, 0]` is the centre of the
-top left pixel. With `--dots-cm`, or a scan whose resolution differs across and down, sizes in pixels are those of the
-sheet as seen from straight above in square pixels, while coordinates stay those of the image.
+top left pixel. With paper, markers or dots, or a scan whose resolution differs across and down, sizes in pixels are
+those of the sheet as seen from straight above in square pixels, while coordinates stay those of the image.
 
 {named(("Field", "Meaning"), GEOMETRY)}
 

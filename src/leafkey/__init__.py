@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from leafkey.output.species_list import species_list
     from leafkey.reading.reading import Reading
     from leafkey.reading.storage import load_readings, save_readings
+    from leafkey.summarising import shape_map, summarise
     from leafkey.training.dataset import Example, read_dataset
     from leafkey.training.evaluation import Protocol, evaluate
     from leafkey.training.model_file import load_model, save_model
@@ -31,7 +32,7 @@ __all__ = [
     "Candidate", "Example", "Failure", "Flag", "Identification", "LeafType", "LeafkeyError", "Margin", "Measurement",
     "Model", "Protocol", "Reading", "ScaleSource", "Verdict", "evaluate", "identify", "identify_tree", "load_model",
     "load_readings", "measure", "pipeline", "read", "read_dataset", "save_corrections", "save_model", "save_readings",
-    "species_list", "to_dataframe", "train",
+    "shape_map", "species_list", "summarise", "to_dataframe", "train",
 ]  # fmt: skip
 
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
@@ -43,6 +44,7 @@ _HOMES = {
     "output.corrections_table": ("save_corrections",),
     "output.species_list": ("species_list",),
     "reading.storage": ("save_readings",),
+    "summarising": ("shape_map", "summarise"),
     "training.dataset": ("Example", "read_dataset"),
     "training.evaluation": ("Protocol", "evaluate"),
     "training.model_file": ("load_model", "save_model"),

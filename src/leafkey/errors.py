@@ -78,6 +78,8 @@ class Failure:
     error: str
     left_out: int | None = None
     cause: Exception | None = field(default=None, repr=False, compare=False)
+    metadata: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """The user's own columns for the file, which place it in a summary's group."""
 
     @classmethod
     def of(cls, error: Exception, file: str | None, page: int | None = None) -> "Failure":

@@ -17,6 +17,7 @@ from leafkey.study.arguments import Given, is_many, sources_given, warn
 from leafkey.study.metadata import Metadata
 from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import GEOMETRY, Measurement
+from leafkey.traits.outline_shape import fourier_columns, with_fourier
 
 if TYPE_CHECKING:
     import pandas
@@ -78,6 +79,7 @@ def measure(
     mask: MaskSource | None = None,
     corrections: str | os.PathLike[str] | None = None,
     metadata: str | os.PathLike[str] | None = None,
+    fourier: int | None = None,
 ) -> list[Measurement | Failure]:
     """Measure every leaf in an image, or in a folder or list of images.
 
@@ -108,6 +110,8 @@ def measure(
         A table of corrections.
     metadata : path, optional
         A table whose columns are joined to the results.
+    fourier : int, optional
+        Add the elliptic Fourier coefficients of this many harmonics, aligned on the base and the apex.
 
     Returns
     -------
@@ -129,12 +133,13 @@ def measure(
         If rows of a table are about other images than these.
     """
     settings = Settings.among(locals())
+    fourier_columns(fourier)  # A wrong number is refused before any work.
     results: list[Measurement | Failure] = []
     sources = sources_given(image, corrections, mask)
     table = None if metadata is None else _metadata(metadata, sources)
     for given in sources:
         readings = _readings(given, settings)
-        own = list(map(measured, readings if is_many(image) else _or_raise(readings)))
+        own = with_fourier(map(measured, readings if is_many(image) else _or_raise(readings)), fourier)
         results += table.joined(own) if table else own
     return results
 

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from benchmarks.sheet_views import sheet_view
 from leafkey.drawn.painting import paint
 from tests.browser.driving import Held, downloaded, drag, press, rows_of, tap
 from tests.leaves import ENTIRE, OAK, SERRATE, LeafForm, drawn, exif, upright_at
@@ -142,6 +143,24 @@ def test_a_scale_reaches_only_the_images_that_it_is_given_to(bench, save):
     expect(page.locator("#unscaled h2")).to_have_text("1 image has no scale")
     rows = rows_of(downloaded(page, "Download CSV", "Download anyway"))
     assert [round(float(row["px_per_cm"] or 0)) for row in rows] == [118, 50, 39, 0]
+
+
+def test_paper_and_markers_give_the_scale_and_a_wrong_size_is_refused(bench, save):
+    page, view = bench, sheet_view(1, 30)
+    page.set_input_files("#scans", save(view.pixels, "tilted.png"))
+    page.get_by_role("link", name="Leaf 1").click()
+    press(page, "Scale")
+    page.select_option("[name=kind]", "paper")
+    for size, reply in (("B9", "not a size of paper"), ("20x20", "no sheet has the shape"), ("a4", "sheet.s edges")):
+        page.get_by_label("A4, A3, letter").fill(size)
+        press(page, "Apply to this image")
+        expect(page.get_by_text(re.compile(reply)).first).to_be_visible()
+    assert shown(page, "Length") == pytest.approx(view.leaf_length_cm, rel=0.02)
+    page.select_option("[name=kind]", "markers_cm")
+    page.get_by_label("Between their centres").fill("17 x 25.5")
+    press(page, "Apply to this image")
+    expect(page.get_by_text("from the four markers")).to_be_visible()
+    assert shown(page, "Length") == pytest.approx(view.leaf_length_cm, rel=0.02)
 
 
 def test_every_file_gets_a_card_and_a_row(bench, save, tmp_path):

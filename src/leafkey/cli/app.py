@@ -159,6 +159,21 @@ def measure(
     by: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Group the summary and the report's charts by this.")
     ] = None,
+    unit: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="In the summary, average within each of these first.")
+    ] = None,
+    traits: Annotated[
+        list[str] | None, typer.Option(metavar="LIST", help="Summarise only these, such as leaf_area,margin.")
+    ] = None,
+    skip_flagged: Annotated[
+        bool, typer.Option("--skip-flagged", help="Leave flagged leaves out of the summary and the charts.")
+    ] = False,
+    fourier: Annotated[
+        int | None, typer.Option(metavar="N", help="Add the elliptic Fourier coefficients of N harmonics.")
+    ] = None,
+    shape_scores: Annotated[
+        Path | None, typer.Option(dir_okay=False, metavar="FILE", help="Also write each leaf's place on the shape map.")
+    ] = None,
     point: Point = None,
     all_objects: Annotated[
         bool, typer.Option("--all-objects", help="Keep discs, pieces and test targets too.")
@@ -181,8 +196,10 @@ def measure(
     from leafkey.cli.measure import MeasureOptions, run
     from leafkey.measure_job import MeasureJob, PictureKind
     from leafkey.reading.inputs import Settings
+    from leafkey.study.groups import SummaryOptions
 
-    arguments: dict[str, Any] = locals() | {"point": _point(point), "by": by or []}
+    grouping = SummaryOptions(by=by or (), unit=unit or (), traits=traits or (), skip_flagged=skip_flagged)
+    arguments: dict[str, Any] = locals() | {"point": _point(point), "grouping": grouping}
     folders: dict[PictureKind, Path | None] = {"overlay": overlays, "mask": masks, "scale-space": scale_space}
     job = MeasureJob(
         Settings.among(arguments), picture_folders={kind: one.absolute() for kind, one in folders.items() if one}

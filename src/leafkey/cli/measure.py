@@ -22,11 +22,13 @@ from leafkey.output.output_files import OutputFile, locked_outputs
 from leafkey.output.thumbnails import EarlierThumbnails, Thumbnail
 from leafkey.output.tps import tps_writer
 from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, table_in, traits_writer
-from leafkey.study.groups import Groups
+from leafkey.study.groups import Groups, SummaryOptions
 from leafkey.study.metadata import Metadata
 from leafkey.study.results import FileResult, ResultCache
+from leafkey.study.shape_map import Outlines
 from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE, Study
-from leafkey.traits.measurement import Measurement
+from leafkey.traits.measurement import Measurement, Record
+from leafkey.traits.outline_shape import fourier_columns, with_fourier
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +42,9 @@ class MeasureOptions:
     output: Path | None
     summary: Path | None
     report: Path | None
-    by: list[str]
+    shape_scores: Path | None
+    grouping: SummaryOptions
+    fourier: int | None
     site: str | None
     jobs: int | None
     scheduler: str | None
@@ -57,19 +61,23 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
     writers: dict[str, Callable[[TextIO], Writer]] = {
         "text": _text_writer,
         "json": json_writer,
-        "csv": lambda stream: traits_writer(stream, metadata.columns if metadata else ()),
+        "csv": lambda stream: traits_writer(stream, [*fourier, *own_columns]),
         "dilp": lambda stream: dilp.start(stream),
         "tps": tps_writer,
     }
     format, outputs = (
         chosen_format(options.format, options.output, list(writers)),
-        (options.output, options.report, options.summary),
+        (options.output, options.report, options.summary, options.shape_scores),
     )
     if options.scheduler and not importlib.util.find_spec("distributed"):
         raise LeafkeyError("--scheduler needs Dask; install leafkey with its `dask` extra")
-    if options.by and not (options.summary or options.report):
-        raise SettingError("--by groups a summary or a report; give --summary or --report too")
-    job = replace(job, geometry=format != "csv" or bool(options.report), thumbnails=bool(options.report))
+    needs_outlines = bool(options.report or options.shape_scores)
+    if options.grouping != SummaryOptions() and not (options.summary or needs_outlines):
+        raise SettingError("--by, --unit, --traits and --skip-flagged shape a summary; give --summary or --report too")
+    fourier = fourier_columns(options.fourier)
+    if fourier and format not in ("csv", "json"):
+        warn(f"The {format} format has no place for Fourier coefficients; write CSV, a workbook or JSON to get them.")
+    job = replace(job, geometry=format != "csv" or needs_outlines or bool(fourier), thumbnails=bool(options.report))
     if format == "dilp":
         job = replace(job, settings=replace(job.settings, leaflets=True))
     study = checked_study(paths, options.corrections, options.from_masks, writes_files=any(outputs))
@@ -81,8 +89,9 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
     images = [Path(image.name) for image in study.images]
     metadata = Metadata.of(options.metadata, study.inputs, warn) if options.metadata else None
     dilp = DilpWriter(options.site, [path for path in paths if path.is_dir()], metadata, warn)
-    groups = Groups(options.by, metadata)
-    charts = Charts(groups) if options.report else None
+    own_columns = metadata.columns if metadata else []
+    groups = Groups(options.grouping, own_columns, fourier)
+    outlines = Outlines(groups)
     unwritten: list[str] = []
 
     def results(files: Iterator[tuple[str, FileResult]]) -> Iterator[tuple[Result, Thumbnail | None]]:
@@ -94,11 +103,12 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
             unscaled.update(
                 {one.scale_note for one in file.results if isinstance(one, Measurement) and not one.px_per_cm}
             )
-            for one in metadata.joined(file.results) if metadata else file.results:
-                if options.summary or charts:
+            own = with_fourier(file.results, options.fourier)
+            for one in metadata.joined(own) if metadata else own:
+                if options.summary or needs_outlines:
                     groups.add(one)
-                if charts:
-                    charts.add(one)
+                if needs_outlines:
+                    outlines.add(one)
                 picture = file.thumbnails.get(part_name(one))
                 yield one, Thumbnail.of_leaf(picture, fingerprint, part_name(one)) if picture else None
         if unscaled and format != "text":
@@ -109,20 +119,31 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
             )
 
     with (
-        locked_outputs(*outputs, inputs=[*images, options.corrections, options.metadata]) as (table, report, summary),
-        closing(_cache(study, paths, table)) as cache,
+        locked_outputs(*outputs, inputs=[*images, options.corrections, options.metadata]) as output_files,
+        closing(_cache(study, paths, output_files[0])) as cache,
     ):
+        table, report, summary, scores = output_files
         earlier = EarlierThumbnails(options.report)
         files = measured_files(study, job, cache, earlier, options.jobs, options.scheduler)
-        failed = write_results(results(files), writers[format], table, report, "Measured leaves", charts)
+        failed = write_results(
+            results(files), writers[format], table, report, "Measured leaves", Charts(groups, outlines)
+        )
         cache.forget_missing()
         dilp.report()
+        groups.report(warn)
         if summary:
-            with table_in(summary) as stream:
-                write = row_writer(stream, groups.columns)
-                for row in groups.rows():
-                    write(dict(zip(groups.columns, row, strict=True)))
+            _write_table(summary, groups.columns, groups.rows())
+        if scores:
+            shapes = outlines.shape_map()
+            _write_table(scores, shapes.columns, shapes.rows)
     return int(failed or bool(unwritten))
+
+
+def _write_table(output_file: OutputFile, columns: list[str], rows: list[Record]) -> None:
+    with table_in(output_file) as stream:
+        write = row_writer(stream, columns)
+        for row in rows:
+            write(row)
 
 
 def _cache(study: Study, paths: list[Path], table: OutputFile | None) -> ResultCache:

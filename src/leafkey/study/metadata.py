@@ -77,11 +77,6 @@ class Metadata:
     def of_file(self, file: str | None) -> Record:
         return self._rows.get(str(file), {}).get((None, None), ({}, ""))[0]
 
-    def sample_of(self, leaf: Measurement) -> tuple[str, _Place] | None:
-        """The row that gives a leaf's mass."""
-        rows = self._rows.get(file := str(Path(leaf.file or "")), {})
-        return next(((file, place) for place in _covering(rows, leaf)[::-1] if MASS in rows[place][0]), None)
-
     def joined(self, results: Iterable[Measurement | Failure]) -> list[Measurement | Failure]:
         """All the results of one file. A leaf's own row outranks its page's, and that its file's."""
         results = list(results)
@@ -93,15 +88,20 @@ class Metadata:
 
         def extended(leaf: Measurement) -> Measurement:
             added: Record = dict.fromkeys(self.columns)
+            sample = None
             for place in _covering(rows, leaf):
                 added |= rows[place][0]
                 if mass := rows[place][0].get(MASS):
+                    sample = leaf.file, place
                     # A page that failed may have held leaves that were weighed too.
                     is_all = any(place) or len(leaves) == len(results)
                     added |= _per_mass(covered[place] if is_all and not leaf.leaflet else [], mass)
-            return replace(leaf, record=leaf.record | added)
+            return replace(leaf, record=leaf.record | added, sample=sample)
 
-        return [extended(one) if isinstance(one, Measurement) else one for one in results]
+        return [
+            extended(one) if isinstance(one, Measurement) else replace(one, metadata=self.of_file(one.file))
+            for one in results
+        ]
 
     def _values(self, row: Row) -> Record:
         values: Record = {title: _value(row, key) for key, title in self._titles.items() if row.filled(key)}

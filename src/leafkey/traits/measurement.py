@@ -1,5 +1,6 @@
 """One leaf's traits."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -17,7 +18,7 @@ Record: TypeAlias = dict[str, Any]
 
 GEOMETRY = (
     *("base", "apex", "midvein", "lobe_tips", "tooth_tips", "teeth"),
-    *("outline", "restored_outline", "petiole_outline", "hole_outlines"),
+    *("outline", "restored_outline", "petiole_outline", "hole_outlines", "homography"),
 )
 
 
@@ -27,6 +28,8 @@ class Measurement:
 
     file: str | None
     record: Record
+    sample: Hashable = None
+    """The same for leaves that the metadata gives one mass."""
 
     @classmethod
     def of(cls, reading: Reading, with_geometry: bool = True, whole_leaf: WholeLeaf | None = None) -> "Measurement":
@@ -119,4 +122,5 @@ def _geometry(reading: Reading) -> Record:
         "restored_outline": polygon(reading.restored_blade) if reading.is_broad else None,
         "petiole_outline": polygon(leaf.petiole.outline) if leaf.petiole else None,
         "hole_outlines": [polygon(hole) for hole in leaf.holes],
+        "homography": None if reading.scale.homography is None else reading.scale.homography.tolist(),
     }
