@@ -103,6 +103,9 @@ def identify(
     format: Annotated[IdentifyFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
     output: Output = None,
     report: Report = None,
+    summary: Annotated[
+        Path | None, typer.Option(dir_okay=False, metavar="FILE", help="Also write a species list: .csv or .xlsx.")
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Name the tree in each photo: a leaf, a spray or a twig."""
@@ -129,6 +132,7 @@ def identify(
             jobs,
             names_only,
             expert,
+            summary,
         )
     )
 

@@ -71,7 +71,7 @@ def run(
     jobs: int | None,
     names_only: bool,
     expert: str | None,
-    summary: Path | None = None,
+    summary: Path | None,
 ) -> int:
     format = chosen_format(format, output, ("text", "json", "csv"))
     sources = checked_study(paths, corrections, masks, writes_files=bool(output or report or summary)).inputs
