@@ -40,7 +40,7 @@ from leafkey.traits.measurement import Measurement, Record
 from leafkey.traits.outdoors import WholeLeaf
 
 PICTURE_PX = 340
-_THUMBNAIL_PX = 32
+THUMBNAIL_PX = 32
 Names: TypeAlias = Collection[str] | str | os.PathLike[str]
 
 
@@ -170,7 +170,7 @@ def identify(
     SettingError, TableError, CorrectionError
         If an argument, a table or a correction cannot be used.
     """
-    options, settings = NamingOptions(top, _names(only), region, near, anywhere), Settings(point=point)
+    options, settings = NamingOptions(top, checklist_names(only), region, near, anywhere), Settings(point=point)
     given = sources_given(image, corrections, mask)
     if len(given) > 1:
         raise SettingError("`identify` names one image; use `identify_tree` for several of one tree, or a loop")
@@ -214,7 +214,10 @@ def identify_tree(
     LeafkeyError
         As for `identify`, if any of the images fails.
     """
-    options, sources = NamingOptions(top, _names(only), region, near, anywhere), sources_given(images, corrections)
+    options, sources = (
+        NamingOptions(top, checklist_names(only), region, near, anywhere),
+        sources_given(images, corrections),
+    )
     chosen, notes = chosen_model(model, expert)
     seen = []
     for given in sources:
@@ -225,7 +228,7 @@ def identify_tree(
     return answers(seen, chosen, options, notes)
 
 
-def _names(only: Names | None) -> list[str] | None:
+def checklist_names(only: Names | None) -> list[str] | None:
     if isinstance(only, os.PathLike) or (isinstance(only, str) and os.path.isfile(only)):  # noqa: PTH113
         return read_checklist(Path(only))
     if only is None or isinstance(only, str):
@@ -310,7 +313,7 @@ def _evidence(model_input: ModelInput, model: Model) -> tuple[Evidence, WholeLea
     if model.expert:
         evidence = replace(evidence, expert=model.expert.opinion(model_input.picture, model.species))
     shown = upright_crop(reading) if reading else model_input.picture
-    thumbnail = cv2.resize(shown, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
+    thumbnail = cv2.resize(shown, (THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
     whole_leaf = whole_leaf_type(model, vectors, probabilities)
     return replace(evidence, thumbnail=thumbnail, flags=reading.flags if reading else ()), whole_leaf
 

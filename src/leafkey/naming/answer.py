@@ -1,4 +1,7 @@
-"""From the evidence of one or more photos of a tree to ranked species, a verdict and its reasons."""
+"""From the evidence of one or more photos of a tree to ranked species, a verdict and its reasons.
+
+The offline app takes the same steps in `offline/static/answer.js`, and a test compares the two.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -12,28 +15,29 @@ from leafkey.naming.evidence import Evidence
 from leafkey.naming.explanation import compare, tell_apart
 from leafkey.naming.model import Model
 from leafkey.naming.pooling import pooled, strongest_verdict, without_duplicates
+from leafkey.naming.sentences import (
+    ADVICE_WITHOUT_TOUCHING,
+    SENTENCES,
+    common_name_of,
+    kind_of,
+    verdict_sentence,
+    warning_of,
+)
 from leafkey.species.checklist import match_names
 from leafkey.species.places import Position, is_covered, position_of
-from leafkey.species.table import genus_of, in_words, lookup, with_article
+from leafkey.species.table import genus_of, lookup
 from leafkey.terms import SPOILING_FLAGS, Continent, Flag, MethodName, Verdict
 
 # Planted trees are everywhere, so being native to the continent raises the prior by only this factor.
 _NATIVE_PRIOR_FACTOR = 3.0
 # If a checklist's species together have less than this probability, the leaf is likely none of them.
-_MIN_LISTED_SHARE = 0.1
+MIN_LISTED_SHARE = 0.1
 # This many leading candidates are compared with each other. A harmful plant among them triggers a warning.
-_TOP_RIVALS = 5
+TOP_RIVALS = 5
 # So does a total probability of harmful plants of at least this.
-_WARNING_PROBABILITY = 0.02
+WARNING_PROBABILITY = 0.02
 # Above this probability in every photo, the plant is said to be likelier one that the model does not list.
-_UNLISTED = 0.5
-_UNLISTED_SUMMARY = (
-    "This looks more like a herb, or another plant that the model does not know, than like any that it does."
-)
-_ADVICE_WITHOUT_TOUCHING = (
-    "Without touching the plant, add a photo of another part of it where it grows.",
-    "Keep your distance, and use the camera's zoom to show how the leaves are arranged.",
-)
+UNLISTED_PROBABILITY = 0.5
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,7 @@ def conclude(
     species, distinct, listed = model.species, without_duplicates(photos), options.listed(model.species)
     prior, place_notes = _prior(photos, model, options)
     unrestricted, unseen = pooled(distinct, model, prior), model.profiles.leaves == 0
-    is_plausible = unrestricted[listed].sum() >= min(_MIN_LISTED_SHARE, listed.mean())
+    is_plausible = unrestricted[listed].sum() >= min(MIN_LISTED_SHARE, listed.mean())
     if options.region:
         unrestricted = unrestricted * [
             _NATIVE_PRIOR_FACTOR if options.region in lookup(name).native else 1 for name in species
@@ -158,24 +162,25 @@ def conclude(
     ranked = np.lexsort((-np.mean([one.scores for one in distinct], axis=0), -probabilities))
     ranked = ranked[listed[ranked]]
 
-    is_unlisted = min(one.unlisted for one in distinct) > _UNLISTED
+    is_unlisted = min(one.unlisted for one in distinct) > UNLISTED_PROBABILITY
     if is_unlisted or not is_plausible:
         verdict, name = Verdict.UNKNOWN, None
     is_familiar = any(one.scores[listed].max() >= one.calibration(model).familiar_score for one in distinct)
-    summary = _UNLISTED_SUMMARY if is_unlisted else _summary(verdict, name, probability, is_plausible and is_familiar)
+    summary = verdict_sentence(verdict, name, probability, is_plausible and is_familiar)
+    if is_unlisted:
+        summary = SENTENCES["unlisted"]
     if len(genera := _genera_of_each(distinct, model, prior)) > 1:
         verdict, name = Verdict.UNKNOWN, None
-        kinds = " and ".join(with_article(in_words(genus)) for genus in genera)
-        summary = f"These leaves disagree: they look like {kinds}. They may not be from one tree."
+        summary = SENTENCES["disagreeing"].format(kinds=" and ".join(map(kind_of, genera)))
     # Also check without the location prior or the checklist, so that neither can suppress a warning of poison ivy.
     anywhere = pooled(distinct, model, np.ones(len(species)))
     each = [pooled([one], model, prior) for one in distinct] if len(distinct) > 1 else []
-    warning = _warning(species, ranked[:_TOP_RIVALS], [anywhere, probabilities, *each])
+    warning = _warning(species, ranked[:TOP_RIVALS], [anywhere, probabilities, *each])
     notes = [*notes, *dict.fromkeys(note for one in photos for note in one.notes), *place_notes]
     if len(distinct) < len(photos):
-        notes.append("Copies of one photo were counted once.")
+        notes.append(SENTENCES["copies"])
     if unseen[ranked[0]]:
-        notes.append(f"The model has seen no image of {species[ranked[0]]}, and goes by its name and its relatives.")
+        notes.append(SENTENCES["unseen"].format(species=species[ranked[0]]))
 
     def candidates(traits: Floats) -> list[Candidate]:
         shown = ranked[: options.top].tolist()
@@ -188,7 +193,7 @@ def conclude(
                 lookup(species[label]).marks(may_touch=not warning) or None,
                 bool(unseen[label]),
             )
-            for label, reasons in zip(shown, compare(traits, model, shown, ranked[:_TOP_RIVALS].tolist()), strict=True)
+            for label, reasons in zip(shown, compare(traits, model, shown, ranked[:TOP_RIVALS].tolist()), strict=True)
         ]
 
     return [
@@ -198,10 +203,14 @@ def conclude(
             f"{warning} {summary}" if warning else summary,
             candidates(photo.traits),
             tell_apart(model, int(ranked[0]), int(ranked[1]), may_touch=not warning) if len(ranked) > 1 else None,
-            [] if verdict is Verdict.SPECIES else list(_ADVICE_WITHOUT_TOUCHING) if warning else _advice(photo),
+            []
+            if verdict is Verdict.SPECIES
+            else list(ADVICE_WITHOUT_TOUCHING)
+            if warning
+            else advice_for(photo.flags, photo.is_whole_view),
             model.method,
             list(notes),
-            in_words(name) if name and in_words(name) != name else None,
+            common_name_of(name) if name else None,
             warning,
             round(float(probability), 4) if name else None,
         )
@@ -218,11 +227,11 @@ def _prior(photos: Sequence[Evidence], model: Model, options: NamingOptions) -> 
     )
     if position is None:
         return model.prior(None), []
-    where = "the place that you gave" if options.near else "the place where the photo was taken"
+    where = SENTENCES["given_place" if options.near else "photo_place"]
     if is_covered(position):
-        return model.prior(position), [f"Trees that grow wild or are planted near {where} were favoured."]
+        return model.prior(position), [SENTENCES["place_covered"].format(where=where)]
     usual = model.prior(None) if model.is_general else np.ones(len(model.species))
-    return usual, [f"Place played no part: {where} is outside Europe and North America, the regions covered."]
+    return usual, [SENTENCES["place_not_covered"].format(where=where)]
 
 
 def _genera_of_each(photos: Sequence[Evidence], model: Model, prior: Floats) -> list[str]:
@@ -237,42 +246,18 @@ def _warning(species: list[str], first: Indices, probabilities: Sequence[Floats]
     harmful = np.array([bool(lookup(name).harm) for name in species])
     likeliest = np.max(probabilities, axis=0) * harmful
     if not (
-        harmful[first].any() or max(probability[harmful].sum() for probability in probabilities) >= _WARNING_PROBABILITY
+        harmful[first].any() or max(probability[harmful].sum() for probability in probabilities) >= WARNING_PROBABILITY
     ):
         return None
     return warning_of(species[likeliest.argmax()])
 
 
-def warning_of(species: str) -> str:
-    plant = lookup(species)
-    return f"Do not touch it: this may be {plant.common_name}. {plant.harm}"
-
-
-def _summary(verdict: Verdict, name: str | None, probability: float, familiar: bool) -> str:
-    sure = f"about {min(round(100 * probability), 99)}% sure"
-    if name is None:
-        reason = (
-            "No candidate stands out enough to trust"
-            if familiar
-            else "This is unlike the leaves that the model has seen"
-        )
-        return f"{reason}. The tree may be one that the model does not know."
-    words = in_words(name)
-    likely = "Almost certainly" if probability >= 0.975 else "Very likely" if probability >= 0.895 else "Probably"
-    if verdict is Verdict.SPECIES:
-        called = name if words == name else f"{with_article(words)} ({name})"
-        return f"{likely} {called}: {sure}, if the tree is one that the model knows."
-    called = f"of the genus {name}" if words == name else f"{with_article(words)} ({name})"
-    return f"{likely} {called}: {sure}. The species is uncertain, and may be one that the model does not know."
-
-
-def _advice(photo: Evidence) -> list[str]:
-    flags = set(photo.flags)
+def advice_for(flags: Collection[Flag], is_whole_view: bool) -> list[str]:
     tips = {
         "Add another leaf from the same tree.": True,
-        "Add a photo of one leaf, flat on plain paper.": photo.is_whole_view or Flag.NATURAL_BACKGROUND in flags,
+        "Add a photo of one leaf, flat on plain paper.": is_whole_view or Flag.NATURAL_BACKGROUND in flags,
         "Take a closer photo, so that the teeth show.": Flag.TOO_SMALL_FOR_TEETH in flags,
-        "Show one whole leaf, clear of others and of the frame.": bool(SPOILING_FLAGS & flags),
+        "Show one whole leaf, clear of others and of the frame.": not SPOILING_FLAGS.isdisjoint(flags),
         "Choose an undamaged leaf.": Flag.DAMAGED_MARGIN in flags,
     }
     return [tip for tip, applies in tips.items() if applies]

@@ -14,11 +14,13 @@ from leafkey.terms import Verdict
 # The target precision of verdicts. It has a margin, so that they are still 90% right on a new source.
 PRECISION = 0.92
 # For a name with no training image, the allowed probability of error is multiplied by this.
-_UNSEEN_ERROR_FACTOR = 0.25
+UNSEEN_ERROR_FACTOR = 0.25
 # The target for the greatest share of leaves from genera outside the model that get a species verdict.
 _MAX_UNKNOWN_GENUS_NAMED = 0.15
 # The pooling exponent is fitted on random bags of this many leaves.
 _POOLING_BAG_SIZE = 3
+# More leaves than this make an answer no surer.
+MOST_POOLED = 2 * _POOLING_BAG_SIZE
 _GENUS_SHARPNESSES = (0.0, 0.1, 0.2, 0.3, 0.4)
 
 
@@ -68,9 +70,7 @@ class Calibration:
 
     def probabilities(self, logits: Floats, prior: Floats | None = None, leaves: int = 1) -> Floats:
         """The posterior over species, from the mean logits of `leaves` leaves of one tree."""
-        return softmax(
-            logits * min(leaves, 2 * _POOLING_BAG_SIZE) ** self.pooling + (0 if prior is None else np.log(prior))
-        )
+        return softmax(logits * min(leaves, MOST_POOLED) ** self.pooling + (0 if prior is None else np.log(prior)))
 
     def verdict(
         self, probabilities: Floats, best_score: float, species: Sequence[str], unseen: Mask | None = None
@@ -78,7 +78,7 @@ class Calibration:
         """The verdict, the species or genus that it names, and that name's probability."""
 
         def needed(usual: float, labels: Indices | int) -> float:
-            return 1 - _UNSEEN_ERROR_FACTOR * (1 - usual) if unseen is not None and unseen[labels].all() else usual
+            return 1 - UNSEEN_ERROR_FACTOR * (1 - usual) if unseen is not None and unseen[labels].all() else usual
 
         best = int(probabilities.argmax())
         if probabilities[best] >= needed(self.species_above, best) and best_score >= self.species_score:
@@ -97,7 +97,13 @@ class Calibration:
 def _relative(scores: Floats, usual: float) -> Floats:
     """Rescale scores (negated distances) by the best one, so that a lead counts for less far from every species."""
     best = scores.max(axis=-1, keepdims=True)
-    return np.asarray(scores * (1.2 * usual - 1e-6) / (best + 0.2 * usual - 1e-6))
+    gain, offset = relative_terms(usual)
+    return np.asarray(scores * gain / (best + offset))
+
+
+def relative_terms(usual: float) -> tuple[float, float]:
+    """Scores are multiplied by the first, and divided by the best score plus the second."""
+    return 1.2 * usual - 1e-6, 0.2 * usual - 1e-6
 
 
 @lru_cache(maxsize=4)

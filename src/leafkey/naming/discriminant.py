@@ -157,6 +157,12 @@ class Discriminant:
                 result[own] = distances
         return result.clip(1e-6)
 
+    def cosine_space(self, values: Floats, kind: ImageKind) -> tuple[Floats, Floats]:
+        """Images and species as vectors. Without prototypes, their cosine distances are the dissimilarities."""
+        means = self.means[np.argmax(np.unique(self.cell_kinds) == kind)]
+        points = self._projected(Examples(values, values[:, :0], np.full(len(values), kind)))
+        return _lifted(points, means), _lifted(means, means)
+
     def _local_whitening(self, species: int, means: Floats) -> Floats:
         """A whitening transform for the local covariance of a species and its neighbours: oaks vary unlike limes."""
         covariance = (1 - _LOCAL_COVARIANCE_WEIGHT) * np.eye(means.shape[1], dtype=np.float32)
@@ -180,7 +186,13 @@ class Discriminant:
 
 
 def _cosine_distances(points: Floats, targets: Floats, means: Floats) -> Floats:
-    """The cosine distance from each point to each target, after centring and adding a constant coordinate.
+    """The cosine distance from each point to each target, once both are lifted."""
+    at, to = _lifted(points, means), _lifted(targets, means)
+    return np.asarray(1 - at @ to.T / np.linalg.norm(at, axis=1)[:, None] / np.linalg.norm(to, axis=1))
+
+
+def _lifted(points: Floats, means: Floats) -> Floats:
+    """The points centred on the species' means, with a constant coordinate added.
 
     Images of one species differ in their distance from the centre of the species' means, but keep their direction,
     which suits a cosine. With few species, direction alone cannot reveal a leaf that is like none of them, so the added
@@ -188,8 +200,7 @@ def _cosine_distances(points: Floats, targets: Floats, means: Floats) -> Floats:
     """
     middle = means.mean(axis=0)
     height = (_MIN_LIFT + _FEW_SPECIES / len(means)) * np.sqrt(((means - middle) ** 2).sum(axis=1).mean() + 1e-9)
-    at, to = (np.column_stack([own - middle, np.full(len(own), height)]) for own in (points, targets))
-    return np.asarray(1 - at @ to.T / np.linalg.norm(at, axis=1)[:, None] / np.linalg.norm(to, axis=1))
+    return np.column_stack([points - middle, np.full(len(points), height)])
 
 
 def _effects_within_genera(covariates: Floats, values: Floats, labels: Indices) -> Floats:

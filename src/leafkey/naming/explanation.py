@@ -8,6 +8,7 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.naming.descriptors.profile_traits import NUMBERS, TERMS
 from leafkey.naming.model import Model
+from leafkey.naming.sentences import SENTENCES
 from leafkey.species.look_alikes import contrast
 from leafkey.species.table import in_words, lookup, stated_counts, without_touching
 from leafkey.terms import BLADE_TYPES, LeafType, Margin
@@ -150,37 +151,61 @@ def tell_apart(model: Model, first: int, second: int, may_touch: bool = True) ->
     """What marks out two listed look-alikes; or else a trait in which their leaves do not overlap, and field marks."""
     species = model.species[first], model.species[second]
     listed = contrast(*species)
-    entries = [
-        text if may_touch else without_touching(text) for text in listed or (lookup(s).field_marks for s in species)
+    marks = listed or [lookup(name).field_marks for name in species]
+    parts = [
+        None if listed else distinguishing_trait(model, first, second),
+        *(titled_marks(name, own, may_touch) for name, own in zip(species, marks, strict=True)),
     ]
-    names = [in_words(model.species[label]) for label in (first, second)]
-    marks = [
-        f"{name[0].upper()}{name[1:]}: {one[0].lower()}{one[1:]}"
-        for name, one in zip(names, entries, strict=True)
-        if one
-    ]
-    parts = [None if listed else distinguishing_trait(model, first, second), *marks]
-    return (
-        " ".join(filter(None, parts))
-        or f"No measured trait parts {names[0]} from {names[1]}; look at bark, buds or fruit."
+    return " ".join(filter(None, parts)) or SENTENCES["no_difference"].format(
+        first_name=in_words(species[0]), second_name=in_words(species[1])
     )
 
 
-def distinguishing_trait(model: Model, first: int, second: int) -> str | None:
-    names = [in_words(model.species[label]) for label in (first, second)]
-    for name, where in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
-        one, other = (usual_terms(model, label, name) for label in (first, second))
-        are_both_lobed = _LOBED_MARGINS.intersection(one) and _LOBED_MARGINS.intersection(other)
-        if one and other and not are_both_lobed and not set(one) & set(other):
-            return f"Look at {where}: {_in_words(one)} in {names[0]}, {_in_words(other)} in {names[1]}."
-    gaps = []
+def titled_marks(species: str, marks: str, may_touch: bool) -> str:
+    """The marks after the species' name; empty if there are none to give."""
+    name, text = in_words(species), marks if may_touch else without_touching(marks)
+    return text and f"{name[0].upper()}{name[1:]}: {text[0].lower()}{text[1:]}"
+
+
+@dataclass(frozen=True)
+class UsualTrait:
+    """What is usual for a species, in a form that can be set against another's."""
+
+    part: str
+    phrase: str
+    terms: tuple[str, ...] = ()
+    """The terms of a trait that is not a number, with all lobed margins as one."""
+    low: float = 0
+    high: float = 0
+    tolerance: float = 1
+
+
+def comparable_traits(model: Model, label: int) -> dict[str, UsualTrait]:
+    """Those that are known for the species. Terms come first, since they are easier to see."""
+    traits = {}
+    for name, part in (("leaf_type", "how the leaf is divided"), ("margin", "the margin")):
+        if terms := usual_terms(model, label, name):
+            merged = tuple("lobed" if term in _LOBED_MARGINS else term for term in terms)
+            traits[name] = UsualTrait(part, _in_words(terms), merged)
     for name, number in _NUMERIC_TRAITS.items():
-        ours, theirs = (usual_range(model, label, name) for label in (first, second))
-        if ours and theirs and (gap := max(ours[0] - theirs[1], theirs[0] - ours[1]) / number.tolerance(ours[1])) > 1:
-            gaps.append(
-                (
-                    gap,
-                    f"Look at {number.part}: {number.text(*ours)} in {names[0]}, {number.text(*theirs)} in {names[1]}.",
-                )
-            )
-    return max(gaps)[1] if gaps else None
+        if span := usual_range(model, label, name):
+            traits[name] = UsualTrait(number.part, number.text(*span), (), *span, number.tolerance(span[1]))
+    return traits
+
+
+def distinguishing_trait(model: Model, first: int, second: int) -> str | None:
+    """The first term that two species never share; or else the number in which they are furthest apart."""
+    ours, theirs = (comparable_traits(model, label) for label in (first, second))
+    pairs = [(ours[name], theirs[name]) for name in ours if name in theirs]
+
+    def gap(pair: tuple[UsualTrait, UsualTrait]) -> float:
+        one, other = pair
+        if one.terms:
+            return np.inf if set(one.terms).isdisjoint(other.terms) else 0
+        return max(one.low - other.high, other.low - one.high) / one.tolerance
+
+    if not (apart := [pair for pair in pairs if gap(pair) > 1]):
+        return None
+    one, other = max(apart, key=gap)
+    names = {"first_name": in_words(model.species[first]), "second_name": in_words(model.species[second])}
+    return SENTENCES["look_at"].format(part=one.part, first=one.phrase, second=other.phrase, **names)

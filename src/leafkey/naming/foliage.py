@@ -9,17 +9,17 @@ from leafkey.species.table import DATA_FOLDER
 
 FOLIAGE_FILE = DATA_FOLDER / "foliage.npz"
 # Leaf photos from held-out sources scored above this, and everyday photos below it.
-_MIN_FOLIAGE_SIMILARITY = 0.23
+MIN_FOLIAGE_SIMILARITY = 0.23
 # Above this, a cut-out object is certainly a leaf.
 _SURE_CUT_OUT_SIMILARITY = 0.75
 # Similarity to foliage over similarity to nearly empty images: usually 4 for leaves, and nearly 2 for one needle.
-_MIN_SIMILARITY_RATIO = 1.5
+MIN_SIMILARITY_RATIO = 1.5
 
 
 def shows_foliage(whole_view: Floats) -> bool:
     """Nearly empty images embed close to a leaf on paper, so they have reference embeddings of their own."""
     return _similarity(whole_view, "foliage") > max(
-        _MIN_FOLIAGE_SIMILARITY, _MIN_SIMILARITY_RATIO * _similarity(whole_view, "other")
+        MIN_FOLIAGE_SIMILARITY, MIN_SIMILARITY_RATIO * _similarity(whole_view, "other")
     )
 
 
@@ -29,11 +29,11 @@ def is_surely_a_leaf(cut_out: Floats) -> bool:
 
 
 def _similarity(token: Floats, kind: str) -> float:
-    return float((_references()[kind] @ token).max() / np.linalg.norm(token))
+    return float((reference_embeddings()[kind] @ token).max() / np.linalg.norm(token))
 
 
 @cache
-def _references() -> dict[str, Floats]:
+def reference_embeddings() -> dict[str, Floats]:
     """Reference embeddings of each kind of image, as unit vectors, from `scripts/write_foliage.py`."""
     with np.load(FOLIAGE_FILE) as saved:
         return {kind: references.astype(np.float32) for kind, references in saved.items()}

@@ -129,6 +129,17 @@ class FusedClassifier(Classifier):
             np.add.at(total, rows, -_NAME_WEIGHTS[kinds, None] * embedded @ self._name_vectors.T)
         return np.asarray(-np.exp(total / weight[:, None]))
 
+    def whole_view_terms(self, tokens: Floats) -> tuple[Floats, Floats, Floats]:
+        """`decision_function` for whole views alone, as points, the species' targets, and exponents.
+
+        A score is minus the cosine distance from point to target, times e to the exponent. Points and exponents are
+        affine in the class tokens.
+        """
+        kind = ImageKind.WHOLE_VIEW
+        name_fit = in_name_space(tokens, np.ones(len(tokens), bool)) @ self._name_vectors.T
+        exponents = -_NAME_WEIGHTS[kind] / _PARTS["gist"].weights[kind] * name_fit
+        return *self.parts["gist"].cosine_space(tokens, kind), exponents
+
     def similarity(self, label: int) -> Floats:
         """Each species' similarity to one of them: the cosine between their centred means, summed over the parts."""
         total = np.zeros(len(self.classes_))

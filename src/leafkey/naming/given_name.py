@@ -7,7 +7,8 @@ import numpy as np
 
 from leafkey.errors import CorrectionError
 from leafkey.geometry.outline import contains
-from leafkey.naming.answer import Answer, warning_of
+from leafkey.naming.answer import Answer
+from leafkey.naming.sentences import warning_of
 from leafkey.reading.corrections import Correction
 from leafkey.reading.reading import Reading
 from leafkey.species.checklist import match_names

@@ -19,11 +19,11 @@ from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS, Flag
 
 NOT_A_LEAF = "the picture shows no leaf or foliage; photograph a leaf or a spray, large in the frame"
-_VIEW_PX = 900
+VIEW_PX = 900
 # No outdoor photo of a listed plant in the tuning lists has lower odds of being a plant.
-_MIN_PLANT_LOG_ODDS = -2
+MIN_PLANT_LOG_ODDS = -2
 # A picture that fits one species better than this is not checked.
-_MAX_NON_PLANT_PROBABILITY = 0.15
+MAX_NON_PLANT_PROBABILITY = 0.15
 # How much of its surroundings is seen with a chosen leaf, as a share of its size on each side.
 _CONTEXT = 0.12
 
@@ -67,11 +67,11 @@ def check_foliage(model_input: ModelInput, vectors: Mapping[str, Floats]) -> Non
 def check_is_plant(model_input: ModelInput, vectors: Mapping[str, Floats], best_probability: float) -> None:
     """Refuse a picture that fits no species, and that the ImageNet-21k classifier takes for something else."""
     is_leaf = "leaf_view" in vectors and is_surely_a_leaf(class_token(vectors["leaf_view"])[0])
-    if is_leaf or best_probability > _MAX_NON_PLANT_PROBABILITY:
+    if is_leaf or best_probability > MAX_NON_PLANT_PROBABILITY:
         return
     with suppress(WeightsError):
         logits = IMAGENET21K.logits(IMAGENET21K.embedding(model_input.picture)[None])
-        if class_table().shares(logits)[0][0] < _MIN_PLANT_LOG_ODDS:
+        if class_table().shares(logits)[0][0] < MIN_PLANT_LOG_ODDS:
             raise NoLeafError(NOT_A_LEAF)
 
 
@@ -107,8 +107,8 @@ def input_from_reading(reading: Reading, names: Sequence[str]) -> ModelInput:
 def _close_view(reading: Reading) -> Pixels:
     whole, margin = reading.leaf.whole, _CONTEXT * reading.leaf.size
     corners: Points = np.array([whole.min(axis=0) - margin, whole.max(axis=0) + margin])
-    return reading.view.around(corners, _VIEW_PX / extent(corners)).pixels
+    return reading.view.around(corners, VIEW_PX / extent(corners)).pixels
 
 
 def _whole(reader: PageReader) -> Pixels:
-    return reader.photo.view.picture(_VIEW_PX)
+    return reader.photo.view.picture(VIEW_PX)

@@ -11,7 +11,7 @@ from leafkey.naming.model import Model
 from leafkey.terms import Verdict
 
 # Thumbnails whose mean absolute difference is below this, in grey levels, are copies of one photo.
-_DUPLICATE_THUMBNAIL_DIFFERENCE = 2.5
+DUPLICATE_THUMBNAIL_DIFFERENCE = 2.5
 _STRONGEST_FIRST = (Verdict.SPECIES, Verdict.GENUS, Verdict.UNKNOWN)
 
 
@@ -51,6 +51,6 @@ def without_duplicates(photos: Sequence[Evidence]) -> list[Evidence]:
     def same(one: Evidence, other: Evidence) -> bool:
         if one.thumbnail is None or other.thumbnail is None:
             return False
-        return bool(np.abs(one.thumbnail.astype(float) - other.thumbnail).mean() < _DUPLICATE_THUMBNAIL_DIFFERENCE)
+        return bool(np.abs(one.thumbnail.astype(float) - other.thumbnail).mean() < DUPLICATE_THUMBNAIL_DIFFERENCE)
 
     return [one for number, one in enumerate(photos) if not any(same(one, other) for other in photos[:number])]

@@ -21,7 +21,7 @@ from leafkey.species.table import DATA_FOLDER
 
 FUSION_FILE = DATA_FOLDER / "view_fusion.npz"
 # A further crop is looked at only while the first candidate is less likely than this.
-_SURE = 0.9
+SURE_PROBABILITY = 0.9
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class ViewFusion:
             seen.append(crop)
             logits = IMAGENET21K.logits(np.mean(seen, axis=0)[None])
             joint = self._of_model(scores, logits, model)
-            if softmax(self.calibration.logits(joint) + np.log(model.prior(None))).max() > _SURE:
+            if softmax(self.calibration.logits(joint) + np.log(model.prior(None))).max() > SURE_PROBABILITY:
                 break
         # The classifier knows nothing of the species that a user added, so it cannot rule them out.
         if model.species[joint.argmax()] in model.added:
@@ -57,18 +57,24 @@ class ViewFusion:
 
     def features(self, logits: Floats, unseen: Mask) -> Floats:
         """Of shape (pictures, the table's species, weights)."""
-        table = class_table()
-        features = table.features(table.plant_logits(logits) - self.class_bias)
-        return np.concatenate([features, np.broadcast_to(unseen, features.shape[:2])[..., None]], axis=2)
+        return _features(self._taxon_logits(logits), unseen)
+
+    def support(self, taxon_logits: Floats, model: Model) -> Floats:
+        """Of shape (pictures, the model's species), and affine in `taxon_logits`."""
+        columns, is_own = table_columns(tuple(model.species), model.added)
+        unseen = np.zeros(len(class_table().species), bool)
+        unseen[columns[is_own]] = model.profiles.leaves[is_own] == 0
+        return np.asarray((_features(taxon_logits, unseen) @ self.weights)[:, columns])
 
     def unlisted_probability(self, joint: Floats, logits: Floats) -> Floats:
         return sigmoid(unlisted_features(joint, logits) @ self.unlisted_weights)
 
+    def _taxon_logits(self, logits: Floats) -> Floats:
+        return class_table().taxon_logits(class_table().plant_logits(logits) - self.class_bias)
+
     def _of_model(self, scores: Floats, logits: Floats, model: Model) -> Floats:
-        columns, is_own = _columns(tuple(model.species), model.added)
-        unseen = np.zeros(len(class_table().species), bool)
-        unseen[columns[is_own]] = model.profiles.leaves[is_own] == 0
-        support = (self.features(logits, unseen)[0] @ self.weights)[columns]
+        is_own = table_columns(tuple(model.species), model.added)[1]
+        support = self.support(self._taxon_logits(logits), model)[0]
         # Species that a user added get the support of the likeliest other species, so that their own images decide.
         support[~is_own] = support[is_own][(support - np.log(-scores))[is_own].argmax()]
         return joint_scores(scores, support)
@@ -76,6 +82,11 @@ class ViewFusion:
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in ("class_bias", "weights", "unlisted_weights")}
         np.savez_compressed(path, calibration=json.dumps(asdict(self.calibration)), **arrays)
+
+
+def _features(taxon_logits: Floats, unseen: Mask) -> Floats:
+    features = class_table().features(taxon_logits)
+    return np.concatenate([features, np.broadcast_to(unseen, features.shape[:2])[..., None]], axis=2)
 
 
 def joint_scores(scores: Floats, support: Floats) -> Floats:
@@ -89,7 +100,7 @@ def unlisted_features(joint: Floats, logits: Floats) -> Floats:
 
 
 @cache
-def _columns(species: tuple[str, ...], added: tuple[str, ...]) -> tuple[Indices, Mask]:
+def table_columns(species: tuple[str, ...], added: tuple[str, ...]) -> tuple[Indices, Mask]:
     """Each species' place in the table, and whether it is the built-in model's own."""
     table = class_table().species
     return np.searchsorted(table, species).clip(max=len(table) - 1), np.isin(species, table) & ~np.isin(species, added)

@@ -11,7 +11,7 @@ from leafkey.networks.runtime import Network, Published, standardise
 
 PATCH_PX = 14
 WIDTH = 768
-_TRAINED_GRID = 37
+TRAINED_GRID = 37
 
 
 class Dinov2(Network):
@@ -35,15 +35,15 @@ class Dinov2(Network):
         self.load()
         rows, columns = keep.shape
         patches = standardise(picture.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2)[keep])
-        down = _resizing(rows) @ self._positions.reshape(_TRAINED_GRID, -1)
-        positions = _resizing(columns) @ down.reshape(rows, _TRAINED_GRID, WIDTH)
+        down = _resizing(rows) @ self._positions.reshape(TRAINED_GRID, -1)
+        positions = _resizing(columns) @ down.reshape(rows, TRAINED_GRID, WIDTH)
         embedded = patches.reshape(len(patches), -1) @ self._projection + positions[keep]
         return [depth[0] for depth in self(tokens=np.concatenate([self._class_token, embedded])[None])]
 
 
 def _resizing(count: int) -> Floats:
     """The matrix that interpolates the position embeddings along one axis, from the trained grid to `count`."""
-    return cv2.resize(np.eye(_TRAINED_GRID, dtype=np.float32), (_TRAINED_GRID, count), interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(np.eye(TRAINED_GRID, dtype=np.float32), (TRAINED_GRID, count), interpolation=cv2.INTER_CUBIC)
 
 
 DINOV2 = Dinov2()

@@ -10,8 +10,8 @@ from leafkey.networks import weights
 from leafkey.networks.runtime import Network, Published
 
 WIDTH = 768
-_SIDE_PX, _PATCH_PX = 224, 16
-_GRID = _SIDE_PX // _PATCH_PX
+SIDE_PX, PATCH_PX = 224, 16
+_GRID = SIDE_PX // PATCH_PX
 
 
 class ImageNet21k(Network):
@@ -29,9 +29,9 @@ class ImageNet21k(Network):
     def embedding(self, picture: Pixels) -> Floats:
         """What the classifier's head is given. The picture is stretched to a square."""
         self.load()
-        method = cv2.INTER_AREA if min(picture.shape[:2]) > _SIDE_PX else cv2.INTER_CUBIC
-        square = cv2.resize(picture, (_SIDE_PX, _SIDE_PX), interpolation=method).astype(np.float32) / 127.5 - 1
-        patches = square.reshape(_GRID, _PATCH_PX, _GRID, _PATCH_PX, 3).swapaxes(1, 2).reshape(_GRID**2, -1)
+        method = cv2.INTER_AREA if min(picture.shape[:2]) > SIDE_PX else cv2.INTER_CUBIC
+        square = cv2.resize(picture, (SIDE_PX, SIDE_PX), interpolation=method).astype(np.float32) / 127.5 - 1
+        patches = square.reshape(_GRID, PATCH_PX, _GRID, PATCH_PX, 3).swapaxes(1, 2).reshape(_GRID**2, -1)
         tokens = np.concatenate([self._class_token, patches @ self._projection + self._positions])
         return np.asarray(self(tokens=tokens[None])[0][0, 0])
 

@@ -22,6 +22,10 @@ _RETRY_SECONDS = 60
 _FETCHING = threading.Lock()
 
 
+def weights_folder() -> Path:
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("leafkey") / "weights")
+
+
 @dataclass(frozen=True)
 class Weights:
     repository: str
@@ -31,8 +35,7 @@ class Weights:
 
     @property
     def path(self) -> Path:
-        folder = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("leafkey") / "weights")
-        return folder / self.repository.split("/")[1] / _FILE
+        return weights_folder() / self.repository.split("/")[1] / _FILE
 
     @property
     def megabytes_fetched(self) -> int:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from leafkey.arrays import Floats
+from leafkey.arrays import Floats, Indices
 from leafkey.errors import SettingError
 from leafkey.species.table import DATA_FOLDER, accepted_name, lookup
 from leafkey.user_tables import read_table
@@ -111,17 +111,39 @@ def prior_at(position: Position | None, species: Sequence[str]) -> Floats:
     weights = np.exp(-np.array([region.degrees_from(position) for region in REGIONS]) / _BLEND_DEGREES)
     prior = by_region @ (weights / weights.sum())
     places = _places()
-    rows = {name: row for row, name in enumerate(places["species"].tolist())}
-    known = np.array([rows.get(accepted_name(name), -1) for name in species])
+    known = _rows_in_places(species)
 
     def degrees(points: Floats) -> Floats:
         return np.asarray(np.hypot(*((points - position) * [1, math.cos(math.radians(position[0]))]).T))
 
     # The last row stands for the species that neither source lists.
-    wild = np.zeros(len(rows) + 1)
+    wild = np.zeros(len(places["species"]) + 1)
     wild[places["cell_species"][degrees(places["cells"] + 0.5) < _NATIVE_DEGREES]] = _NATIVE_PRIOR
     planted = np.exp(-((degrees(places["cities"]) / _CITY_DEGREES) ** 2)) @ places["city_odds"]
     return np.asarray(np.maximum.reduce([prior, wild[known], np.append(planted, 0)[known]]))
+
+
+def prior_tables(species: Sequence[str]) -> dict[str, Any]:
+    """All that `prior_at` and `is_covered` go by, as JSON, for the offline app's `place_prior.js`."""
+    places, rows = _places(), _rows_in_places(species)
+    return {
+        "regions": [region.boxes for region in REGIONS],
+        "by_region": _prior_by_region(tuple(species)).tolist(),
+        "native_cells": [places["cells"][places["cell_species"] == row].tolist() for row in rows],
+        "cities": places["cities"].tolist(),
+        "by_city": np.pad(places["city_odds"], ((0, 0), (0, 1))).T[rows].tolist(),
+        "blend_degrees": _BLEND_DEGREES,
+        "coverage_degrees": _COVERAGE_DEGREES,
+        "native_prior": _NATIVE_PRIOR,
+        "native_degrees": _NATIVE_DEGREES,
+        "city_degrees": _CITY_DEGREES,
+    }
+
+
+def _rows_in_places(species: Sequence[str]) -> Indices:
+    """-1 for a species that neither source lists."""
+    rows = {name: row for row, name in enumerate(_places()["species"].tolist())}
+    return np.array([rows.get(accepted_name(name), -1) for name in species])
 
 
 @lru_cache(maxsize=4)
