@@ -37,11 +37,14 @@ class GraphBuilder:
     def linear(self, x: str, name: str, inputs: int, outputs: int) -> str:
         if name not in self._unquantized:
             integers = self.weight(f"{name}.integers", inputs, outputs, kind=TensorProto.INT8)
-            operands = [x, integers, self.weight(f"{name}.steps", outputs), "", self.weight(f"{name}.bias", outputs)]
-            return self.node("DynamicQuantizeMatMul", operands, name, domain="com.microsoft")
+            steps, bias = (self.weight(f"{name}.{part}", outputs) for part in ("steps", "bias"))
+            return self.quantized_product(x, integers, steps, bias, name)
         matrix = self.node("Transpose", [self.weight(f"{name}.weight", outputs, inputs)], f"{name}.matrix")
         product = self.node("MatMul", [x, matrix], f"{name}.product")
         return self.node("Add", [product, self.weight(f"{name}.bias", outputs)], name)
+
+    def quantized_product(self, x: str, integers: str, steps: str, bias: str, name: str) -> str:
+        return self.node("DynamicQuantizeMatMul", [x, integers, steps, "", bias], name, domain="com.microsoft")
 
     def layer_norm(self, x: str, name: str) -> str:
         parameters = [self.weight(f"{name}.{part}", WIDTH) for part in ("weight", "bias")]
@@ -66,14 +69,19 @@ class GraphBuilder:
         def tokens(name: str) -> onnx.ValueInfoProto:
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", WIDTH])
 
-        graph = helper.make_graph(self._nodes, name, [tokens("tokens")], list(map(tokens, outputs)), self._weights)
+        return self._model(name, [tokens("tokens")], list(map(tokens, outputs)))
+
+    def _model(
+        self, name: str, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[onnx.ValueInfoProto]
+    ) -> onnx.ModelProto:
+        graph = helper.make_graph(self._nodes, name, inputs, outputs, self._weights)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
 
-def dinov2_blocks() -> onnx.ModelProto:
+def dinov2_blocks(builder: type[GraphBuilder] = GraphBuilder) -> onnx.ModelProto:
     """DINOv2's transformer blocks, over any number of tokens, so that background patches can be left out."""
-    graph, x = GraphBuilder(_DINOV2_UNQUANTIZED), "tokens"
+    graph, x = builder(_DINOV2_UNQUANTIZED), "tokens"
     for depth in range(DEPTH):
         block = f"encoder.layer.{depth}"
         h = graph.layer_norm(x, f"{block}.norm1")
@@ -93,9 +101,9 @@ def dinov2_blocks() -> onnx.ModelProto:
     return graph.model("dinov2", outputs)
 
 
-def imagenet21k_blocks() -> onnx.ModelProto:
+def imagenet21k_blocks(builder: type[GraphBuilder] = GraphBuilder) -> onnx.ModelProto:
     """The transformer blocks of timm's ViT-B/16."""
-    graph, x = GraphBuilder(), "tokens"
+    graph, x = builder(), "tokens"
     for depth in range(DEPTH):
         block = f"blocks.{depth}"
         h = graph.linear(graph.layer_norm(x, f"{block}.norm1"), f"{block}.attn.qkv", WIDTH, 3 * WIDTH)

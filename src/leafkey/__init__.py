@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from leafkey.measuring import measure, read, to_dataframe
     from leafkey.naming.answer import Candidate
     from leafkey.naming.model import Model
+    from leafkey.offline.site import app
     from leafkey.output.corrections_table import save_corrections
     from leafkey.output.species_list import species_list
     from leafkey.reading.reading import Reading
@@ -30,9 +31,9 @@ if TYPE_CHECKING:
 __version__ = "0.4.0.dev0"
 __all__ = [
     "Candidate", "Example", "Failure", "Flag", "Identification", "LeafType", "LeafkeyError", "Margin", "Measurement",
-    "Model", "Protocol", "Reading", "ScaleSource", "Verdict", "evaluate", "identify", "identify_tree", "load_model",
-    "load_readings", "measure", "pipeline", "read", "read_dataset", "save_corrections", "save_model", "save_readings",
-    "shape_map", "species_list", "summarise", "to_dataframe", "train",
+    "Model", "Protocol", "Reading", "ScaleSource", "Verdict", "app", "evaluate", "identify", "identify_tree",
+    "load_model", "load_readings", "measure", "pipeline", "read", "read_dataset", "save_corrections", "save_model",
+    "save_readings", "shape_map", "species_list", "summarise", "to_dataframe", "train",
 ]  # fmt: skip
 
 # Imported on first use, so that `leafkey --help` does not wait for NumPy, nor `measure` for scikit-learn.
@@ -41,6 +42,7 @@ _HOMES = {
     "measuring": ("Reading", "load_readings", "measure", "read", "to_dataframe"),
     "naming.answer": ("Candidate",),
     "naming.model": ("Model",),
+    "offline.site": ("app",),
     "output.corrections_table": ("save_corrections",),
     "output.species_list": ("species_list",),
     "reading.storage": ("save_readings",),

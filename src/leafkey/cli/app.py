@@ -46,6 +46,7 @@ Point = Annotated[str | None, typer.Option(metavar="X,Y", help="Take the leaf at
 ModelFile = Annotated[
     Path | None, typer.Option(dir_okay=False, help="A model from `leafkey train`.", show_default="built in")
 ]
+Checklist = Annotated[Path | None, typer.Option(dir_okay=False, help="Answer only from this checklist of names.")]
 ExpertModel = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Add the opinion of this OpenCLIP model, from the hub or a folder.")
 ]
@@ -89,7 +90,7 @@ def identify(
     model: ModelFile = None,
     top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = 5,
     point: Point = None,
-    only: Annotated[Path | None, typer.Option(dir_okay=False, help="Answer only from this checklist of names.")] = None,
+    only: Checklist = None,
     region: Annotated[Continent | None, typer.Option(case_sensitive=False, help="Favour species native here.")] = None,
     near: Annotated[
         str | None, typer.Option(metavar="LAT,LON", help="Favour what grows here.", show_default="the photo's own")
@@ -286,6 +287,20 @@ def serve(
     from leafkey.cli.serve import run
 
     run(folder, port, model, expert, share)
+
+
+@app.command("app")
+def offline_app(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", file_okay=False, metavar="DIR", help="The folder to write.")
+    ],
+    model: ModelFile = None,
+    only: Checklist = None,
+) -> None:
+    """Write the field guide as a static site that names trees on a phone, with no signal."""
+    from leafkey.cli.offline import write_app
+
+    write_app(output, model, only)
 
 
 @app.command()

@@ -3,7 +3,7 @@
 Every reply is fixed for a model and takes no query, so that it can also be written to a file.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -63,7 +63,7 @@ def guide_routes(load_model: Callable[[], Model]) -> APIRouter:
     def example_photo(name: str) -> Response:
         if name not in EXAMPLES:
             raise HTTPException(404, "There is no such example.")
-        return Response(_example_jpeg(name), media_type="image/jpeg")
+        return Response(example_jpeg(name), media_type="image/jpeg")
 
     return routes
 
@@ -81,19 +81,22 @@ def glossary_entries() -> dict[str, Any]:
     return {"terms": terms, "flags": FLAGS}
 
 
-def species_pictures(model: Model) -> dict[str, Any]:
-    return {name: asdict(picture) for name in model.species if (picture := species_picture(model, name))}
+def species_pictures(model: Model, shown: Sequence[str] = ()) -> dict[str, Any]:
+    """Of the `shown` species, or else of all."""
+    return {name: asdict(picture) for name in shown or model.species if (picture := species_picture(model, name))}
 
 
-def species_entries(model: Model) -> list[dict[str, Any]]:
-    return [_entry(model, label) for label in range(len(model.species))]
+def species_entries(model: Model, shown: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """Of the `shown` species, or else of all. Look-alikes are from among them."""
+    shown = shown or model.species
+    return [_entry(model, model.species.index(name), shown) for name in shown]
 
 
-def _entry(model: Model, label: int) -> dict[str, Any]:
+def _entry(model: Model, label: int, shown: Sequence[str]) -> dict[str, Any]:
     name = model.species[label]
     known = lookup(name)
     # The table knows nothing of a user's own species, so the model's own measure of likeness stands in.
-    alike = look_alikes(name, model.species) if known.family else model.look_alikes(label)
+    alike = look_alikes(name, shown) if known.family else [one for one in model.look_alikes(label) if one in shown]
     return {
         "species": name,
         **{field: getattr(known, field) for field in ("common_name", "family", "native", "harm", "field_marks")},
@@ -117,5 +120,5 @@ def _look_alike(model: Model, label: int, other: str) -> dict[str, Any]:
 
 
 @cache
-def _example_jpeg(name: str) -> bytes:
+def example_jpeg(name: str) -> bytes:
     return jpeg(example(name))

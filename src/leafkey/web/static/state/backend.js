@@ -1,9 +1,13 @@
 // All that the field guide asks of the server. No other module of the guide makes a request or knows an address.
 // Photos are given by their ids, under which their files are kept in the browser's store.
+// The offline app puts its own module, with the same exports, in this one's place.
 import { ask, json, picture, REFUSED, sending, upload, withFiles } from "./requests.js";
 import { get, put } from "./store.js";
 
 export { forgetFile, keepFile, REFUSED, version } from "./requests.js";
+
+/** Whether trees are named in the browser. No leaf can then be tapped or outlined, and there is no `aboutLeaf`. */
+export const isOnDevice = false;
 
 /** `name` is "species", "pictures", "glossary", "towns" or "examples". These never change while the page is open. */
 export const referenceData = (name, signal) => json(`/api/${name}`, { signal });

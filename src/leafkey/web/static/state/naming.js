@@ -67,7 +67,7 @@ export const outlineOf = (photo) => get("outline", photo.id)?.asked === leafKey(
 
 const isNamed = (tree, photo) => !nameJob(tree) && answerOf(tree, photo)?.verdict;
 
-export const outlineJob = (tree, photo) => isNamed(tree, photo) && !outlineOf(photo) && {
+export const outlineJob = (tree, photo) => !backend.isOnDevice && isNamed(tree, photo) && !outlineOf(photo) && {
   id: `outline ${leafKey(photo)}`,
   run: (signal) => backend.aboutLeaf("outline", photo, signal),
   done: (record) => put("outline", photo.id, { asked: leafKey(photo), record }),

@@ -53,7 +53,7 @@ export const progressOf = (job, text) => when(job, () => {
 export const IMAGES = "image/*,.heic,.heif,.avif,.tif,.tiff";
 
 /** A button that opens the file chooser. */
-export function chooser({ id, label, accept = IMAGES, primary = false, multiple = true, folder = false }, take) {
+export function chooser({ id, label, accept = IMAGES, primary = false, multiple = true, folder = false, capture = nothing }, take) {
   function onChange({ target }) {
     const files = [...target.files];
     target.value = "";
@@ -61,8 +61,12 @@ export function chooser({ id, label, accept = IMAGES, primary = false, multiple 
   }
   return html`
     <button class=${primary ? "primary" : ""} @click=${({ currentTarget }) => currentTarget.nextElementSibling.click()}>${label}</button>
-    <input id=${id} type="file" accept=${accept} ?multiple=${multiple} ?webkitdirectory=${folder} hidden @change=${onChange}>`;
+    <input id=${id} type="file" accept=${accept} ?multiple=${multiple} ?webkitdirectory=${folder} capture=${capture} hidden @change=${onChange}>`;
 }
+
+/** On a phone, a button that goes straight to the camera, which some phones leave out of their chooser. */
+export const camera = (label, take) =>
+  when(matchMedia("(pointer: coarse)").matches, () => chooser({ id: "camera", label, accept: "image/*", multiple: false, capture: "environment" }, take));
 
 /** Gives the value of the button that closed it. */
 export function showDialog(content, buttons) {

@@ -1,5 +1,5 @@
 // One tree: its name first, then its photos, the reasons and its entry in the notebook.
-import { downloadStatus } from "../state/backend.js";
+import { downloadStatus, isOnDevice } from "../state/backend.js";
 import { failureOf } from "../state/jobs.js";
 import * as naming from "../state/naming.js";
 import { speciesNamed, taxonOf } from "../state/reference.js";
@@ -7,8 +7,8 @@ import { change, say, setTransient, transient } from "../state/store.js";
 import * as trees from "../state/trees.js";
 import { dots, leafLayers, legend, overPhoto, pointOf, silhouette } from "./drawing.js";
 import {
-  addressOf, capital, cautionList, chooser, confirmed, counted, html, keyed, notice, origin, progressOf, speciesDrawing,
-  speciesLink, speciesTitle, UNCHECKED, when, withTerms,
+  addressOf, camera, capital, cautionList, chooser, confirmed, counted, html, keyed, notice, origin, progressOf,
+  speciesDrawing, speciesLink, speciesTitle, UNCHECKED, when, withTerms,
 } from "./parts.js";
 import { recordCard, taxonTitle } from "./record.js";
 import { startTrees } from "./welcome.js";
@@ -54,7 +54,7 @@ function verdictCard(tree, photo) {
       ${progressOf(job, orDownloading(answer ? "Looking again…" : "Looking at your photo…"))}
       ${when(tree.named, () => html`<p class="eyebrow">Named by you</p><h1>${taxonTitle(tree.named)}</h1>`)}
       ${when(!job && !answer && !tree.named, () => html`<h1>No name for this photo</h1>`)}
-      ${when(trees.isRefused(tree), () => html`<p>It will not be kept in your notebook, unless you tap a leaf or name it yourself.</p>`)}
+      ${when(trees.isRefused(tree), () => html`<p>It will not be kept in your notebook, unless you ${when(!isOnDevice, () => "tap a leaf or ")}name it yourself.</p>`)}
       ${when(answer, () => html`
         ${when(!tree.named, () => html`
           <p class="eyebrow">${tree.example ? "An example" : `From ${counted(named, "photo")}`}</p>
@@ -82,10 +82,12 @@ function tappable(tree, photo) {
     setTransient({ cursor: { id: photo.id, at } });
   }
   const marks = [cursor, !leaf?.outline && photo.point].filter(Boolean);
+  const drawing = overPhoto(size, picture, [when(leaf?.outline && !transient.isBare, () => leafLayers(leaf)), dots("marks", marks)]);
+  if (isOnDevice) return html`<div id="picture" role="img" aria-label="Your photo">${drawing}</div>`;
   return keyed(photo.id, html`
     <div id="picture" tabindex="0" role="application" aria-label="Your photo. Arrow keys move a point, and Enter chooses the leaf there."
       @click=${(event) => choose(pointOf(event, event.currentTarget.querySelector("svg")))} @keydown=${onKey}>
-      ${overPhoto(size, picture, [when(leaf?.outline && !transient.isBare, () => leafLayers(leaf)), dots("marks", marks)])}
+      ${drawing}
     </div>`);
 }
 
@@ -114,7 +116,7 @@ function specimen(tree, photo) {
       ${when(hasOutline, () => html`
         ${legend(marksOn(naming.outlineOf(photo)))}
         <label class="tick quiet"><input type="checkbox" .checked=${!transient.isBare} @change=${() => setTransient({ isBare: !transient.isBare })}> Show the marks</label>`)}
-      ${when(facts && !tree.example, () => html`<p class="quiet">${hasOutline ? "Not this leaf? Tap another." : "Tap a leaf to choose it."}</p>`)}
+      ${when(facts && !tree.example && !isOnDevice, () => html`<p class="quiet">${hasOutline ? "Not this leaf? Tap another." : "Tap a leaf to choose it."}</p>`)}
       ${notice("tree")}
       ${when(!tree.example, () => html`
         <div id="leaves" class="row">
@@ -126,6 +128,7 @@ function specimen(tree, photo) {
         </div>
         <div class="row">
           ${chooser({ id: "another", label: "Add a photo of this tree", primary: Boolean(trees.answerOf(tree)) }, (files) => trees.addPhotos(trees.openTree(), files))}
+          ${camera("Add one from the camera", (files) => trees.addPhotos(trees.openTree(), files))}
           ${newTree("Another tree", !trees.answerOf(tree))}
           ${when(photo.point, () => html`<button @click=${() => trees.pointAt(tree.id, photo.id, null)}>Undo my tap</button>`)}
           <button @click=${remove}>Remove this photo</button>
@@ -196,8 +199,8 @@ function reasons(tree, photo) {
         ${answer.candidates.map((candidate, rank) => candidateCard(tree, candidate, rank, leaf))}
         <p class="quiet">${UNCHECKED}</p>`)}
       ${when(!tree.example && (answer || own), () => recordCard(tree))}
-      ${when(own?.verdict, () => stepsCard("steps", "How leafkey chose the name", tree, photo))}
-      ${when(answer && leaf?.outline, () => stepsCard("papers", "How a computer sees its shape", tree, photo, PAPERS))}
+      ${when(own?.verdict && !isOnDevice, () => stepsCard("steps", "How leafkey chose the name", tree, photo))}
+      ${when(answer && leaf?.outline && !isOnDevice, () => stepsCard("papers", "How a computer sees its shape", tree, photo, PAPERS))}
     </div>`;
 }
 

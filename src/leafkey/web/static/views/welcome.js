@@ -1,7 +1,7 @@
-import { exampleAddress } from "../state/backend.js";
+import { exampleAddress, isOnDevice } from "../state/backend.js";
 import { examples } from "../state/reference.js";
 import { addPhotos, addSeparateTrees, MOST_PHOTOS, openExample } from "../state/trees.js";
-import { capital, chooser, html, notice, showDialog, when } from "./parts.js";
+import { camera, capital, chooser, html, notice, showDialog, when } from "./parts.js";
 import { placePicker } from "./place.js";
 
 /** Several photos that are chosen at once may be of one tree or of several, so it asks. */
@@ -17,9 +17,9 @@ export async function startTrees(files) {
 export const welcomeView = () => html`
   <div id="welcome">
     <h1>Which tree is this?</h1>
-    <p class="lead">Photograph a spray on the tree, or one leaf flat on plain paper. Your photo goes no further than the computer that runs leafkey.</p>
+    <p class="lead">Photograph a spray on the tree, or one leaf flat on plain paper. Your photo goes no further than ${isOnDevice ? "this device" : "the computer that runs leafkey"}.</p>
     <div class="drop">
-      ${chooser({ id: "photo", label: "Take or choose a photo", primary: true }, startTrees)}
+      <div class="row">${chooser({ id: "photo", label: "Take or choose a photo", primary: true }, startTrees)}${camera("Open the camera", startTrees)}</div>
       <p>or drop or paste one here</p>
     </div>
     ${notice("identify")}

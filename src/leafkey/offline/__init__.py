@@ -1,0 +1,1 @@
+"""The offline app: a static site that names trees in the browser."""

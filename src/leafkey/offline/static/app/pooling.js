@@ -1,0 +1,39 @@
+// Joins the photos of a tree into probabilities and a verdict, as leafkey/naming/pooling.py and calibration.py do.
+import { argmax, max, meanOf, normalised, softmax, sum } from "./vectors.js";
+
+export function withoutDuplicates(photos, { limits }) {
+  const difference = (one, other) => sum(Array.from(one.thumbnail, (level, i) => Math.abs(level - other.thumbnail[i]))) / one.thumbnail.length;
+  return photos.filter((one, i) => !photos.slice(0, i).some((other) => difference(one, other) < limits.duplicate_difference));
+}
+
+function averaged(photos, prior, { calibration, limits }) {
+  const factor = Math.min(photos.length, limits.most_pooled) ** calibration.pooling;
+  const logits = meanOf(photos.map((photo) => photo.logits));
+  return softmax(logits.map((logit, label) => logit * factor + Math.log(prior[label]))).map((probability) => probability + 1e-300);
+}
+
+/** A photo that agrees with the others, but less surely, does not lower the probability. */
+export function pooled(photos, prior, naming) {
+  const alone = photos.map((photo) => ({ photo, probabilities: averaged([photo], prior, naming) }));
+  if (new Set(alone.map(({ probabilities }) => argmax(probabilities))).size > 1) return averaged(photos, prior, naming);
+  const surestFirst = alone.sort((a, b) => max(b.probabilities) - max(a.probabilities)).map(({ photo }) => photo);
+  const options = surestFirst.map((_, i) => averaged(surestFirst.slice(0, i + 1), prior, naming));
+  return options[argmax(options.map(max))];
+}
+
+/** `{ verdict, taxon, genus, probability }`, or nothing if no name is sure enough. `isUnseen(species)` raises its bar. */
+export function verdictOf(probabilities, bestScore, { calibration, limits, species, genera }, isUnseen) {
+  const needed = (usual, own) => (own.every(isUnseen) ? 1 - limits.unseen_error_factor * (1 - usual) : usual);
+  const best = species[argmax(probabilities)];
+  if (max(probabilities) >= needed(calibration.species_above, [best]) && bestScore >= calibration.species_score) {
+    return { verdict: "species", taxon: best, genus: genera[best.genus], probability: max(probabilities) };
+  }
+  const [sharpness, members] = [calibration.genus_sharpness, genera.map(() => [])];
+  species.forEach(({ genus }, label) => probabilities[label] > 0 && members[genus].push(probabilities[label] ** (1 + sharpness)));
+  const byGenus = normalised(members.map((own) => sum(own) / Math.max(own.length, 1) ** sharpness));
+  const index = argmax(byGenus);
+  const own = species.filter(({ genus }) => genus === index);
+  const enough = own.length > 1 ? calibration.familiar_score : calibration.species_score;
+  if (byGenus[index] < needed(calibration.genus_above, own) || bestScore < enough) return undefined;
+  return { verdict: "genus", taxon: genera[index], genus: genera[index], probability: byGenus[index] };
+}
