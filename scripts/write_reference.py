@@ -18,6 +18,8 @@ NOTICE = "<!-- Written by scripts/write_reference.py. -->"
 GEOMETRY = {
     "outline`, `petiole_outline`, `hole_outlines": "Polygons, clockwise on screen.",
     "restored_outline": "The blade's edge as it was before it was bitten.",
+    "discoloured_outlines": "A polygon around each patch that `share_discoloured` counts. Sound tissue within a patch "
+    "is joined to its edge by a cut of no width.",
     "base`, `apex`, `midvein": "Where the petiole meets the blade; the tip of the midvein; the curve between them.",
     "lobe_tips`, `tooth_tips": "Points. `tooth_tips` is `null` where teeth cannot be counted.",
     "teeth": "For each tooth: `tip`, `sinuses`, `primary`, `height_px`, `area_px2`, `height_cm`, `area_cm2`.",
@@ -29,7 +31,7 @@ RULES = {
     "base": "It may lie within the outline.",
     "apex": "The end of the midvein.",
     "tooth": "It has a sinus on at least one side. Spines count; the apex, lobe tips, waves and bites do not.",
-    "lobe": "It is cut more than a quarter of the way to the midvein. "
+    "lobe": "It is cut more than a quarter of the way to the midvein, and is not a spine. "
     "Palmate lobes spread from the base; pinnate lobes line the sides.",
     "linear": "At least 10 times as long as wide.",
     "fan_shaped": "Wider than long, widest above the middle, and narrowing straight to the base.",

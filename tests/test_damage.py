@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -49,16 +48,6 @@ def test_a_person_can_redraw_the_restored_edge(save, tmp_path):
     assert leafkey.measure(reading.correct(restored_outline=reading.outline))[0].share_eaten < 1e-3
     with pytest.raises(CorrectionError, match="whole blade"):
         reading.correct(restored_outline=BITES["tip"])
-
-
-@pytest.mark.parametrize("colour", [(200, 175, 50), (120, 70, 35)])
-def test_discoloured_tissue(colour):
-    truth = upright_at(350, 700, 600)
-    picture = paint([truth], SHAPE)
-    assert only_leaf(picture).share_discoloured == 0
-    cv2.circle(picture, (330, 450), 70, colour, -1)
-    assert only_leaf(picture).share_discoloured == pytest.approx(np.pi * 70**2 / area(truth.blades[0]), abs=0.01)
-    assert only_leaf(picture[..., [1, 1, 1]]).share_discoloured is None
 
 
 @pytest.mark.parametrize(

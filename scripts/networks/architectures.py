@@ -1,4 +1,4 @@
-"""The architectures of the segmentation, layout and margin networks.
+"""The architectures of the segmentation, layout, margin and discolouration networks.
 
 Strided kernels have even sizes, so that output cells stay centred when the input is flipped.
 """
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from leafkey.reading import discolouration_input
 from leafkey.reading.margin_input import PLANES
 from leafkey.reading.segmentation import network_input
 from leafkey.terms import LeafType, Margin
@@ -119,8 +120,9 @@ class MarginNetwork(nn.Module):
         super().__init__()
 
         def conv_bn_relu(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
-            convolution = nn.Conv1d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
-            return nn.Sequential(convolution, nn.BatchNorm1d(outputs), nn.ReLU())
+            # A 2-D convolution of one row has quicker kernels than a 1-D one.
+            convolution = nn.Conv2d(inputs, outputs, (1, kernel), (1, stride), (0, (kernel - 1) // 2), bias=False)
+            return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
         widths = (PLANES, 32, 48, 64)
         self.stages = nn.ModuleList(
@@ -134,8 +136,22 @@ class MarginNetwork(nn.Module):
         )
 
     def forward(self, planes: Tensor) -> Tensor:
-        means = []
+        means, planes = [], planes[:, :, None]
         for stage in self.stages:
             planes = stage(planes)
-            means.append(planes.mean(2))
+            means.append(planes.mean((2, 3)))
         return self.head(torch.cat(means, 1))
+
+
+class DiscolourationNetwork(nn.Module):
+    """A very small U-Net, since it runs on every leaf. Returns a logit for each pixel."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        widths = (16, 32, 32)
+        self.down, self.decoder = _encoder_stages(discolouration_input.PLANES, widths, (0, 1, 2)), Decoder(widths, 32)
+        self.pixels = nn.Sequential(nn.Conv2d(16, 4, 1), nn.PixelShuffle(2))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        features, _ = self.decoder(_feature_maps(self.down, planes))
+        return self.pixels(features[0])

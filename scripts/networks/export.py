@@ -1,6 +1,6 @@
 """Export a trained network to ONNX, in src/leafkey/networks/.
 
-    python -m scripts.networks.export layout|margin CHECKPOINT
+    python -m scripts.networks.export layout|margin|discolouration CHECKPOINT
     python -m scripts.networks.export segmentation CHECKPOINT SPECIMENS
 
 SPECIMENS is used to calibrate the quantization. The margin network's cross-validation folds go to results/, for
@@ -19,11 +19,12 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 from torch.nn.utils import parametrize
 
+from leafkey.reading import discolouration_input
 from leafkey.reading.layout_input import SIDE_PX
-from leafkey.reading.margin_input import PLANES, POINTS
+from leafkey.reading.margin_input import HALF_POINTS, PLANES
 from leafkey.reading.segmentation import network_input
 from scripts.common import RESULTS
-from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
+from scripts.networks.architectures import DiscolourationNetwork, LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.margin_folds import MARGIN_FOLDS
 from scripts.networks.quantize import save_quantized
 from scripts.networks.specimen import load_specimens
@@ -53,7 +54,12 @@ def save_float16(model: onnx.ModelProto, path: Path) -> None:
 
 def main(name: str, checkpoint: str, specimens: str | None = None) -> None:
     margins = torch.nn.ModuleList(MarginNetwork() for _ in range(MARGIN_FOLDS + 1))
-    network = {"segmentation": SegmentationNetwork(), "layout": LayoutNetwork(), "margin": margins}[name]
+    network = {
+        "segmentation": SegmentationNetwork(),
+        "layout": LayoutNetwork(),
+        "margin": margins,
+        "discolouration": DiscolourationNetwork(),
+    }[name]
     network.load_state_dict(torch.load(checkpoint, "cpu")["network"])
     for module in list(network.modules()):
         if parametrize.is_parametrized(module):
@@ -65,11 +71,14 @@ def main(name: str, checkpoint: str, specimens: str | None = None) -> None:
         save_quantized(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
     elif name == "layout":
         save_float16(to_onnx(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
+    elif name == "discolouration":
+        model = to_onnx(network, "planes", (1, discolouration_input.PLANES, 96, 128), (2, 3))
+        save_float16(model, TARGET / "discolouration.onnx")
     else:
         RESULTS.mkdir(exist_ok=True)
         paths = [*(RESULTS / f"margin-without-{fold}.onnx" for fold in range(MARGIN_FOLDS)), TARGET / "margin.onnx"]
         for one, path in zip(margins, paths, strict=True):
-            save_float16(to_onnx(one, "planes", (2, PLANES, POINTS), (0,)), path)
+            save_float16(to_onnx(one, "planes", (2, PLANES, HALF_POINTS), (0,)), path)
 
 
 if __name__ == "__main__":

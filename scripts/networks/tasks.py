@@ -10,12 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from leafkey.reading.margin_input import HALF_POINTS
 from leafkey.reading.segmentation.network_input import centred, with_contrast
-from scripts.networks.architectures import LayoutNetwork, MarginNetwork, SegmentationNetwork
+from scripts.networks.architectures import DiscolourationNetwork, LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.composer import SceneComposer
+from scripts.networks.discolouration_examples import DiscolourationSampler
 from scripts.networks.example_stream import ExampleGenerator, ExampleKind, TrainingExample
-from scripts.networks.examples import CELLS, MarginSampler, layout_example
+from scripts.networks.examples import CELLS, layout_example
 from scripts.networks.leaf_sampler import LeafSampler
+from scripts.networks.margin_examples import MarginSampler
 from scripts.networks.margin_folds import MARGIN_FOLDS
 from scripts.networks.specimen import Specimen
 
@@ -174,8 +177,8 @@ class LayoutTask(Task):
 class MarginTask(Task):
     """Trains one network on all species, and one for each cross-validation fold without that fold's species."""
 
-    steps, learning_rate, weight_decay = 2000, 1.5e-2, 0.05
-    kinds, rounds_kept = (ExampleKind(64, 600),), 40
+    steps, learning_rate, weight_decay = 2500, 1.5e-2, 0.05
+    kinds, rounds_kept = (ExampleKind(64, 500),), 50
 
     def __init__(self, specimens: Sequence[Specimen]) -> None:
         self.sampler = MarginSampler(specimens)
@@ -187,19 +190,43 @@ class MarginTask(Task):
         return [self.sampler]
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        planes, terms, losses = batch["planes"].float(), batch["terms"], {}
-        # Reversing the outline mirrors the blade.
-        planes = planes.flip(2) if _coin_flip() else planes
+        # Reversing the outline puts the blade's other side first.
+        planes = batch["planes"].flip(2) if _coin_flip() else batch["planes"]
+        planes, losses = planes[..., :HALF_POINTS].float(), {}
         for fold, one in enumerate(network):
-            logits, is_training = one(planes).float(), (batch["fold"] != fold).float()
-            # A softmax loss over all terms, plus a binary loss on whether each term is allowed.
-            errors = _partial_label_loss(logits, terms) + 0.5 * bce(logits, terms).sum(1)
-            losses[f"fold {fold}"] = _weighted_mean(errors, is_training)
+            is_training = batch["fold"] != fold
+            logits, terms = one(planes[is_training]).float(), batch["terms"][is_training]
+            # The binary loss weighs more, since the best answer is the term that is most likely to be allowed.
+            losses[f"fold {fold}"] = (0.4 * _partial_label_loss(logits, terms) + bce(logits, terms).sum(1)).mean()
         return losses
+
+
+class DiscolourationTask(Task):
+    SHAPES = ((96, 128), (48, 64))
+    steps, learning_rate, weight_decay = 3500, 8e-3, 0.02
+    kinds = (ExampleKind(16, 130), ExampleKind(32, 60))
+    schedule, rounds_kept = (0, 0, 0, 1), 60
+
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        self.sampler = DiscolourationSampler(specimens)
+
+    def new_network(self) -> nn.Module:
+        return DiscolourationNetwork()
+
+    def new_generators(self) -> Sequence[ExampleGenerator]:
+        return [partial(self.sampler, shape) for shape in self.SHAPES]
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        axes = [axis for axis in (-1, -2) if _coin_flip()]
+        planes, discoloured = (batch[key].flip(axes).float() for key in ("planes", "discoloured"))
+        logits, tissue = network(planes.contiguous(memory_format=torch.channels_last))[:, 0].float(), planes[:, -1]
+        excess = ((logits.sigmoid() - discoloured) * tissue).sum((1, 2)) / (tissue.sum((1, 2)) + 1)
+        return {"pixels": 5 * _weighted_mean(bce(logits, discoloured), tissue), "share": 3 * excess.abs().mean()}
 
 
 TASKS: dict[str, Callable[[Sequence[Specimen]], Task]] = {
     "segmentation": SegmentationTask,
     "layout": LayoutTask,
     "margin": MarginTask,
+    "discolouration": DiscolourationTask,
 }

@@ -97,6 +97,7 @@ class Flag(Term):
     UNCERTAIN_AXIS = auto()
     UNCERTAIN_TYPE = auto()
     UNCERTAIN_MARGIN = auto()
+    UNCERTAIN_TEETH = auto()
     DAMAGED_MARGIN = auto()
     NATURAL_BACKGROUND = auto()
     NOT_LEAF_LIKE = auto()

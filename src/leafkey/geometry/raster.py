@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
-from leafkey.geometry.outline import area, clockwise
+from leafkey.geometry.outline import area, clockwise, close, norm, simplify
 
 _FIXED_POINT_BITS = 4
 _HALF_RESOLUTION_SIGMA_PX = 2
@@ -141,6 +141,30 @@ def trace(coverage: Floats) -> list[Points]:
     wanted = (chains[number] for number in (outer, *np.flatnonzero(parents == outer).tolist()))
     outlines = [clockwise(_crossings(chain[:, 0], coverage)) for chain in wanted if len(chain) > 1]
     return sorted(outlines, key=area, reverse=True)
+
+
+def trace_patches(coverage: Floats, tolerance: float) -> list[Points]:
+    """Sub-pixel contours of `coverage` at 0.5, simplified to within `tolerance`: one polygon for each component.
+
+    A component's holes are joined to its edge by cuts of no width, so each polygon has its component's area.
+    """
+    chains, links = cv2.findContours((coverage > _EDGE_LEVEL).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    rings = {
+        number: clockwise(simplify(_crossings(chain[:, 0], coverage), tolerance))
+        for number, chain in enumerate(chains)
+        if len(chain) > 1
+    }
+    patches = {number: ring for number, ring in rings.items() if links[0, number, 3] < 0}
+    for number in sorted(rings.keys() - patches.keys()):
+        parent = int(links[0, number, 3])
+        patches[parent] = _with_hole(patches[parent], rings[number])
+    return list(patches.values())
+
+
+def _with_hole(outline: Points, hole: Points) -> Points:
+    gaps = norm(outline[:, None] - hole)
+    at, start = divmod(int(gaps.argmin()), len(hole))
+    return np.vstack([outline[: at + 1], close(np.roll(hole, -start, axis=0))[::-1], outline[at:]])
 
 
 def _crossings(chain: Indices, coverage: Floats) -> Points:

@@ -46,24 +46,21 @@ class View:
         reduced = shrink(crop, max(8, round(zoom / _linear_scale(placing) * max(crop.shape[:2]))))
         return View(in_srgb(reduced.copy(), self.profile), _resizing(crop, reduced, *low) @ placing)
 
-    def warped(self, transform: Floats, side: int, averaged: bool = True) -> Pixels:
-        """A square sRGB image under an affine map from leaf coordinates. With `averaged`, it is anti-aliased."""
+    def warped(self, transform: Floats, side: int) -> Pixels:
+        """A square, anti-aliased sRGB image under an affine map from leaf coordinates."""
         back = np.linalg.inv(np.vstack([transform, [0, 0, 1]]))
-        source = self
-        if averaged:
-            corners = project(np.array([[0, 0], [side, 0], [0, side], [side, side]]), back)
-            source = self.around(corners, 1.2 * float(np.linalg.norm(transform[:, :2], axis=1).min()))
-        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if averaged else cv2.INTER_NEAREST)
-        picture = cv2.warpPerspective(
-            source.pixels,
-            source.placing @ back,
-            (side, side),
-            None,
-            flags,
-            cv2.BORDER_CONSTANT if self.is_cutout else cv2.BORDER_REPLICATE,
-            (255, 255, 255),
-        )
-        return in_srgb(picture, source.profile)
+        corners = project(np.array([[0, 0], [side, 0], [0, side], [side, side]]), back)
+        source = self.around(corners, 1.2 * float(np.linalg.norm(transform[:, :2], axis=1).min()))
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
+        border = cv2.BORDER_CONSTANT if self.is_cutout else cv2.BORDER_REPLICATE
+        return cv2.warpPerspective(source.pixels, source.placing @ back, (side, side), None, flags, border, (255,) * 3)
+
+    def sampled(self, transform: Floats, shape: tuple[int, int]) -> Pixels:
+        """Like `warped`, but quicker and of any shape: it interpolates in the nearest level of the pyramid."""
+        back = self.placing @ np.linalg.inv(np.vstack([transform, [0, 0, 1]]))
+        pixels = self.halved(int(np.log2(_linear_scale(back)) + 0.1))
+        back, flags = _resizing(self.pixels, pixels) @ back, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        return in_srgb(cv2.warpPerspective(pixels, back, shape[::-1], None, flags, cv2.BORDER_REPLICATE), self.profile)
 
     def transformed(self, homography: Floats | None) -> "View":
         """The same pixels, for leaves whose coordinates have been mapped by `homography`."""

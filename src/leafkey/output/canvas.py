@@ -8,6 +8,7 @@ import numpy as np
 
 from leafkey.arrays import Indices, Points
 from leafkey.geometry.outline import project
+from leafkey.geometry.raster import fill
 from leafkey.imaging.colour_profile import in_srgb
 from leafkey.imaging.view import View
 
@@ -47,6 +48,19 @@ class Canvas:
         """A line with a dark border, so that it shows on any colour."""
         self.line(points, INK, closed, 3 * size)
         self.line(points, colour, closed, size)
+
+    def patches(self, outlines: Sequence[Points], colour: Colour, size: float = 1) -> None:
+        """The edge of the area that the outlines cover together, without the cuts that join a patch to its holes."""
+        if not outlines:
+            return
+        placed = [project(outline, self.placing) for outline in outlines]
+        low, high = (end(np.vstack(placed), axis=0).clip(0, self.pixels.shape[1::-1]) for end in (np.min, np.max))
+        corner = low.astype(int)
+        covered = fill([outline - corner for outline in placed], tuple((high - corner + 2).astype(int)[::-1]))
+        edges, _ = cv2.findContours(
+            covered.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner.tolist()
+        )
+        cv2.polylines(self.pixels, edges, True, colour, max(1, round(self.weight * size)), cv2.LINE_AA)
 
     def dots(self, points: Points, colour: Colour, radius: float) -> None:
         for x, y in self._fixed(points.reshape(-1, 2)).tolist():

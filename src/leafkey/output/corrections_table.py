@@ -63,6 +63,8 @@ def _value(reading: Reading, field: Field) -> Any:
     if field.subject == "scale":
         px_per_cm = reading.scale.px_per_cm or 0
         return round(px_per_cm * CM_PER_INCH, 6) if field.name == "dpi" else px_per_cm
+    if field.kind == "outlines":
+        return [reading.scale.unflatten(outline).round(2).tolist() for outline in reading.chosen_discoloured or ()]
     value = getattr(reading, field.name)
     if field.kind == "outline":
         value = simplify(value, 0.1)

@@ -17,7 +17,7 @@ from leafkey.terms import Flag
 OUTLINE, PETIOLE, HOLE, BITE = (0, 220, 130), (255, 150, 0), (0, 220, 255), (255, 225, 0)
 BASE, APEX, LOBE_TIP, LEFT_OUT = (30, 110, 255), (255, 40, 40), (190, 110, 30), (175, 95, 215)
 TOOTH, SUBSIDIARY_TOOTH, SINUS = (255, 0, 170), (255, 170, 230), (90, 60, 255)
-SCALE = (230, 0, 0)
+SCALE, DISCOLOURED = (230, 0, 0), (255, 90, 255)
 LEGEND: tuple[tuple[str, str, Colour], ...] = (
     ("outline", "line", OUTLINE),
     ("petiole", "line", PETIOLE),
@@ -29,6 +29,7 @@ LEGEND: tuple[tuple[str, str, Colour], ...] = (
     ("lesser tooth", "dot", SUBSIDIARY_TOOTH),
     ("sinus", "dot", SINUS),
     ("hole", "line", HOLE),
+    ("discoloured", "line", DISCOLOURED),
     ("restored edge", "edged", BITE),
     ("scale", "dot", SCALE),
     ("left out", "box", LEFT_OUT),
@@ -74,6 +75,7 @@ def _draw(canvas: Canvas, reading: Reading) -> None:
     for hole in reading.hole_outlines:
         canvas.line(hole, HOLE, closed=True, size=size)
     canvas.line(outline, OUTLINE, closed=True, size=size)
+    canvas.patches(reading.discoloured_outlines or [], DISCOLOURED, size)
     for bite in reading.bites:
         canvas.bordered_line(reading.scale.unflatten(bite.restored), BITE, size=1.5 * size)
     canvas.bordered_line(reading.midvein, PAPER, size=size)

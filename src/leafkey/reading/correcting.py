@@ -79,9 +79,8 @@ class Corrector:
         if row.leaf:
             return self._by_number(row)
         leaves = [leaf for leaf in self.leaves if not leaf.is_outside_target]
-        if not row.exclude and (
-            not leaves or (len(leaves) > 1 and row.changes.keys() & {"base", "apex", "tooth_tips"})
-        ):
+        is_about_one = row.changes.keys() & {"base", "apex", "tooth_tips"} or row.changes.get("discoloured_outlines")
+        if not row.exclude and (not leaves or (len(leaves) > 1 and is_about_one)):
             raise CorrectionError(f"the image has {len(leaves)} leaves; give `leaf`, or x and y of a point inside one")
         return leaves
 

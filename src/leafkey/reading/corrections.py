@@ -20,7 +20,7 @@ from leafkey.user_tables import Row, Upload, read_table
 @dataclass(frozen=True)
 class Field:
     name: str
-    kind: Literal["outline", "point", "tips", "number", "size", "switch"] | type[Term]
+    kind: Literal["outline", "outlines", "point", "tips", "number", "size", "switch"] | type[Term]
     subject: Literal["leaf", "scale", "scale_method"] = "leaf"
     """A `scale` is a number that `Reading.correct` takes too. A `scale_method` says how to find one in the image."""
 
@@ -37,6 +37,7 @@ FIELDS = (
     Field("leaf_type", LeafType),
     Field("margin", Margin),
     Field("tooth_tips", "tips"),
+    Field("discoloured_outlines", "outlines"),
     Field("px_per_cm", "number", "scale"),
     Field("dpi", "number", "scale"),
     Field("ruler", "switch", "scale_method"),
@@ -54,7 +55,7 @@ CORRECTABLE = ("included", *(one.name for one in FIELDS if one.subject != "scale
 _FIELD_COLUMNS = tuple(column for one in FIELDS for column in one.columns)
 COLUMNS = ("file", "page", "x", "y", "exclude", *_FIELD_COLUMNS, "leaf", "note", "species")
 
-NO_TEETH = "none"
+_NONE = "none"
 _YES, _NO = (
     ("yes", "y", "true", "1", "1.0", "x", "ja", "oui", "si", "wahr", "vrai"),
     ("", "no", "n", "false", "0", "0.0", "nein", "non", "falsch", "faux"),
@@ -167,9 +168,15 @@ def _cells(one: Field, value: Any) -> Mapping[str, Any]:
     if one.kind == "point":
         return dict(zip(one.columns, value, strict=True))
     if one.kind in ("outline", "tips"):
-        # A leading minus would make the cell a formula.
-        return {one.name: ";".join(f"{max(x, 0):.10g} {max(y, 0):.10g}" for x, y in value) or NO_TEETH}
+        return {one.name: _written_points(value) or _NONE}
+    if one.kind == "outlines":
+        return {one.name: "|".join(map(_written_points, value)) or _NONE}
     return {one.name: "yes" if value is True else value}
+
+
+def _written_points(points: Sequence[Sequence[float]]) -> str:
+    # A leading minus would make the cell a formula.
+    return ";".join(f"{max(x, 0):.10g} {max(y, 0):.10g}" for x, y in points)
 
 
 def _value(row: Row, one: Field) -> Any:
@@ -177,10 +184,14 @@ def _value(row: Row, one: Field) -> Any:
     match one.kind:
         case "point":
             return _point(row, *one.columns)
-        case "tips" if row[one.name].lower() in (NO_TEETH, "0"):
+        case "tips" | "outlines" if row[one.name].lower() in (_NONE, "0"):
             return []
         case "outline" | "tips":
-            return _points(row, one.name)
+            return _points(row, one.name, row.filled(one.name))
+        case "outlines":
+            return [
+                points for text in row.filled(one.name).split("|") if (points := _points(row, one.name, text))
+            ] or None
         case "number":
             return row.number(one.name)
         case "switch":
@@ -208,9 +219,9 @@ def _point(row: Row, x: str, y: str) -> tuple[float, float] | None:
     return across, down
 
 
-def _points(row: Row, column: str) -> list[tuple[float, float]] | None:
+def _points(row: Row, column: str, written: str) -> list[tuple[float, float]] | None:
     points = []
-    for text in filter(str.strip, re.split(r"[;|\n]", row.filled(column))):
+    for text in filter(str.strip, re.split(r"[;|\n]", written)):
         parts = text.replace(", ", " ").split()
         parts = parts[0].split(",") if len(parts) == 1 else parts
         if len(parts) != 2:

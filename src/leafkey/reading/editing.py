@@ -1,8 +1,10 @@
-"""Apply a user's corrections to a leaf's base, apex or outline."""
+"""Apply a user's corrections to a leaf's base, apex or outline, and check the points that they give."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from leafkey.arrays import Points
 from leafkey.errors import CorrectionError
@@ -31,6 +33,34 @@ _MAX_POINT_DISTANCE = 0.15
 # As a share of the leaf's size.
 _WIDEST_PETIOLE = 0.12
 _SAME_END = "the base and the apex are at the same end of the leaf"
+
+
+def checked_points(points: ArrayLike, name: str, single: bool = False) -> Points:
+    try:
+        array = np.array(points, float)
+    except (TypeError, ValueError):
+        array = np.zeros(1)
+    array = array.reshape(0, 2) if not array.size else array
+    if array.ndim != (1 if single else 2) or array.shape[-1] != 2 or not (np.abs(array) < 1e6).all():
+        raise CorrectionError(f"give the {name} as {'(x, y)' if single else 'a list of (x, y)'}, in pixels")
+    return array
+
+
+def checked_patches(
+    leaf: Leaf, outlines: Iterable[ArrayLike], flatten: Callable[[Points], Points]
+) -> tuple[Points, ...]:
+    """Validate a user's discoloured patches, and `flatten` them from the image to the leaf's coordinates."""
+    if not isinstance(outlines, Iterable):
+        raise CorrectionError("give the discoloured outlines as a list, with a list of (x, y) for each patch")
+    patches = tuple(flatten(checked_points(outline, "outline of each discoloured patch")) for outline in outlines)
+    for patch in patches:
+        if len(patch) < 3:
+            raise CorrectionError("a discoloured outline needs at least three points")
+        if signed_distances(leaf.blade, patch).max() < -leaf.pixel and signed_distances(patch, leaf.blade).max() < 0:
+            raise CorrectionError(
+                "a discoloured outline is not on this leaf; give pixels from the image's top left corner"
+            )
+    return patches
 
 
 def check_on_outline(leaf: Leaf, points: Points, name: str) -> None:

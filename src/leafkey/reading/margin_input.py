@@ -7,6 +7,8 @@ from leafkey.arrays import Floats, Points
 from leafkey.geometry.outline import as_complex, extent, nearest, perimeter, resample
 
 POINTS = 1536
+HALF_POINTS = POINTS // 2
+"""The network reads half of the outline at a time, from the base onward."""
 _SIGMAS = np.array([0, 1.5, 4, 10, 25, 60, 140])
 PLANES = 2 * (len(_SIGMAS) - 1) + 3
 _BLURS = np.exp(-0.5 * (_SIGMAS[:, None] * 2 * np.pi * fft.fftfreq(POINTS)) ** 2)

@@ -41,20 +41,40 @@ class MarginReading:
     """Also judged where the teeth are too fine to count. None if the blade is too small to show any."""
 
 
-def margin_probabilities(leaf: Leaf, network: Network) -> dict[Margin, float]:
+def margin_probabilities(leaf: Leaf, network: Network | None = None) -> dict[Margin, float]:
+    """By default, from the shipped network."""
     features = margin_features(leaf.blade, leaf.apex, leaf.pixel)
     # Average with the reversed outline, which is that of the leaf turned over.
-    probabilities = softmax(network(planes=np.stack([features, features[:, ::-1]]))[0]).mean(axis=0)
+    probabilities = softmax((network or NETWORK)(planes=np.stack([features, features[:, ::-1]]))[0]).mean(axis=0)
     return dict(zip(Margin, probabilities.tolist(), strict=True))
 
 
+def is_spiny(probabilities: dict[Margin, float], lobes: list[Lobe], chosen: Margin | None) -> bool:
+    """Whether all that projects from a simple leaf's margin is spines, however large.
+
+    The network also takes the bristle-tipped lobes of some oaks for spines, but those are cut over halfway.
+    """
+    if chosen is Margin.SPINY or chosen in LOBED_TERMS:
+        return chosen is Margin.SPINY
+    return probabilities[Margin.SPINY] > 0.5 and _median_cut(lobes) < 0.5
+
+
+def _median_cut(lobes: list[Lobe]) -> float:
+    return float(np.median([lobe.cut for lobe in lobes] or [0]))
+
+
 def read_margin(
-    leaf: Leaf, teeth: list[Tooth], lobes: list[Lobe], chosen: Margin | None = None, teeth_are_given: bool = False
+    leaf: Leaf,
+    probabilities: dict[Margin, float],
+    teeth: list[Tooth],
+    lobes: list[Lobe],
+    chosen: Margin | None = None,
+    teeth_are_given: bool = False,
 ) -> MarginReading:
     """Classify the margin. `teeth` are candidates: if the network finds it smooth, they are waves or flaws."""
     if chosen in SMOOTH_TERMS and not teeth_are_given:
         return MarginReading([], [], is_toothed=False)
-    probabilities, cut = margin_probabilities(leaf, NETWORK), float(np.median([lobe.cut for lobe in lobes] or [0]))
+    cut = _median_cut(lobes)
     is_smooth = sum(probabilities[term] for term in SMOOTH_TERMS) > 0.5
     # The network can miss very fine teeth. Waves and flaws never come in such numbers.
     is_overruled = (

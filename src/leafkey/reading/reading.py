@@ -1,6 +1,6 @@
 """All that was decided about one leaf. Traits, names and drawings are functions of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leafkey.arrays import Points
-from leafkey.errors import CorrectionError
 from leafkey.geometry.outline import project
 from leafkey.geometry.raster import cover
 from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
@@ -17,15 +16,25 @@ from leafkey.imaging.view import View
 from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.corrections import CORRECTABLE, STATED_SCALE_FIELDS
 from leafkey.reading.damage import Bite, find_bites, with_bites_restored
-from leafkey.reading.editing import check_on_outline, checked_restored, with_ends, with_outline
+from leafkey.reading.discolouration import Discolouration, find_discolouration
+from leafkey.reading.discolouration_input import BladeCrop
+from leafkey.reading.editing import (
+    check_on_outline,
+    checked_patches,
+    checked_points,
+    checked_restored,
+    with_ends,
+    with_outline,
+)
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.leaf_type import Division, division_of
 from leafkey.reading.leaflets import leaflets_of
 from leafkey.reading.lobes import Lobe
-from leafkey.reading.margin_term import MarginReading, read_margin
+from leafkey.reading.margin_term import MarginReading, is_spiny, margin_probabilities, read_margin
 from leafkey.reading.orientation import with_prediction
 from leafkey.reading.sides import Side, sides_of
 from leafkey.reading.teeth import Tooth, find_teeth, teeth_at, without_teeth
+from leafkey.reading.tooth_doubt import is_count_doubtful
 from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
 
 CUTOUT_PX = 448
@@ -61,6 +70,7 @@ class Reading:
     """Its number, if this is one leaflet of leaf `number`."""
     anchor: tuple[float, float] | None = None
     """The point by which a row of corrections found it."""
+    chosen_discoloured: tuple[Points, ...] | None = None
     to_html: ClassVar[Callable[["Reading"], str] | None] = None
     """How a notebook shows a reading. That needs its traits and overlay, so `leafkey.measuring` sets it."""
 
@@ -74,6 +84,7 @@ class Reading:
         leaf_type: str | None = None,
         margin: str | None = None,
         tooth_tips: ArrayLike | None = None,
+        discoloured_outlines: Iterable[ArrayLike] | None = None,
         px_per_cm: float | None = None,
         dpi: float | None = None,
     ) -> "Reading":
@@ -91,6 +102,9 @@ class Reading:
             A member of `LeafType` or of `Margin`.
         tooth_tips : array-like of shape (N, 2), optional
             Every tooth's tip. An empty list says that there are no teeth.
+        discoloured_outlines : list of array-like of shape (N, 2), optional
+            An outline around every discoloured patch. They may overlap, and reach beyond the blade. An empty list
+            says that nothing is discoloured.
         px_per_cm, dpi : float, optional
             The scale. Give at most one.
 
@@ -129,6 +143,9 @@ class Reading:
         restored = self.chosen_restored
         if restored_outline is not None:
             restored = checked_restored(leaf, self._flat(restored_outline, "restored outline"))
+        patches = self.chosen_discoloured
+        if discoloured_outlines is not None:
+            patches = checked_patches(leaf, discoloured_outlines, scale.flatten)
         check_one_scale(px_per_cm, dpi)
         if px_per_cm or dpi:
             scale = Scale(px_per_cm or (dpi or 0) / CM_PER_INCH, ScaleSource.CORRECTIONS, scale.homography)
@@ -142,17 +159,11 @@ class Reading:
             chosen_margin=self.chosen_margin if margin is None else Margin.of(margin),
             chosen_tips=tips,
             chosen_restored=restored,
+            chosen_discoloured=patches,
         )
 
     def _flat(self, points: ArrayLike, name: str, single: bool = False) -> Points:
-        try:
-            array = np.array(points, float)
-        except (TypeError, ValueError):
-            array = np.zeros(1)
-        array = array.reshape(0, 2) if not array.size else array
-        if array.ndim != (1 if single else 2) or array.shape[-1] != 2 or not (np.abs(array) < 1e6).all():
-            raise CorrectionError(f"give the {name} as {'(x, y)' if single else 'a list of (x, y)'}, in pixels")
-        return self.scale.flatten(array)
+        return self.scale.flatten(checked_points(points, name, single))
 
     @property
     def name(self) -> str:
@@ -199,6 +210,20 @@ class Reading:
     def tooth_tips(self) -> Points | None:
         return None if self.teeth is None else self.outline[[tooth.tip for tooth in self.teeth]]
 
+    @property
+    def discoloured_outlines(self) -> list[Points] | None:
+        """None where discolouration cannot be judged."""
+        return list(map(self.scale.unflatten, self.discolouration.outlines)) if self.discolouration else None
+
+    @cached_property
+    def crop(self) -> BladeCrop:
+        return BladeCrop.of(self.leaf, self.view)
+
+    @cached_property
+    def discolouration(self) -> Discolouration | None:
+        is_judged = self.is_broad and not SPOILING_FLAGS.intersection(self.leaf.flags)
+        return find_discolouration(self.crop, self.chosen_discoloured) if is_judged else None
+
     @cached_property
     def _predicted(self) -> Leaf:
         """An object that a person calls a leaf, or a leaf from an old model file, has no prediction yet."""
@@ -217,6 +242,15 @@ class Reading:
         if Flag.NOT_LEAF_LIKE in self.leaf.flags:
             return Division()
         return division_of(self._predicted, self.sides, self.chosen_type)
+
+    @cached_property
+    def _margin_probabilities(self) -> dict[Margin, float]:
+        return margin_probabilities(self.leaf)
+
+    @cached_property
+    def _is_spiny(self) -> bool:
+        lobes = [lobe for side in self._division.side_lobes for lobe in side]
+        return self.leaf_type is LeafType.SIMPLE and is_spiny(self._margin_probabilities, lobes, self.chosen_margin)
 
     @property
     def leaf_type(self) -> LeafType | None:
@@ -237,7 +271,8 @@ class Reading:
 
     @property
     def side_lobes(self) -> list[list[Lobe]]:
-        return self._division.side_lobes
+        """A holly's margin is cut as deeply as an oak's, but its spines are teeth."""
+        return [[], []] if self._is_spiny else self._division.side_lobes
 
     @property
     def lobes(self) -> list[Lobe]:
@@ -262,7 +297,7 @@ class Reading:
     @cached_property
     def projections(self) -> list[Tooth]:
         """Everything tooth-shaped, before asking whether the margin is toothed and the image fine enough to tell."""
-        teeth = find_teeth(self.leaf, self.sides, self.side_lobes) if self.has_blade_terms else []
+        teeth = find_teeth(self.leaf, self.sides, self.side_lobes, self._is_spiny) if self.has_blade_terms else []
         return teeth if self.chosen_tips is None else teeth_at(self.leaf, self.sides, self.chosen_tips, teeth)
 
     @property
@@ -282,8 +317,9 @@ class Reading:
         if not (prediction and self.leaflet_count) or SPOILING_FLAGS.intersection(self.leaf.flags):
             return []
         axes = prediction.leaflet_axes[np.argsort(-prediction.leaflet_confidences)[: self.leaflet_count]]
+        shared = Reading(self.leaf, self.view, self.scale, self.page, self.number, chosen_type=LeafType.SIMPLE)
         return [
-            Reading(one, self.view, self.scale, self.page, self.number, chosen_type=LeafType.SIMPLE, leaflet=number)
+            replace(shared, leaf=one, leaflet=number, chosen_discoloured=self.chosen_discoloured)
             for number, one in enumerate(leaflets_of(self.leaf, self.view, axes) if len(axes) else [], 1)
         ]
 
@@ -292,7 +328,9 @@ class Reading:
         teeth_are_given = self.chosen_tips is not None
         if not self.has_blade_terms:
             return MarginReading(self.projections if teeth_are_given else None, [])
-        return read_margin(self.leaf, self.projections, self.lobes, self.chosen_margin, teeth_are_given)
+        return read_margin(
+            self.leaf, self._margin_probabilities, self.projections, self.lobes, self.chosen_margin, teeth_are_given
+        )
 
     @property
     def teeth(self) -> list[Tooth] | None:
@@ -316,6 +354,15 @@ class Reading:
         """The blade with its teeth cut off."""
         return without_teeth(self.leaf.blade, self.teeth or [])
 
+    @cached_property
+    def _has_doubtful_count(self) -> bool:
+        is_set = self.chosen_tips is not None or (self.chosen_margin is not None and not self.teeth)
+        return (
+            not is_set
+            and self.teeth is not None
+            and is_count_doubtful(self.leaf, self.sides, self.teeth, self.projections)
+        )
+
     @property
     def flags(self) -> tuple[Flag, ...]:
         prediction, is_placed = self.leaf.prediction, bool({"base", "apex"} & set(self.corrected))
@@ -327,6 +374,7 @@ class Reading:
             Flag.UNCERTAIN_TYPE: self._division.is_uncertain,
             Flag.TOO_SMALL_FOR_TEETH: self.has_blade_terms and self.teeth is None,
             Flag.UNCERTAIN_MARGIN: self._margin.is_uncertain,
+            Flag.UNCERTAIN_TEETH: self._has_doubtful_count,
             Flag.DAMAGED_MARGIN: bool(self.bites),
         }
         return (*self.leaf.flags, *(flag for flag, applies in cautions.items() if applies))

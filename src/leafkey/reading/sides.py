@@ -33,6 +33,11 @@ class Side:
         """The notches at least `depth` deep, in order, each separated from the next by a rise of `depth`."""
         return distinct_notches(self.path, self._concavities, depth)
 
+    @property
+    def notch_depths(self) -> Floats:
+        """The depth of every concavity that can be told from noise."""
+        return np.array([depth for _, depth in self._concavities])
+
     @cached_property
     def _concavities(self) -> list[tuple[Notch, float]]:
         return nested_concavities(self.path, self.least_depth)

@@ -90,6 +90,7 @@ def to_bytes(reading: Reading) -> bytes:
         **({entry: getattr(leaf.prediction, name) for name, entry in _PREDICTED.items()} if leaf.prediction else {}),
         **{f"hole{number}": _pack(hole) for number, hole in enumerate(leaf.holes)},
         **{f"left_out{number}": _pack(outline) for number, outline in enumerate(reading.page.left_out)},
+        **{f"discoloured{number}": _pack(outline) for number, outline in enumerate(reading.chosen_discoloured or ())},
     }
     np.savez_compressed(archive, allow_pickle=False, **{name: one for name, one in arrays.items() if one is not None})
     return archive.getvalue()
@@ -135,6 +136,7 @@ def from_bytes(contents: bytes) -> Reading:
         saved.get("tips"),
         saved.get("restored"),
         facts.get("leaflet"),
+        chosen_discoloured=outlines("discoloured") if "discoloured_outlines" in corrected else None,
     )
 
 

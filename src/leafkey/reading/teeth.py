@@ -50,7 +50,8 @@ class Tooth:
         return min(self.lower_sinus, self.upper_sinus) < index < max(self.lower_sinus, self.upper_sinus)
 
 
-def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) -> list[Tooth]:
+def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]], is_spiny: bool = False) -> list[Tooth]:
+    """The teeth in order round the blade. On a margin that `is_spiny`, no projection is too large to be one."""
     size, floor = leaf.size / leaf.axis_length, sides[0].least_depth
 
     def sinuses(depth: float) -> list[list[Notch]]:
@@ -61,6 +62,7 @@ def find_teeth(leaf: Leaf, sides: tuple[Side, Side], lobes: list[list[Lobe]]) ->
             tooth
             for number, side in enumerate(sides)
             for tooth in _teeth_of_side(leaf, side, number, notches[number], lobes[number])
+            if is_spiny or not _is_lobe_sized(tooth, leaf, side)
         ]
 
     teeth = read(sinuses(floor))
@@ -143,9 +145,14 @@ def _teeth_of_side(leaf: Leaf, side: Side, number: int, notches: list[Notch], lo
     near, far = (_turning_angles(path, tips, own, 0, len(path) - 1) for own in (short, 2 * short))
     kept = ~is_near_bite & (turns >= _MIN_TURN * needed) & ((needed == 1) | (near > np.maximum(0.66 * far, _MIN_TURN)))
     kept &= norm(path[tips]) >= _BASE_EXCLUSION * size
-    teeth = _teeth(leaf, side, number, PathSegments(starts[kept], ends[kept]), tips[kept], turns[kept])
-    highest = np.maximum(_MIN_LOBE_HEIGHT * size, LOBE_CUT * side.to_midvein(tips[kept])) * leaf.axis_length
-    return [tooth for tooth, most in zip(teeth, highest.tolist(), strict=True) if tooth.height < most]
+    return _teeth(leaf, side, number, PathSegments(starts[kept], ends[kept]), tips[kept], turns[kept])
+
+
+def _is_lobe_sized(tooth: Tooth, leaf: Leaf, side: Side) -> bool:
+    if tooth.height < _MIN_LOBE_HEIGHT * leaf.size:
+        return False
+    tip = len(leaf.blade) - tooth.tip if tooth.side else tooth.tip
+    return bool(tooth.height >= LOBE_CUT * side.to_midvein(tip) * leaf.axis_length)
 
 
 def _teeth(leaf: Leaf, side: Side, number: int, chords: PathSegments, tips: Indices, turns: Floats) -> list[Tooth]:

@@ -11,7 +11,6 @@ from leafkey.reading.lobe_gaps import eaten_holes
 from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.blade_shape import shape_of
-from leafkey.traits.colour import share_discoloured
 from leafkey.traits.memoize import memoize_last
 from leafkey.traits.sentence import sentence
 from leafkey.traits.undamaged import Undamaged, undamaged
@@ -331,8 +330,8 @@ TRAITS = (
     _broadleaf_trait(
         "share_discoloured",
         "ratio",
-        "The share of the tissue that is yellower or browner than the leaf's greenest part, or blackened.",
-        share_discoloured,
+        "The share of the blade's tissue that has turned yellow, red, brown or black; `null` in a grey image.",
+        lambda r: r.discolouration.share if r.discolouration else None,
     ),
     _broadleaf_trait(
         "restored_perimeter", "length", "The restored blade's edge.", lambda r: perimeter(r.restored_blade)

@@ -14,6 +14,7 @@ FLAGS = {
     Flag.UNCERTAIN_AXIS: "The base or the apex may be elsewhere. Check them.",
     Flag.UNCERTAIN_TYPE: "The leaf may be of another type. Check it.",
     Flag.UNCERTAIN_MARGIN: "The margin may deserve another term. Check it and the teeth.",
+    Flag.UNCERTAIN_TEETH: "The image is too coarse for these teeth, so the count may be low.",
     Flag.DAMAGED_MARGIN: "Bites or tears in the margin were restored, and are not counted as teeth.",
     Flag.NATURAL_BACKGROUND: "A network outlined the leaf, too roughly to read its margin, base or tip. Sizes are "
     "those of the outline, which may be one leaflet.",

@@ -18,7 +18,7 @@ Record: TypeAlias = dict[str, Any]
 
 GEOMETRY = (
     *("base", "apex", "midvein", "lobe_tips", "tooth_tips", "teeth"),
-    *("outline", "restored_outline", "petiole_outline", "hole_outlines", "homography"),
+    *("outline", "restored_outline", "petiole_outline", "hole_outlines", "discoloured_outlines", "homography"),
 )
 
 
@@ -122,5 +122,6 @@ def _geometry(reading: Reading) -> Record:
         "restored_outline": polygon(reading.restored_blade) if reading.is_broad else None,
         "petiole_outline": polygon(leaf.petiole.outline) if leaf.petiole else None,
         "hole_outlines": [polygon(hole) for hole in leaf.holes],
+        "discoloured_outlines": reading.discolouration and list(map(listed, reading.discolouration.outlines)),
         "homography": None if reading.scale.homography is None else reading.scale.homography.tolist(),
     }

@@ -21,7 +21,7 @@ _TEETH = (
     *("raw_area", "raw_perimeter", "cut_perimeter"),
 )
 # These are cautions about terms that are not taken from an outdoor outline.
-_UNUSED_FLAGS = Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN, Flag.TOO_SMALL_FOR_TEETH
+_UNUSED_FLAGS = Flag.UNCERTAIN_TYPE, Flag.UNCERTAIN_MARGIN, Flag.UNCERTAIN_TEETH, Flag.TOO_SMALL_FOR_TEETH
 
 
 @dataclass(frozen=True)
