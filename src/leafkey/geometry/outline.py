@@ -1,9 +1,14 @@
 """Closed polygons. All wind clockwise on screen, where y points down, and do not repeat their first point."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Points
+
+Item = TypeVar("Item")
 
 
 def cross(a: Points, b: Points) -> Floats:
@@ -145,6 +150,13 @@ def contains(outline: Points, point: Points) -> bool:
 def distance_to(outline: Points, point: Points) -> float:
     """The distance from a point to the polygon; 0 inside it."""
     return max(-cv2.pointPolygonTest(outline.astype(np.float32), (float(point[0]), float(point[1])), True), 0.0)
+
+
+def closest(point: Points, outlines: Mapping[Item, Points], slack: float) -> Item | None:
+    """The item whose outline holds the point, the smallest if several do; or else the nearest within `slack`."""
+    gaps = {item: distance_to(outline, point) for item, outline in outlines.items()}
+    near = [item for item, gap in gaps.items() if gap <= slack]
+    return min(near, key=lambda item: (gaps[item], area(outlines[item])), default=None)
 
 
 def signed_distances(outline: Points, points: Points) -> Floats:

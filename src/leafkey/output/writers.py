@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeAlias, cast
 
@@ -87,6 +87,12 @@ def row_writer(stream: TableStream, columns: Sequence[str]) -> Callable[[Record]
         rows.writerow(cell.replace("\r", "\n") if isinstance(cell, str) else cell for cell in cells)
 
     return write
+
+
+def write_table(stream: TableStream, columns: Sequence[str], records: Iterable[Record]) -> None:
+    write = row_writer(stream, columns)
+    for record in records:
+        write(record)
 
 
 def json_writer(stream: TextIO) -> Writer:

@@ -20,15 +20,18 @@ from leafkey.user_tables import Row, Upload, read_table
 @dataclass(frozen=True)
 class Field:
     name: str
-    kind: Literal["outline", "outlines", "point", "tips", "number", "size", "switch"] | type[Term]
-    subject: Literal["leaf", "scale", "scale_method"] = "leaf"
-    """A `scale` is a number that `Reading.correct` takes too. A `scale_method` says how to find one in the image."""
+    kind: Literal["outline", "outlines", "point", "points", "tips", "count", "number", "size", "switch"] | type[Term]
+    subject: Literal["leaf", "pieces", "scale", "scale_method"] = "leaf"
+    """`pieces` say which leaves there are. A `scale` is a number that `Reading.correct` takes too, and a
+    `scale_method` says how to find one in the image."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (f"{self.name}_x", f"{self.name}_y") if self.kind == "point" else (self.name,)
 
 
+HOLE_MARKS = ("eaten_hole", "natural_hole", "false_hole")
+LEAFLET_MARKS = ("split_leaflet", "join_leaflets", "add_leaflet", "remove_leaflet")
 FIELDS = (
     Field("outline", "outline"),
     Field("restored_outline", "outline"),
@@ -38,6 +41,16 @@ FIELDS = (
     Field("margin", Margin),
     Field("tooth_tips", "tips"),
     Field("discoloured_outlines", "outlines"),
+    Field("leaflet_count", "count"),
+    Field("edge", "points"),
+    Field("restored_edge", "points"),
+    *(Field(name, "points") for name in (*HOLE_MARKS, *LEAFLET_MARKS)),
+    Field("whole", "switch"),
+    Field("checked", "switch"),
+    Field("add", "switch", "pieces"),
+    Field("split", "points", "pieces"),
+    Field("split_off", "count", "pieces"),
+    Field("join", "points", "pieces"),
     Field("px_per_cm", "number", "scale"),
     Field("dpi", "number", "scale"),
     Field("ruler", "switch", "scale_method"),
@@ -47,11 +60,19 @@ FIELDS = (
     Field("markers_cm", "size", "scale_method"),
 )
 """The one list of what a person can set. The table's columns, the page and the manual's reference follow it."""
-SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject != "leaf")
+SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject.startswith("scale"))
 STATED_SCALE_FIELDS = tuple(one.name for one in FIELDS if one.subject == "scale")
 SIZE_FIELDS = tuple(one.name for one in FIELDS if one.kind == "size")
-CORRECTABLE = ("included", *(one.name for one in FIELDS if one.subject != "scale_method"))
-"""What a reading's `corrected` may list."""
+_LEAF_FIELDS = tuple(one.name for one in FIELDS if one.subject == "leaf")
+_PLACED_FIELDS = tuple(one.name for one in FIELDS if one.kind in ("point", "points", "tips"))
+CORRECTABLE = (
+    "included",
+    "split",
+    "join",
+    *(name for name in _LEAF_FIELDS if not name.endswith("edge")),
+    *STATED_SCALE_FIELDS,
+)
+"""What a reading's `corrected` may list. A new stretch of edge is listed as its outline."""
 _FIELD_COLUMNS = tuple(column for one in FIELDS for column in one.columns)
 COLUMNS = ("file", "page", "x", "y", "exclude", *_FIELD_COLUMNS, "leaf", "note", "species")
 
@@ -86,11 +107,21 @@ class Correction:
 
     @property
     def of_leaf(self) -> dict[str, Any]:
-        return {name: value for name, value in self.changes.items() if name not in SCALE_FIELDS}
+        return {name: value for name, value in self.changes.items() if name in _LEAF_FIELDS}
 
     @property
     def is_about_leaves(self) -> bool:
-        return bool(self.point or self.leaf or self.exclude or self.of_leaf)
+        return bool(self.point or self.leaf or self.exclude or self.changes.keys() - SCALE_FIELDS)
+
+    @property
+    def has_places(self) -> bool:
+        """Whether it sets points that can be on one leaf only."""
+        return bool(self.changes.keys() & _PLACED_FIELDS or self.changes.get("discoloured_outlines"))
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether applying it twice is the same as applying it once."""
+        return not self.changes.keys() & {"outline", "split", "join", *LEAFLET_MARKS}
 
 
 def read_corrections(table: Path | Upload) -> list[Correction]:
@@ -131,6 +162,11 @@ def correction_in(row: Row) -> Correction:
         check_scale_fields(changes)
     except LeafkeyError as error:
         raise TableError(f"{row.where}: {error}") from error
+    for name, needed in (("add", "outline"), ("split_off", "split")):
+        if name in changes and needed not in changes:
+            raise TableError(f"{row.where} has `{name}` but no `{needed}`; fill that in")
+    if changes.keys() >= {"add", "split"}:
+        raise TableError(f"{row.where} both adds a leaf and splits one; give each a row")
     point, leaf = _point(row, "x", "y"), row.count("leaf")
     if point is None and leaf is None and "outline" in changes:
         point = tuple(centroid(np.array(changes["outline"])).round(2).tolist())
@@ -161,13 +197,17 @@ def cells_of(row: Correction) -> dict[str, Any]:
 
 def as_saved(row: Correction) -> Correction:
     """The row as it reads back from a table, checked as a person's own would be."""
-    return correction_in(Row({column: str(value) for column, value in cells_of(row).items()}, row.where))
+    return from_cells(cells_of(row), row.where)
+
+
+def from_cells(cells: Mapping[str, Any], where: str = "") -> Correction:
+    return correction_in(Row({column: str(value) for column, value in cells.items()}, where))
 
 
 def _cells(one: Field, value: Any) -> Mapping[str, Any]:
     if one.kind == "point":
         return dict(zip(one.columns, value, strict=True))
-    if one.kind in ("outline", "tips"):
+    if one.kind in ("outline", "points", "tips"):
         return {one.name: _written_points(value) or _NONE}
     if one.kind == "outlines":
         return {one.name: "|".join(map(_written_points, value)) or _NONE}
@@ -186,12 +226,14 @@ def _value(row: Row, one: Field) -> Any:
             return _point(row, *one.columns)
         case "tips" | "outlines" if row[one.name].lower() in (_NONE, "0"):
             return []
-        case "outline" | "tips":
+        case "outline" | "points" | "tips":
             return _points(row, one.name, row.filled(one.name))
         case "outlines":
             return [
                 points for text in row.filled(one.name).split("|") if (points := _points(row, one.name, text))
             ] or None
+        case "count":
+            return row.count(one.name)
         case "number":
             return row.number(one.name)
         case "switch":

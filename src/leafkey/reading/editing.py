@@ -1,4 +1,4 @@
-"""Apply a user's corrections to a leaf's base, apex or outline, and check the points that they give."""
+"""Apply a user's corrections to a leaf's base or apex, and check the points that they give."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,7 +15,6 @@ from leafkey.geometry.outline import (
     contains,
     distance_to,
     distances_along,
-    extent,
     nearest,
     norm,
     perimeter,
@@ -23,13 +22,11 @@ from leafkey.geometry.outline import (
     signed_area,
     signed_distances,
 )
-from leafkey.imaging.view import View
 from leafkey.reading.leaf import Leaf, Petiole, cut_off, holes_in
-from leafkey.reading.orientation import ON_OUTLINE, apex_near, orient, outline_start, with_prediction
-from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.reading.orientation import ON_OUTLINE, apex_near, outline_start
 
 # As a share of the leaf's size: a point further than this from the outline is rejected as a mistake.
-_MAX_POINT_DISTANCE = 0.15
+MAX_POINT_DISTANCE = 0.15
 # As a share of the leaf's size.
 _WIDEST_PETIOLE = 0.12
 _SAME_END = "the base and the apex are at the same end of the leaf"
@@ -65,7 +62,7 @@ def checked_patches(
 
 def check_on_outline(leaf: Leaf, points: Points, name: str) -> None:
     for point in points.reshape(-1, 2):
-        if norm(leaf.whole - point).min() > _MAX_POINT_DISTANCE * leaf.size:
+        if norm(leaf.whole - point).min() > MAX_POINT_DISTANCE * leaf.size:
             raise CorrectionError(
                 f"the {name} is not on this leaf's edge; give pixels from the image's top left corner"
             )
@@ -75,17 +72,17 @@ def with_ends(leaf: Leaf, base: Points | None, apex: Points | None) -> Leaf:
     """The leaf with a new base, apex or both. An end that is not given is kept, unless the other has moved to it."""
     whole = leaf.whole
     if apex is not None:
-        if base is not None and norm(apex - base) < _MAX_POINT_DISTANCE * leaf.size:
+        if base is not None and norm(apex - base) < MAX_POINT_DISTANCE * leaf.size:
             raise CorrectionError(_SAME_END)
         check_on_outline(leaf, apex, "apex")
         if base is None:
             turned_round = norm(apex - leaf.base) < norm(apex - leaf.apex)
             base = _base_if_reversed(whole, leaf) if turned_round else leaf.base
     assert base is not None
-    if distance_to(whole, base) > _MAX_POINT_DISTANCE * leaf.size:
+    if distance_to(whole, base) > MAX_POINT_DISTANCE * leaf.size:
         raise CorrectionError("the base is not on this leaf; give pixels from the image's top left corner")
     moved = leaf if np.allclose(base, leaf.base, atol=0.01) else _cut_at(leaf, whole, base, apex)
-    if apex is None and norm(base - leaf.base) < _MAX_POINT_DISTANCE * leaf.size:
+    if apex is None and norm(base - leaf.base) < MAX_POINT_DISTANCE * leaf.size:
         apex = leaf.apex
     index = _apex_opposite_base(moved, leaf) if apex is None else nearest(moved.blade, apex)
     if min(index, len(moved.blade) - index) < 0.05 * len(moved.blade):
@@ -151,31 +148,3 @@ def checked_restored(leaf: Leaf, points: Points) -> Points:
     if np.percentile(signed_distances(restored, resample(leaf.blade, 100)), 10) < -ON_OUTLINE * leaf.size:
         raise CorrectionError("the restored outline must go round the whole blade, and not the bite alone")
     return restored
-
-
-def with_outline(leaf: Leaf, outline: Points, view: View) -> Leaf:
-    """The leaf with a user's outline. The base and apex are kept if they still lie on it.
-
-    The outline is taken as the blade's, unless it includes the petiole too.
-    """
-    outline = checked_outline(outline, leaf.pixel)
-    holes, reach = holes_in(outline, leaf.holes), 4 * ON_OUTLINE * extent(outline)
-    petiole = leaf.petiole
-    if (
-        petiole
-        and np.median([distance_to(outline, point) for point in resample(petiole.outline, 9)]) < petiole.width / 2
-    ):
-        if (
-            norm(outline - petiole.outline[len(petiole.outline) // 2]).min() < reach
-            and petiole.length > 3 * petiole.width
-        ):
-            return orient(Silhouette(outline, holes, leaf.pixel), view, is_even=True)
-        petiole = None
-    if norm(outline - leaf.base).min() > reach or norm(outline - leaf.apex).min() > reach:
-        found = orient(Silhouette(outline, holes, leaf.pixel), view, is_even=True)
-        if norm(outline - leaf.base).min() > reach:
-            return found
-        leaf = replace(leaf, blade=np.array([leaf.base, found.apex]), apex_index=1)
-    blade = np.roll(outline, -nearest(outline, leaf.base), axis=0)
-    index = int(np.clip(nearest(blade, leaf.apex), len(blade) // 10, len(blade) * 9 // 10))
-    return with_prediction(Leaf(blade, index, petiole, holes, leaf.pixel), view)

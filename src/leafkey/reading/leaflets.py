@@ -1,6 +1,6 @@
 """Split a compound leaf into its leaflets."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -23,7 +23,14 @@ _MAX_STALK_THICKNESS = 0.22
 _MAX_CONTACT_SHARE = 0.22
 
 
-def leaflets_of(leaf: Leaf, view: View, axes: Points) -> list[Leaf]:
+@dataclass(frozen=True, eq=False)
+class Leaflet:
+    silhouette: Silhouette
+    tip: Points | None = None
+    """As it was found on the whole leaf. One that a person made has none."""
+
+
+def part_leaflets(leaf: Leaf, axes: Points) -> list[Leaflet]:
     """The leaflets, in clockwise order from the leaf's base. `axes` holds each one's approximate base and tip."""
     zoom, low = min(1 / leaf.pixel, _MAX_TRACED_PX / leaf.size), leaf.blade.min(axis=0) - 3 * leaf.pixel
     blade, *holes = ((line - low) * zoom for line in (leaf.blade, *leaf.holes))
@@ -51,13 +58,15 @@ def leaflets_of(leaf: Leaf, view: View, axes: Points) -> list[Leaf]:
             is_hidden = (rim & dilate(others, 1)).sum() > _MAX_CONTACT_SHARE * rim.sum()
             outline, *own_holes = (line / zoom + low for line in lines)
             flags = (*leaf.flags, *[Flag.OVERLAPPED] * bool(is_hidden))
-            leaflets.append(_oriented(Silhouette(outline, tuple(own_holes), 1 / zoom, flags), view, axes[number, 1]))
+            leaflets.append(Leaflet(Silhouette(outline, tuple(own_holes), 1 / zoom, flags), axes[number, 1]))
     return leaflets
 
 
-def _oriented(silhouette: Silhouette, view: View, tip: Points) -> Leaf:
-    """Orient a leaflet, with its apex at the `tip` that was found on the whole leaf."""
-    leaflet = orient(silhouette, view)
+def oriented_leaflet(part: Leaflet, view: View) -> Leaf:
+    """With its apex at the tip that was found on the whole leaf, if there is one."""
+    leaflet, tip = orient(part.silhouette, view), part.tip
+    if tip is None:
+        return leaflet
     if norm(leaflet.apex - tip) > 0.25 * leaflet.size:
         whole = leaflet.whole
         apex = whole[norm(whole - tip).argmin()]

@@ -1,7 +1,6 @@
 """Record a page's regions, as they were measured, for the mask that is written of it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from leafkey.arrays import Pixels
 from leafkey.reading.page_reader import PageReader
@@ -14,12 +13,11 @@ def mask_chunks(reader: PageReader, readings: Sequence[Reading], mask: Pixels) -
     """`readings` are the leaves that `mask` shows."""
     shown, regions = {reading.number for reading in readings}, []
     for leaf in reader.corrected.leaves:
-        silhouette, reading = reader.region_reader.silhouette(leaf.region), leaf.reading
-        if leaf.is_redrawn:
-            outline = reading.scale.unflatten(reading.leaf.whole)
-            silhouette = replace(silhouette, outline=outline, holes=tuple(reading.hole_outlines))
+        silhouette, reading = reader.region_reader.reshaped(leaf.region, leaf.reading), leaf.reading
         is_leaf = leaf.region.is_leaf or "included" in reading.corrected
-        region = Region.of(silhouette, is_leaf, leaf.region.may_be_several and not leaf.is_redrawn)
+        region = Region.of(
+            silhouette, is_leaf, leaf.region.may_be_several and not {"outline", "whole"} & set(reading.corrected)
+        )
         regions.append(RecordedRegion(region, leaf.number, leaf.number in shown))
     for region in reader.corrected.left_out:
         number = reader.reserved_number(region)

@@ -38,6 +38,7 @@ class Numbering:
     def for_drawn_leaves(self, page: int) -> Iterator[int]:
         """The numbers for leaves that rows add to this page without giving one."""
         given = {row.leaf for row in self._corrections if row.point or "outline" in row.changes}
+        given |= {row.changes.get("split_off") for row in self._corrections}
         return (number for number in itertools.count(self._first_drawn + page - 1, self._pages) if number not in given)
 
     def is_of_found_leaf(self, number: int) -> bool:
@@ -48,7 +49,7 @@ class Numbering:
         if row.page or row.point or not row.leaf or self._pages == 1:
             return row.page or 1
         for other in self._corrections:
-            if other.leaf == row.leaf and other.point:
+            if other.point and row.leaf in (other.leaf, other.changes.get("split_off")):
                 return self.page_of(other)
         for first in (self.first_leaf, self.first_object):
             for page in range(1, self._pages + 1):

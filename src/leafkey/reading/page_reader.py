@@ -7,11 +7,12 @@ from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from leafkey.errors import CorrectionError, Failure, LeafkeyError, NoLeafError, ScaleError
+from leafkey.geometry.outline import closest
 from leafkey.imaging.photo import Photo, count_pages, read_pages, read_photo
 from leafkey.imaging.scale import Scale
 from leafkey.imaging.scale_targets import ScaleTarget
 from leafkey.reading import layout
-from leafkey.reading.correcting import CorrectedPage, Corrector, NumberedLeaf, closest
+from leafkey.reading.correcting import CorrectedPage, Corrector, NumberedLeaf
 from leafkey.reading.corrections import STATED_SCALE_FIELDS, Correction, scale_of_page
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.numbering import Numbering, reading_order
@@ -74,7 +75,8 @@ class PageReader:
     @cached_property
     def rows(self) -> list[Correction]:
         """The corrections to this page's leaves. A row that stands twice counts once."""
-        rows = {repr(row): row for row in self.source.corrections if row.is_about_leaves}
+        given = (row for row in self.source.corrections if row.is_about_leaves)
+        rows = {place if row.is_repeatable else repr(row): row for place, row in enumerate(given)}
         return [row for row in rows.values() if self.numbering.page_of(row) == self.photo.page]
 
     @property
@@ -104,7 +106,13 @@ class PageReader:
                 leaf.is_outside_target = leaf.region not in inside
         free_numbers = partial(self.numbering.for_drawn_leaves, self.photo.page)
         return Corrector(
-            leaves, left_out, self.region_reader, self.reserved_number, free_numbers, self.numbering.is_of_found_leaf
+            leaves,
+            left_out,
+            self.region_reader,
+            self.reserved_number,
+            free_numbers,
+            self.numbering.is_of_found_leaf,
+            is_recorded=self.regions.numbers is not None,
         ).apply(self.rows)
 
     def leaves(self) -> tuple[Page, list[Reading]]:
@@ -173,7 +181,9 @@ class PageReader:
             return recorded or page_regions(regions_in_mask(mask, shape, frame), all_objects)
         if self.is_outdoors:
             rows = (row for row in self.source.corrections if (row.page or 1) == self.photo.page)
-            return self.segmenter.outdoors(self.settings.point, [row.point for row in rows if row.point])
+            return self.segmenter.outdoors(
+                self.settings.point, [row.point for row in rows if row.point and "add" not in row.changes]
+            )
         try:
             return self.segmenter.on_plain_background(all_objects, self.settings.scale_target)
         except ScaleError:
@@ -219,7 +229,7 @@ class PageReader:
     def _page_of(self, kept: list[NumberedLeaf]) -> tuple[Page, list[Reading]]:
         others = [leaf.reading.outline for leaf in self.corrected.leaves if leaf not in kept]
         page = Page(self.source.name, self.photo.page, (*(one.outline for one in self.corrected.left_out), *others))
-        return page, [replace(leaf.reading, page=page, number=leaf.number) for leaf in kept]
+        return page, [replace(leaf.reading, page=page, number=leaf.number, origin=leaf.origin) for leaf in kept]
 
 
 def file_numbering(source: ImageInput, settings: Settings, counts: dict[int, RegionCounts] | None = None) -> Numbering:

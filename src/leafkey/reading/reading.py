@@ -11,31 +11,27 @@ from numpy.typing import ArrayLike
 from leafkey.arrays import Points
 from leafkey.geometry.outline import project
 from leafkey.geometry.raster import cover
-from leafkey.imaging.scale import CM_PER_INCH, Scale, check_one_scale
+from leafkey.imaging.scale import Scale
 from leafkey.imaging.view import View
 from leafkey.reading.confidence import is_doubtful
-from leafkey.reading.corrections import CORRECTABLE, STATED_SCALE_FIELDS
+from leafkey.reading.corrections import HOLE_MARKS, LEAFLET_MARKS, Correction
 from leafkey.reading.damage import Bite, find_bites, with_bites_restored
 from leafkey.reading.discolouration import Discolouration, find_discolouration
 from leafkey.reading.discolouration_input import BladeCrop
-from leafkey.reading.editing import (
-    check_on_outline,
-    checked_patches,
-    checked_points,
-    checked_restored,
-    with_ends,
-    with_outline,
-)
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.leaf_type import Division, division_of
-from leafkey.reading.leaflets import leaflets_of
+from leafkey.reading.leaflets import Leaflet, oriented_leaflet
+from leafkey.reading.lobe_gaps import eaten_holes
 from leafkey.reading.lobes import Lobe
 from leafkey.reading.margin_term import MarginReading, is_spiny, margin_probabilities, read_margin
+from leafkey.reading.marks import Mark, marked_as_eaten, marked_leaflets, type_with
 from leafkey.reading.orientation import with_prediction
+from leafkey.reading.redrawing import bites_along
+from leafkey.reading.revising import revised
 from leafkey.reading.sides import Side, sides_of
 from leafkey.reading.teeth import Tooth, find_teeth, teeth_at, without_teeth
 from leafkey.reading.tooth_doubt import is_count_doubtful
-from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin, ScaleSource
+from leafkey.terms import BLADE_TYPES, COMPOUND_TYPES, SPOILING_FLAGS, Flag, LeafType, Margin
 
 CUTOUT_PX = 448
 
@@ -71,6 +67,13 @@ class Reading:
     anchor: tuple[float, float] | None = None
     """The point by which a row of corrections found it."""
     chosen_discoloured: tuple[Points, ...] | None = None
+    chosen_leaflet_count: int | None = None
+    marks: tuple[Mark, ...] = ()
+    """What a person marked on holes and leaflets, in order."""
+    bite_margins: tuple[Points, ...] | None = None
+    """Once part of the edge has been redrawn, the bites are those with these restored margins."""
+    origin: tuple[Correction, ...] = ()
+    """The rows that make this leaf, if it was drawn, split or joined."""
     to_html: ClassVar[Callable[["Reading"], str] | None] = None
     """How a notebook shows a reading. That needs its traits and overlay, so `leafkey.measuring` sets it."""
 
@@ -85,6 +88,18 @@ class Reading:
         margin: str | None = None,
         tooth_tips: ArrayLike | None = None,
         discoloured_outlines: Iterable[ArrayLike] | None = None,
+        leaflet_count: int | None = None,
+        edge: ArrayLike | None = None,
+        restored_edge: ArrayLike | None = None,
+        eaten_hole: ArrayLike | None = None,
+        natural_hole: ArrayLike | None = None,
+        false_hole: ArrayLike | None = None,
+        split_leaflet: ArrayLike | None = None,
+        join_leaflets: ArrayLike | None = None,
+        add_leaflet: ArrayLike | None = None,
+        remove_leaflet: ArrayLike | None = None,
+        whole: bool = False,
+        checked: bool = False,
         px_per_cm: float | None = None,
         dpi: float | None = None,
     ) -> "Reading":
@@ -105,6 +120,22 @@ class Reading:
         discoloured_outlines : list of array-like of shape (N, 2), optional
             An outline around every discoloured patch. They may overlap, and reach beyond the blade. An empty list
             says that nothing is discoloured.
+        leaflet_count : int, optional
+            The leaf's type follows it. The leaflets are parted afresh.
+        edge, restored_edge : array-like of shape (N, 2), optional
+            A line that replaces the stretch between its ends, of the outline or of the restored outline.
+        eaten_hole, natural_hole, false_hole : array-like of shape (N, 2), optional
+            A point in each hole that was eaten, that is a natural gap, or that is really tissue.
+        split_leaflet : array-like of shape (N, 2), optional
+            A line that cuts a leaflet in two.
+        join_leaflets, remove_leaflet : array-like of shape (N, 2), optional
+            A point in each leaflet that is to be joined into one, or that is no leaflet.
+        add_leaflet : array-like of shape (N, 2), optional
+            The outline of a leaflet that was missed.
+        whole : bool
+            It is one whole leaf, whatever its flags say, and so its sizes are given.
+        checked : bool
+            A person has looked at it. This changes nothing but `corrected`.
         px_per_cm, dpi : float, optional
             The scale. Give at most one.
 
@@ -122,48 +153,10 @@ class Reading:
         ScaleError
             If both scales are given, or one is out of range.
         """
-        given = {name for name, value in locals().items() if value is not None}
-        leaf, scale, earlier = self.leaf, self.scale, set(self.corrected)
-        ends = [
-            self._flat(point, name, single=True) if point is not None else kept if name in earlier else None
-            for name, point, kept in (("base", base, leaf.base), ("apex", apex, leaf.apex))
-        ]
-        if outline is not None:
-            leaf = with_outline(leaf, self._flat(outline, "outline"), self.view)
-        if given & {"outline", "base", "apex"} and any(end is not None for end in ends):
-            leaf = with_ends(leaf, *ends)
-        if leaf_type is not None:
-            # Whoever gives a type says that this is one leaf.
-            leaf = replace(
-                leaf, flags=tuple(f for f in leaf.flags if f not in (Flag.NOT_LEAF_LIKE, Flag.TOUCHING_LEAVES))
-            )
-        tips = self.chosen_tips
-        if tooth_tips is not None:
-            check_on_outline(leaf, tips := self._flat(tooth_tips, "tooth tip"), "tooth tip")
-        restored = self.chosen_restored
-        if restored_outline is not None:
-            restored = checked_restored(leaf, self._flat(restored_outline, "restored outline"))
-        patches = self.chosen_discoloured
-        if discoloured_outlines is not None:
-            patches = checked_patches(leaf, discoloured_outlines, scale.flatten)
-        check_one_scale(px_per_cm, dpi)
-        if px_per_cm or dpi:
-            scale = Scale(px_per_cm or (dpi or 0) / CM_PER_INCH, ScaleSource.CORRECTIONS, scale.homography)
-            earlier -= set(STATED_SCALE_FIELDS)
-        return replace(
-            self,
-            leaf=leaf,
-            scale=scale,
-            corrected=tuple(name for name in CORRECTABLE if name in earlier | given),
-            chosen_type=self.chosen_type if leaf_type is None else LeafType.of(leaf_type),
-            chosen_margin=self.chosen_margin if margin is None else Margin.of(margin),
-            chosen_tips=tips,
-            chosen_restored=restored,
-            chosen_discoloured=patches,
+        given = {name: value for name, value in locals().items() if value is not None and name != "self"}
+        return revised(
+            self, {name: value for name, value in given.items() if name not in ("whole", "checked") or value}
         )
-
-    def _flat(self, points: ArrayLike, name: str, single: bool = False) -> Points:
-        return self.scale.flatten(checked_points(points, name, single))
 
     @property
     def name(self) -> str:
@@ -231,6 +224,8 @@ class Reading:
 
     @cached_property
     def _candidate_bites(self) -> list[Bite]:
+        if self.bite_margins is not None:
+            return bites_along(self.leaf, self.bite_margins)
         return [] if Flag.NOT_LEAF_LIKE in self.leaf.flags else find_bites(self._predicted, self.chosen_restored)
 
     @cached_property
@@ -241,7 +236,10 @@ class Reading:
     def _division(self) -> Division:
         if Flag.NOT_LEAF_LIKE in self.leaf.flags:
             return Division()
-        return division_of(self._predicted, self.sides, self.chosen_type)
+        count = len(self._leaflet_parts) if self._leaflet_marks else self.chosen_leaflet_count
+        leaf_type = type_with(count, self.chosen_type, self._predicted) if count else self.chosen_type
+        division = division_of(self._predicted, self.sides, leaf_type)
+        return division if count is None else replace(division, leaflet_count=count or None)
 
     @cached_property
     def _margin_probabilities(self) -> dict[Margin, float]:
@@ -310,17 +308,38 @@ class Reading:
             with_bites_restored(self.leaf.blade, self.bites) if self.chosen_restored is None else self.chosen_restored
         )
 
+    @property
+    def eaten_holes(self) -> list[Points]:
+        """In the leaf's own coordinates."""
+        found = eaten_holes(self.leaf, is_divided=bool(self.lobes) or not self.has_blade_terms)
+        return marked_as_eaten(self.leaf, found, self.marks)
+
+    @property
+    def _leaflet_marks(self) -> tuple[Mark, ...]:
+        return tuple(mark for mark in self.marks if mark.column in LEAFLET_MARKS)
+
+    @cached_property
+    def _leaflet_parts(self) -> tuple[Leaflet, ...]:
+        if not self._leaflet_marks and not self.leaflet_count:
+            return ()
+        count = self.chosen_leaflet_count or division_of(self._predicted, self.sides, self.chosen_type).leaflet_count
+        return marked_leaflets(self._predicted, count or 0, self._leaflet_marks)
+
+    @property
+    def leaflet_outlines(self) -> list[Points]:
+        return [self.scale.unflatten(part.silhouette.outline) for part in self._leaflet_parts]
+
     @cached_property
     def leaflets(self) -> list["Reading"]:
         """Those of a compound leaf, each read as a simple leaf; none if they cannot be told apart."""
-        prediction = self._predicted.prediction
-        if not (prediction and self.leaflet_count) or SPOILING_FLAGS.intersection(self.leaf.flags):
+        if self.leaf_type not in COMPOUND_TYPES or SPOILING_FLAGS.intersection(self.leaf.flags):
             return []
-        axes = prediction.leaflet_axes[np.argsort(-prediction.leaflet_confidences)[: self.leaflet_count]]
         shared = Reading(self.leaf, self.view, self.scale, self.page, self.number, chosen_type=LeafType.SIMPLE)
+        hole_marks = tuple(mark for mark in self.marks if mark.column in HOLE_MARKS)
+        shared = replace(shared, chosen_discoloured=self.chosen_discoloured, marks=hole_marks)
         return [
-            replace(shared, leaf=one, leaflet=number, chosen_discoloured=self.chosen_discoloured)
-            for number, one in enumerate(leaflets_of(self.leaf, self.view, axes) if len(axes) else [], 1)
+            replace(shared, leaf=oriented_leaflet(part, self.view), leaflet=number)
+            for number, part in enumerate(self._leaflet_parts, 1)
         ]
 
     @cached_property

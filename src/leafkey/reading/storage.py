@@ -16,7 +16,9 @@ from leafkey.errors import DAMAGED_ARCHIVE, SettingError, TableError
 from leafkey.geometry.outline import project
 from leafkey.imaging.scale import Scale
 from leafkey.imaging.view import View
+from leafkey.reading.corrections import cells_of, from_cells
 from leafkey.reading.leaf import LayoutPrediction, Leaf, Petiole
+from leafkey.reading.marks import Mark
 from leafkey.reading.orientation import orient
 from leafkey.reading.reading import Page, Reading
 from leafkey.reading.segmentation.silhouette import Silhouette
@@ -76,6 +78,10 @@ def to_bytes(reading: Reading) -> bytes:
         "scale": [scale.px_per_cm, scale.source, scale.note],
         "place": [reading.page.file, reading.page.number, reading.number],
         "set": [reading.corrected, reading.chosen_type, reading.chosen_margin],
+        "leaflet_count": reading.chosen_leaflet_count,
+        "marks": [mark.column for mark in reading.marks],
+        "has_bite_margins": reading.bite_margins is not None,
+        "origin": [cells_of(row) for row in reading.origin],
     }
     arrays = {
         "facts": np.array(json.dumps(facts)),
@@ -91,6 +97,8 @@ def to_bytes(reading: Reading) -> bytes:
         **{f"hole{number}": _pack(hole) for number, hole in enumerate(leaf.holes)},
         **{f"left_out{number}": _pack(outline) for number, outline in enumerate(reading.page.left_out)},
         **{f"discoloured{number}": _pack(outline) for number, outline in enumerate(reading.chosen_discoloured or ())},
+        **{f"mark{number}": mark.points for number, mark in enumerate(reading.marks)},
+        **{f"bite{number}": _pack(margin) for number, margin in enumerate(reading.bite_margins or ())},
     }
     np.savez_compressed(archive, allow_pickle=False, **{name: one for name, one in arrays.items() if one is not None})
     return archive.getvalue()
@@ -137,6 +145,10 @@ def from_bytes(contents: bytes) -> Reading:
         saved.get("restored"),
         facts.get("leaflet"),
         chosen_discoloured=outlines("discoloured") if "discoloured_outlines" in corrected else None,
+        chosen_leaflet_count=facts.get("leaflet_count"),
+        marks=tuple(Mark(column, saved[f"mark{number}"]) for number, column in enumerate(facts.get("marks", ()))),
+        bite_margins=outlines("bite") if facts.get("has_bite_margins") else None,
+        origin=tuple(map(from_cells, facts.get("origin", ()))),
     )
 
 

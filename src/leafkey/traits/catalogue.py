@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from leafkey.geometry.outline import area, feret_diameters, perimeter, solidity
-from leafkey.reading.lobe_gaps import eaten_holes
 from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.blade_shape import shape_of
@@ -110,8 +109,7 @@ def _restored_area(r: Reading) -> float:
 
 
 def _eaten_area(r: Reading) -> float:
-    holes = eaten_holes(r.leaf, is_divided=bool(r.lobes) or not r.has_blade_terms)
-    return _restored_area(r) - area(r.leaf.blade) + sum(map(area, holes))
+    return _restored_area(r) - area(r.leaf.blade) + sum(map(area, r.eaten_holes))
 
 
 def _broadleaf_trait(name: str, unit: Unit, definition: str, read: Callable[[Reading], Value]) -> Trait:

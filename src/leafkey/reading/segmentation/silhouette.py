@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Points
-from leafkey.geometry.outline import area, extent, norm, resample, turning
+from leafkey.geometry.outline import area, contains, extent, norm, resample, turning
 from leafkey.terms import Flag
 
 # As a share of the outline's area.
@@ -26,6 +26,9 @@ class Silhouette:
     @property
     def gaps(self) -> tuple[Points, ...]:
         return gaps_among(self.holes, self.outline)
+
+    def holds(self, point: Points) -> bool:
+        return contains(self.outline, point) and not any(contains(hole, point) for hole in self.holes)
 
     def moved(self, move: Callable[[Points], Points]) -> "Silhouette":
         """The same object under a smooth mapping of the plane that keeps areas nearly as they are."""
