@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import shutil
+from base64 import b64encode
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +15,7 @@ from PIL import Image
 from leafkey.cli import serve
 from leafkey.measure_job import MeasureJob
 from leafkey.web.app import create_app
-from tests.leaves import OAK, SERRATE, drawn
+from tests.leaves import OAK, SERRATE, LeafForm, drawn
 
 LEAF = drawn(SERRATE, 260)[0]
 PAIR = np.hstack([drawn(OAK, 260)[0]] * 2)
@@ -47,8 +48,11 @@ class Page:
         return self.post("folder/corrections", [{"ref": image.ref, "before": image.rows or [], "after": rows}])
 
     def describe(self, label, column, value, **place):
-        image, entry = self.images[label], {"column": column, "value": value} | place
-        return self.post("folder/metadata", {"ref": image.ref, "before": image.metadata or [], "entry": entry})
+        image, entry = self.images[label], {"page": None, "leaf": None, "column": column} | place
+        before = image.metadata or []
+        others = [one for one in before if one | {"value": ""} != entry | {"value": ""}]
+        after = [*others, entry | {"value": value}] if value else others
+        return self.post("folder/metadata", [{"ref": image.ref, "before": before, "after": after}])
 
     def measure(self, label):
         return self.post(f"files/{self.images[label].ref}/measure", self.images[label].rows).json()
@@ -56,9 +60,12 @@ class Page:
     def leaves(self, label, rows, page=1):
         return self.post(f"files/{self.images[label].ref}/{page}/leaves", {"rows": rows}).json()
 
-    def traits(self):
+    def study(self, path="", **choices):
         files = [{"label": label, "ref": image.ref, "is_measured": True} for label, image in self.images.items()]
-        return self.post("traits", files)
+        return self.post(f"study{path}", {"files": files} | choices)
+
+    def traits(self):
+        return self.study("/traits")
 
 
 def forbid_measuring(monkeypatch):
@@ -88,6 +95,50 @@ def test_the_command_reuses_what_the_page_measured_and_gives_the_same_table(stud
     assert table == (study.parent / "traits.csv").read_text()
     rows = list(csv.DictReader(io.StringIO(table)))
     assert [(bool(row["sla_cm2_per_g"]), row["Tree"]) for row in rows] == [(False, ""), (True, ""), (False, "'=007")]
+
+
+def test_every_table_of_the_page_is_the_commands(study, cli, save):
+    save(drawn(LeafForm(leaflets=5, width=0.45), 400)[0], "study/sub/b.png")
+    (study / "corrections.csv").write_text("file,dpi,leaflet_count\na.png,100,\nsub/a.png,100,\nb.png,100,5\n")
+    (study / "metadata.csv").write_text("file,site,tree,dry_mass_g\na.png,<i>,1,2\nsub/a.png,<i>,2,1\nb.png,S,1,3\n")
+    call = (
+        "measure",
+        study,
+        "--corrections",
+        study / "corrections.csv",
+        "--metadata",
+        study / "metadata.csv",
+        "--jobs",
+        1,
+    )
+    cli(*call, "-o", "plain.csv")
+    page = Page(study)
+    assert page.study().json()["incomplete"] == [0, 1, 2]
+    assert "measure them again" in page.study("/tps").json()["detail"]
+    for label in page.images:
+        page.measure(label)
+    choices = {"by": ["site"], "unit": ["tree"], "traits": ["sla_cm2_per_g", "margin"], "leaflets": True, "fourier": 2}
+    options = "--by", "site", "--unit", "tree", "--traits", "sla_cm2_per_g,margin", "--leaflets", "--fourier", 2
+    cli(*call, *options, "-o", "traits", "--format", "csv", "--summary", "summary", "--shape-scores", "shape-scores")
+    for format in ("dilp", "tps"):
+        cli(*call, "--leaflets", "--format", format, "-o", format)
+    for kind in ("traits", "summary", "shape-scores", "dilp", "tps"):
+        assert page.study(f"/{kind}", **choices).text == (study.parent / kind).read_text()
+    view = page.study(**choices, with_dilp=True).json()
+    assert (len(view["leaves"]), view["dilp"]["count"], "<i>" in view["charts"]) == (9, 8, False)
+    report = page.server.get(page.study("/report", **choices).json()["address"])
+    assert view["charts"] in report.text and "default-src 'none'" in report.headers["Content-Security-Policy"]
+
+
+def test_a_loaded_table_is_read_as_people_save_it(study):
+    def read(text):
+        return Page(study).post("metadata/read", {"name": "t.csv", "contents": b64encode(text).decode(), "labels": []})
+
+    reply = read(b"Plot 7\nFile;Tree;Dry mass g\nSUB\\a;007;1,840\na.png;NA;0,5\ngone.png;1;\n").json()
+    values = {label: [(one["column"], one["value"]) for one in own] for label, own in reply["entries"]}
+    assert values == {"sub/a.png": [("Tree", "007"), ("dry_mass_g", "1.84")], "a.png": [("dry_mass_g", "0.5")]}
+    assert reply["unmatched"] == ["gone.png"]
+    assert "line 3 gives a.png a second tree" in read(b"file,tree\na.png,1\na.png,2\n").json()["detail"]
 
 
 def test_a_failure_and_a_changed_image_are_listed_as_they_are(study, save):

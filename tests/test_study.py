@@ -177,3 +177,11 @@ def test_a_dilp_row_does_not_depend_on_the_margin(cli, save, tmp_path, length):
     assert all(float(row["blade_area"]) > 0 for row in rows(result.out))
     assert "Site Quarry: 3 of 4 morphotypes have rows" in result.err
     assert "Morphotypes lost: cut. Morphotypes too small to tell whether they are toothed: tiny." in result.err
+
+
+def test_one_leaf_at_a_point_takes_its_own_mass_and_not_its_whole_files(save, tmp_path):
+    path, table = save(TWO, "a.png"), tmp_path / "trees.csv"
+    for leaf, has_figure in (("", False), ("1", True)):
+        table.write_text(f"file,leaf,dry_mass_g\na.png,{leaf},0.5\n")
+        (measured,) = leafkey.measure(path, dpi=100, point=(200, 300), metadata=table)
+        assert (measured.sla_cm2_per_g is not None) == has_figure

@@ -136,7 +136,7 @@ def measure(
     fourier_columns(fourier)  # A wrong number is refused before any work.
     results: list[Measurement | Failure] = []
     sources = sources_given(image, corrections, mask)
-    table = None if metadata is None else _metadata(metadata, sources)
+    table = None if metadata is None else _metadata(metadata, sources, settings)
     for given in sources:
         readings = _readings(given, settings)
         own = with_fourier(map(measured, readings if is_many(image) else _or_raise(readings)), fourier)
@@ -144,11 +144,11 @@ def measure(
     return results
 
 
-def _metadata(table: str | os.PathLike[str], sources: list[ImageInput | Reading]) -> Metadata:
+def _metadata(table: str | os.PathLike[str], sources: list[ImageInput | Reading], settings: Settings) -> Metadata:
     named = [given for given in sources if isinstance(given, ImageInput) and given.name]
     if len(named) < len(sources) or not isinstance(table, str | os.PathLike):
         raise SettingError("metadata goes by file names; give the table and the images as paths")
-    return Metadata.of(Path(table), named, warn)
+    return Metadata.of(Path(table), named, warn, settings.point is not None)
 
 
 def measured(reading: Reading | Failure, with_geometry: bool = True) -> Measurement | Failure:

@@ -5,6 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from leafkey.training.model_file import built_in_path
 from tests.browser.driving import DESKTOP, serving
+from tests.browser.firefox import FIREFOX, launched
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
@@ -18,7 +19,7 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def address(browser):
+def address():
     with serving("--model", built_in_path("shape")) as printed:
         yield printed
 
@@ -45,3 +46,13 @@ def visit(browser):
 @pytest.fixture
 def page(visit, address):
     return visit(address)
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """A tab of its own Firefox, with a new profile."""
+    if not FIREFOX:
+        pytest.skip("no Firefox on PATH")
+    with launched(tmp_path / "firefox") as tab:
+        yield tab
+        assert tab.faults == []

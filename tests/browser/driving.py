@@ -50,6 +50,20 @@ def drag(page, *points):
     page.mouse.up()
 
 
+def touch(page, *points):
+    """A finger's stroke or tap. Playwright's own touchscreen only taps."""
+    session, places = page.context.new_cdp_session(page), [on_screen(page, "zoom-view", *point) for point in points]
+    for kind, (x, y) in zip(["touchStart", *["touchMove"] * len(places)], places, strict=False):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def shown(page, name):
+    """One of the numbers about the selected leaf, once the server has answered."""
+    expect(page.locator("#numbers")).to_have_attribute("aria-busy", "false")
+    return float(page.locator(f"dd[data-name={name}]").inner_text().split()[0].replace(",", ""))
+
+
 def drop(page, path):
     script = """([name, encoded]) => {
         const dataTransfer = new DataTransfer();

@@ -56,11 +56,11 @@ def test_changes_reach_the_folder_at_once_and_hand_written_rows_work_on_the_work
         page.get_by_label("Dots per inch").fill("100")
         expect(page.locator("#progress")).to_have_count(0)
         press(page, "Apply to these 2")
-        card.get_by_text("Metadata").click()
-        card.get_by_label("Column").fill("dry_mass_g")
-        card.get_by_label("Value").fill("1.5")
-        card.get_by_label("Value").press("Enter")
-        expect(card.get_by_label("dry_mass_g")).to_have_value("1.5")
+        page.get_by_role("link", name="Sites and masses").click()
+        page.get_by_label("dry_mass_g of a.png").fill("1.5")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Undo")).to_have_attribute("title", "Undo the dry_mass_g of a.png")
+        page.get_by_role("link", name="Images").click()
         traits = downloaded(page, "Download CSV")
         assert page.evaluate("import('/static/vendor/idb-keyval/idb-keyval.js').then((disk) => disk.keys())") == []
     tables = "--corrections", table, "--metadata", study / "metadata.csv"

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from benchmarks.sheet_views import sheet_view
 from leafkey.drawn.painting import paint
-from tests.browser.driving import Held, downloaded, drag, press, rows_of, tap
+from tests.browser.driving import Held, downloaded, drag, press, rows_of, shown, tap
 from tests.leaves import ENTIRE, OAK, SERRATE, LeafForm, drawn, exif, upright_at
 
 TOOTHED = upright_at(200, 500, 420, LeafForm(teeth=9, tooth_height=0.03))
@@ -19,11 +19,6 @@ SCAN = cv2.circle(paint([TOOTHED, upright_at(560, 500, 380, OAK)], (660, 1000)),
 def bench(page):
     page.get_by_role("link", name="Measure").click()
     return page
-
-
-def shown(page, name):
-    expect(page.locator("#numbers")).to_have_attribute("aria-busy", "false")
-    return float(page.locator(f"dd[data-name={name}]").inner_text().split()[0].replace(",", ""))
 
 
 def test_corrections_follow_at_once_and_the_command_line_gives_the_same_table(bench, save, cli, tmp_path, monkeypatch):

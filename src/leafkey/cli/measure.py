@@ -16,19 +16,18 @@ from leafkey.cli.records import write_results
 from leafkey.cli.terminal import chosen_format, progress, warn
 from leafkey.errors import LeafkeyError, SettingError
 from leafkey.measure_job import MeasureJob
-from leafkey.output.charts import Charts
 from leafkey.output.dilp import DilpWriter
 from leafkey.output.output_files import OutputFile, locked_outputs
+from leafkey.output.study_tables import StudyTables
 from leafkey.output.thumbnails import EarlierThumbnails, Thumbnail
 from leafkey.output.tps import tps_writer
-from leafkey.output.writers import Result, Writer, json_writer, part_name, row_writer, table_in, traits_writer
-from leafkey.study.groups import Groups, SummaryOptions
+from leafkey.output.writers import Result, Writer, json_writer, part_name, table_in, traits_writer, write_table
+from leafkey.study.groups import SummaryOptions
 from leafkey.study.metadata import Metadata
 from leafkey.study.results import FileResult, ResultCache
-from leafkey.study.shape_map import Outlines
 from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE, Study
 from leafkey.traits.measurement import Measurement, Record
-from leafkey.traits.outline_shape import fourier_columns, with_fourier
+from leafkey.traits.outline_shape import fourier_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +60,7 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
     writers: dict[str, Callable[[TextIO], Writer]] = {
         "text": _text_writer,
         "json": json_writer,
-        "csv": lambda stream: traits_writer(stream, [*fourier, *own_columns]),
+        "csv": lambda stream: traits_writer(stream, tables.added_columns),
         "dilp": lambda stream: dilp.start(stream),
         "tps": tps_writer,
     }
@@ -81,17 +80,18 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
     if format == "dilp":
         job = replace(job, settings=replace(job.settings, leaflets=True))
     study = checked_study(paths, options.corrections, options.from_masks, writes_files=any(outputs))
-    tables = {
+    given_tables = {
         CORRECTIONS_TABLE: ("--corrections", options.corrections),
         METADATA_TABLE: ("--metadata", options.metadata),
     }
-    mention_unused_tables(paths, tables)
+    mention_unused_tables(paths, given_tables)
     images = [Path(image.name) for image in study.images]
-    metadata = Metadata.of(options.metadata, study.inputs, warn) if options.metadata else None
+    at_point = job.settings.point is not None
+    metadata = Metadata.of(options.metadata, study.inputs, warn, at_point) if options.metadata else None
     dilp = DilpWriter(options.site, [path for path in paths if path.is_dir()], metadata, warn)
-    own_columns = metadata.columns if metadata else []
-    groups = Groups(options.grouping, own_columns, fourier)
-    outlines = Outlines(groups)
+    tables = StudyTables(
+        options.grouping, metadata, options.fourier, with_summary=bool(options.summary), with_shapes=needs_outlines
+    )
     unwritten: list[str] = []
 
     def results(files: Iterator[tuple[str, FileResult]]) -> Iterator[tuple[Result, Thumbnail | None]]:
@@ -103,12 +103,7 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
             unscaled.update(
                 {one.scale_note for one in file.results if isinstance(one, Measurement) and not one.px_per_cm}
             )
-            own = with_fourier(file.results, options.fourier)
-            for one in metadata.joined(own) if metadata else own:
-                if options.summary or needs_outlines:
-                    groups.add(one)
-                if needs_outlines:
-                    outlines.add(one)
+            for one in tables.add(file.results):
                 picture = file.thumbnails.get(part_name(one))
                 yield one, Thumbnail.of_leaf(picture, fingerprint, part_name(one)) if picture else None
         if unscaled and format != "text":
@@ -125,25 +120,21 @@ def run(paths: list[Path], job: MeasureJob, options: MeasureOptions) -> int:
         table, report, summary, scores = output_files
         earlier = EarlierThumbnails(options.report)
         files = measured_files(study, job, cache, earlier, options.jobs, options.scheduler)
-        failed = write_results(
-            results(files), writers[format], table, report, "Measured leaves", Charts(groups, outlines)
-        )
+        failed = write_results(results(files), writers[format], table, report, "Measured leaves", tables.charts)
         cache.forget_missing()
         dilp.report()
-        groups.report(warn)
+        tables.groups.report(warn)
         if summary:
-            _write_table(summary, groups.columns, groups.rows())
+            _write_table(summary, tables.groups.columns, tables.groups.rows())
         if scores:
-            shapes = outlines.shape_map()
+            shapes = tables.outlines.shape_map()
             _write_table(scores, shapes.columns, shapes.rows)
     return int(failed or bool(unwritten))
 
 
 def _write_table(output_file: OutputFile, columns: list[str], rows: list[Record]) -> None:
     with table_in(output_file) as stream:
-        write = row_writer(stream, columns)
-        for row in rows:
-            write(row)
+        write_table(stream, columns, rows)
 
 
 def _cache(study: Study, paths: list[Path], table: OutputFile | None) -> ResultCache:

@@ -29,6 +29,13 @@ class Charts:
     groups: Groups
     outlines: Outlines
 
+    @property
+    def traits(self) -> list[str]:
+        """Those that were chosen, or else the main ones."""
+        return (
+            self.groups.traits if self.groups.options.traits else [one for one in _TITLES if one in self.groups.traits]
+        )
+
     def context(self) -> dict[str, Any]:
         """What the template `charts.html` needs, for the results that have been added so far."""
         leaves = {names: group for (names, part), group in sorted(self.groups.groups.items()) if part == "leaf"}
@@ -54,9 +61,8 @@ class Charts:
         }
 
     def _spreads(self, leaves: dict[Names, Group], colours: dict[Names, str]) -> list[dict[str, Any]]:
-        chosen = [name for name in self.groups.traits if name not in TERMS]
         spreads = []
-        for trait in chosen if self.groups.options.traits else _TITLES:
+        for trait in (name for name in self.traits if name not in TERMS):
             values = {names: own for names, group in leaves.items() if (own := group.values(trait))}
             if sum(map(len, values.values())) > 1:
                 low, high = min(map(min, values.values())), max(map(max, values.values()))

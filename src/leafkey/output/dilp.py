@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -52,8 +52,15 @@ class DilpWriter:
     """Site and morphotype come from the metadata, or else from the two folders above the image."""
 
     def __init__(
-        self, site: str | None, folders: Sequence[Path], metadata: Metadata | None, warn: Callable[[str], None]
+        self,
+        site: str | None,
+        folders: Sequence[Path],
+        metadata: Metadata | None,
+        warn: Callable[[str], None],
+        uploads: Mapping[str, str] | None = None,
     ) -> None:
+        """`uploads` gives each file's digest by its name, where the files are not on disk."""
+        self._uploads = uploads
         self._site, self._folders, self._metadata, self._warn = site, folders, metadata, warn
         self._sites: dict[str, _Site] = defaultdict(_Site)
         self._has_unassigned = False
@@ -89,7 +96,9 @@ class DilpWriter:
         if self._compound and not leaf["leaflet"]:
             self._leave_out(self._compound, ["its leaflets could not be parted"])
         self._compound = None
-        reasons = [str(flag) for flag in leaf["flags"] if flag in _LEFT_OUT] + ["no scale"] * (not leaf["px_per_cm"])
+        reasons = [str(flag) for flag in _open_flags(leaf) if flag in _LEFT_OUT] + ["no scale"] * (
+            not leaf["px_per_cm"]
+        )
         if isinstance(leaf, Failure):
             self._leave_out(leaf, [])
         elif leaf["leaf_type"] in COMPOUND_TYPES and not SPOILING_FLAGS.intersection(leaf["flags"]):
@@ -109,12 +118,13 @@ class DilpWriter:
     def _add_row(self, leaf: Result) -> None:
         place, morphotype, path = self._names(leaf)
         # dilp matches rows on this alone, also when the tables of several runs are joined.
-        number = f"{place}/{path}~{_fingerprint(Path(leaf['file']))}#{part_name(leaf)}"
+        digest = self._uploads[leaf["file"]][:8] if self._uploads else _fingerprint(Path(leaf["file"]))
+        number = f"{place}/{path}~{digest}#{part_name(leaf)}"
         margin = {"toothed": 0, "untoothed": 1}.get(leaf["margin_type"])
         site = self._sites[place]
         site.rows += 1
         site.without_teeth += leaf["tooth_count"] is None
-        site.doubtful += [_title(leaf)] * any(flag in _DOUBTFUL for flag in leaf["flags"])
+        site.doubtful += [_title(leaf)] * any(flag in _DOUBTFUL for flag in _open_flags(leaf))
         site.margins[morphotype or _title(leaf)].add(margin)
         self._has_unassigned |= not morphotype
         fields = _TRAITS | (_TOOTH_TRAITS if leaf["tooth_count"] else {})
@@ -126,10 +136,17 @@ class DilpWriter:
         of_file = self._metadata.of_file(leaf.file) if self._metadata else {}
         path, given = Path(leaf["file"]), {column_key(name): value for name, value in (of_file | leaf.record).items()}
         root = next((root for root in self._folders if path.is_relative_to(root)), path.parent)
-        within = [root.resolve().name, *path.relative_to(root).parent.parts]
+        top = (root.name or "uploads") if self._uploads else root.resolve().name
+        within = [top, *path.relative_to(root).parent.parts]
         site = self._site or given.get("site") or within[max(len(within) - 2, 0)]
         morphotype = given.get("morphotype") or (within[-1] if within[1:] else None)
         return str(site), morphotype and str(morphotype), path.relative_to(root).as_posix()
+
+
+def _open_flags(leaf: Result) -> list[str]:
+    """Without those that only ask for a look, once a person has checked the leaf."""
+    settled = (Flag.SPLIT_FROM_NEIGHBOUR, *_DOUBTFUL) if "checked" in (leaf["corrected"] or ()) else ()
+    return [flag for flag in leaf["flags"] if flag not in settled]
 
 
 def _title(leaf: Result) -> str:

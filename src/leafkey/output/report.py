@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
+from jinja2.environment import TemplateStream
 
 from leafkey.errors import Failure
 from leafkey.geometry.raster import shrink
@@ -28,23 +29,38 @@ _MATRIX_CLASSES = 60
 
 
 def render(template: str, report: OutputFile, **context: Any) -> None:
+    _write(TEMPLATES.get_template(template).stream(**context), report)
+
+
+def _write(page: TemplateStream, report: OutputFile) -> None:
     with report.whole() as scratch:
-        TEMPLATES.get_template(template).stream(**context).dump(str(scratch), "utf-8")
+        page.dump(str(scratch), "utf-8")
 
 
 class LeafCards:
-    """Cards wait on disk, in two piles, so that thousands cost no memory and flagged ones can come first."""
+    """Cards wait in two streams, so that flagged ones can come first, and thousands on disk cost no memory."""
 
     def __init__(self, flagged: IO[str], clear: IO[str]) -> None:
         self.piles = {True: flagged, False: clear}
         self.counts = {True: 0, False: 0}
 
     def add(self, result: Result, thumbnail: Thumbnail | None) -> None:
-        flagged = isinstance(result, Failure) or bool(result["flags"])
+        flagged = isinstance(result, Failure) or (bool(result["flags"]) and "checked" not in result["corrected"])
         self.piles[flagged].write(
             TEMPLATES.get_template("card.html").render(leaf=named_record(result), thumbnail=thumbnail, meanings=FLAGS)
         )
         self.counts[flagged] += 1
+
+    def page(self, title: str, charts: Charts | None) -> TemplateStream:
+        for pile in self.piles.values():
+            pile.seek(0)
+        return TEMPLATES.get_template("leaves.html").stream(
+            title=title,
+            piles=self.piles,
+            counts=self.counts,
+            legend=data_url(with_legend(np.zeros((0, 800, 3), np.uint8))),
+            **(charts.context() if charts else {}),
+        )
 
 
 @contextmanager
@@ -55,17 +71,7 @@ def leaf_report(report: OutputFile, title: str, charts: Charts | None = None) ->
     ):
         cards = LeafCards(flagged, clear)
         yield cards
-        flagged.seek(0)
-        clear.seek(0)
-        render(
-            "leaves.html",
-            report,
-            title=title,
-            piles=cards.piles,
-            counts=cards.counts,
-            legend=data_url(with_legend(np.zeros((0, 800, 3), np.uint8))),
-            **(charts.context() if charts else {}),
-        )
+        _write(cards.page(title, charts), report)
 
 
 def evaluation_report(report: OutputFile, evaluation: "Evaluation") -> None:

@@ -133,7 +133,7 @@ class Groups:
         for name in self.traits:
             if (value := result.record.get(name)) is None or (name in PER_MASS and is_counted):
                 continue
-            shares = {_share_column(name, term): float(value == term) for term in TERMS.get(name, ())}
+            shares = {share_column(name, term): float(value == term) for term in TERMS.get(name, ())}
             for column, number in (shares or {name: value}).items():
                 values.setdefault(column, []).append(number)
 
@@ -160,12 +160,12 @@ class Groups:
         } | row
 
 
-def _share_column(trait: str, term: str) -> str:
+def share_column(trait: str, term: str) -> str:
     return f"{trait}_{term}_share"
 
 
 def _shares(trait: str, group: Group) -> Record:
-    values = {column: group.values(column) for column in (_share_column(trait, term) for term in TERMS[trait])}
+    values = {column: group.values(column) for column in (share_column(trait, term) for term in TERMS[trait])}
     count = max(map(len, values.values()))
     return {f"{trait}_n": count} | {column: _rounded(np.mean(own)) if own else None for column, own in values.items()}
 

@@ -26,15 +26,23 @@ _Place: TypeAlias = tuple[int | None, int | None]
 
 class Metadata:
     def __init__(
-        self, table: Path, images: Sequence[Path], warn: Callable[[str], None], confined: bool = False
+        self,
+        table: Path,
+        images: Sequence[Path],
+        warn: Callable[[str], None],
+        *,
+        confined: bool = False,
+        rows: Sequence[Row] | None = None,
+        at_point: bool = False,
     ) -> None:
-        rows, names = read_table(table, ["file"]), ImageNames(table, images, confined)
+        """`rows` take the place of the table's own. `at_point` says that only one leaf of each image is measured."""
+        rows, names = rows or read_table(table, ["file"]), ImageNames(table, images, confined)
         if not rows:
             raise TableError(f"{table} has no rows under its header")
         self._warn, self._titles = warn, _titles(rows[0])
         if unnamed := [row for row in rows if row[""]]:
             raise TableError(f"{unnamed[0].where} has a value in a column with no name; name the column")
-        self._has_mass = MASS in self._titles
+        self._has_mass, self._at_point = MASS in self._titles, at_point
         self._rows: dict[str, dict[_Place, tuple[Record, str]]] = {}
         unmatched = []
         for row in rows:
@@ -57,10 +65,10 @@ class Metadata:
             warn(f"These images have no row in {table}: {listed(bare)}.")
 
     @classmethod
-    def of(cls, table: Path, sources: Sequence[ImageInput], warn: Callable[[str], None]) -> "Metadata":
+    def of(cls, table: Path, sources: Sequence[ImageInput], warn: Callable[[str], None], at_point: bool) -> "Metadata":
         """For images that were given as paths, and may have masks."""
         names = [Path(source.name or "") for source in sources]
-        metadata = cls(table, names, warn)
+        metadata = cls(table, names, warn, at_point=at_point)
         places = (metadata._rows.get(str(name), ()) for name in names)
         by_number = (source for source, own in zip(sources, places, strict=True) if any(leaf for _, leaf in own))
         warn_of_new_numbers(by_number, table, warn)
@@ -93,8 +101,9 @@ class Metadata:
                 added |= rows[place][0]
                 if mass := rows[place][0].get(MASS):
                     sample = leaf.file, place
-                    # A page that failed may have held leaves that were weighed too.
+                    # A page that failed may have held leaves that were weighed too. So may the rest of an image.
                     is_all = any(place) or len(leaves) == len(results)
+                    is_all &= bool(place[1]) or not (self._at_point and leaf.left_out)
                     added |= _per_mass(covered[place] if is_all and not leaf.leaflet else [], mass)
             return replace(leaf, record=leaf.record | added, sample=sample)
 

@@ -25,8 +25,9 @@ from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.page_reader import PageReader, each_page
 from leafkey.reading.reading import Page, Reading
 from leafkey.species.places import position_of
+from leafkey.traits.fields import COLUMNS
 from leafkey.traits.measurement import Record
-from leafkey.web.replies import csv_reply, traits_reply
+from leafkey.web.replies import table_reply, text_reply
 
 MAX_FILES = 12
 _VIEW_PX, _MASK_PX = 1400, 640
@@ -129,11 +130,11 @@ def api_routes(load_model: ModelLoader) -> APIRouter:
         when = next((one.when.isoformat() for one in taken if one.when), None)
         position = next((one.position for one in taken if one.position and location), None)
         row = Observation(result.verdict, result.name, result.summary, result["description"], when, position)
-        return csv_reply(lambda stream: write_observations(stream, [row]))
+        return text_reply(lambda stream: write_observations(stream, [row]))
 
     @routes.post("/table")
     def table(records: list[Record]) -> Response:
-        return traits_reply(records)
+        return table_reply(COLUMNS, records)
 
     return routes
 

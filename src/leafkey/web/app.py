@@ -24,7 +24,9 @@ from leafkey.web.folder import Folder
 from leafkey.web.folder_routes import folder_routes
 from leafkey.web.guard import Access, Guard
 from leafkey.web.guide import guide_routes
+from leafkey.web.metadata_routes import metadata_routes
 from leafkey.web.replies import json_reply
+from leafkey.web.results import results_routes
 from leafkey.web.trees import tree_routes
 from leafkey.web.uploads import upload_routes
 from leafkey.web.wording import in_page_words
@@ -60,6 +62,8 @@ def create_app(
         upload_routes(),
         batch_routes(files, study),
         workbench_routes(files),
+        metadata_routes(study),
+        results_routes(files, study),
         *([folder_routes(study)] if study else []),
     ):
         app.include_router(routes, prefix="/page", include_in_schema=False)

@@ -16,16 +16,20 @@ from PIL import Image
 from leafkey.identifying import PhotoAnalysis
 from leafkey.imaging.own_pictures import EXAMPLE_MARK, MADE_FROM_KEY
 from leafkey.imaging.photo import ImageSource, Photo, count_pages, read_photo
+from leafkey.measure_job import FileTask, MeasureJob
 from leafkey.output.pictures import jpeg
+from leafkey.reading.inputs import ImageInput
 from leafkey.reading.page_reader import PageCache
 from leafkey.reading.segmentation.region import RegionCounts
 from leafkey.reading.segmentation.segmenter import Segmenter
-from leafkey.web.folder import Folder, is_folder_ref
+from leafkey.study.results import FileResult
+from leafkey.web.folder import WITH_LEAFLETS, Folder, is_folder_ref
 
 GONE = 410
 """The status that asks the page to upload a file again."""
 _MOST_BYTES, _MOST_PIXELS, _MOST_PAGES = 300 * 10**6, 60 * 10**6, 14
 _AT_ONCE = 2
+_IN_FULL = MeasureJob(WITH_LEAFLETS)
 
 PageNumber = Annotated[int, Path(ge=1)]
 Contents = Annotated[bytes, Body(media_type="application/octet-stream")]
@@ -82,6 +86,10 @@ class FileStore:
             if (contents := self._uploads.get(ref)) is None:
                 raise HTTPException(GONE, "leafkey no longer holds this file. Try again.")
         return io.BytesIO(contents)
+
+    def measure(self, source: ImageInput, job: MeasureJob = _IN_FULL) -> FileResult:
+        with self.working:
+            return job(FileTask(source))
 
     def photo(self, ref: str, number: int) -> Photo:
         return self._page(ref, number).photo

@@ -1,17 +1,18 @@
 """The page's requests about a folder: list its images, and change its two tables."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from fastapi.responses import Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from leafkey.errors import TableError
 from leafkey.study.images import ImageFile
 from leafkey.study.results import ResultCache
 from leafkey.user_tables import listed
 from leafkey.web.folder import Folder, ref_of, revision_of
-from leafkey.web.folder_tables import FolderTable, RowsChange, TableVersion
+from leafkey.web.folder_tables import EntriesChange, FolderTable, RowsChange, TableVersion
+from leafkey.web.metadata_entries import Entry
 from leafkey.web.overviews import for_page
 from leafkey.web.replies import json_reply
 from leafkey.web.rows import PageRow, corrections_of, row_json
@@ -24,17 +25,10 @@ class ChangedRows(BaseModel):
     after: list[PageRow]
 
 
-class MetadataEntry(BaseModel):
-    page: Annotated[int, Field(ge=1)] | None = None
-    leaf: Annotated[int, Field(ge=1)] | None = None
-    column: str
-    value: str
-
-
-class ChangedEntry(BaseModel):
+class ChangedEntries(BaseModel):
     ref: str
-    before: list[MetadataEntry]
-    entry: MetadataEntry
+    before: list[Entry]
+    after: list[Entry]
 
 
 class UnmatchedRows(BaseModel):
@@ -45,6 +39,9 @@ class UnmatchedRows(BaseModel):
 
 def folder_routes(folder: Folder) -> APIRouter:
     routes = APIRouter(prefix="/folder")
+
+    def entries_json(image: ImageFile, version: TableVersion) -> list[dict[str, Any]]:
+        return [entry.model_dump() for entry in folder.metadata.entries_of(image, version)]
 
     @routes.get("")
     def listing() -> Response:
@@ -61,7 +58,7 @@ def folder_routes(folder: Folder) -> APIRouter:
                 "revision": revision_of(image),
                 "rows": rows and list(map(row_json, rows)),
                 "digest": corrections and corrections.digest_of(image),
-                "metadata": metadata and folder.metadata.entries_of(image, metadata),
+                "metadata": metadata and entries_json(image, metadata),
                 "pages": overview and for_page(overview),
             }
 
@@ -91,15 +88,16 @@ def folder_routes(folder: Folder) -> APIRouter:
         )
 
     @routes.post("/metadata")
-    def save_metadata(change: ChangedEntry) -> Response:
-        image, table = folder.image(change.ref), folder.metadata
-        is_saved = table.set_value(image, [one.model_dump() for one in change.before], change.entry.model_dump())
+    def save_metadata(changes: list[ChangedEntries]) -> Response:
+        """`entries` holds each image's as they now stand in the table."""
+        table = folder.metadata
+        conflicts = table.save([EntriesChange(folder.image(one.ref), one.before, one.after) for one in changes])
         version = table.current()
         return json_reply(
             {
-                "metadata": table.entries_of(image, version),
+                "entries": [(one.ref, entries_json(folder.image(one.ref), version)) for one in changes],
                 "columns": table.columns(version),
-                "message": _conflict_message(table, [] if is_saved else [image]),
+                "message": _conflict_message(table, conflicts),
             }
         )
 

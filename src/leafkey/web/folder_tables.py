@@ -6,10 +6,10 @@ A change names the rows that the page last saw for one image. If the table now h
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from leafkey.atomic import is_read_only, replacing
 from leafkey.errors import LeafkeyError, TableError
@@ -18,11 +18,10 @@ from leafkey.study.images import ImageFile
 from leafkey.study.matching import ImageNames
 from leafkey.study.metadata import MASS, Metadata
 from leafkey.study.study import CORRECTIONS_TABLE, METADATA_TABLE
-from leafkey.user_tables import Row, column_key, read_bytes
+from leafkey.user_tables import Row, read_bytes
+from leafkey.web.metadata_entries import Entry, Place, entries_in, own_columns, place_cells, place_of
 from leafkey.web.rows import comparable
 from leafkey.web.saved_table import NewRow, SavedTable
-
-_KEY_COLUMNS = ("file", "page", "leaf")
 
 
 @dataclass
@@ -81,6 +80,12 @@ class FolderTable:
             return f"{self.name} is read-only, so changes cannot be saved"
         return None if os.access(self.path.parent, os.W_OK) else "the folder is read-only, so changes cannot be saved"
 
+    def ids_meant(self, rows: Sequence[Row]) -> dict[str, str]:
+        """The image's id for each `file` cell that names one."""
+        ids = {image.path: image.id for image in self._images} if rows else {}
+        names = ImageNames(self.path, list(ids), confined=True)
+        return {row["file"]: ids[path] for row in rows if (path := names.image(row["file"], row.where))}
+
     def remove_unmatched(self, file: str, digest: str) -> None:
         with self._lock:
             version = self.current()
@@ -102,11 +107,10 @@ class FolderTable:
 
     def _parsed(self, contents: bytes) -> TableVersion:
         version = TableVersion(contents, SavedTable(self.name, contents, self.new_header))
-        ids = {image.path: image.id for image in self._images} if version.table.rows else {}
-        names = ImageNames(self.path, list(ids), confined=True)
+        ids = self.ids_meant(version.table.rows)
         for index, row in enumerate(version.table.rows):
-            if path := names.image(row["file"], row.where):
-                version.by_image.setdefault(ids[path], []).append(index)
+            if row["file"] in ids:
+                version.by_image.setdefault(ids[row["file"]], []).append(index)
             else:
                 version.unmatched.setdefault(row["file"], []).append(index)
         return version
@@ -189,49 +193,55 @@ class CorrectionsTable(FolderTable):
         return version
 
 
+@dataclass(frozen=True)
+class EntriesChange:
+    image: ImageFile
+    before: Sequence[Entry]
+    after: Sequence[Entry]
+
+
 class MetadataTable(FolderTable):
     name, new_header = METADATA_TABLE, ("file",)
 
-    def entries_of(self, image: ImageFile, version: TableVersion) -> list[dict[str, Any]]:
-        """Every filled cell of the image's rows, with the page and leaf that its row is about."""
-        rows = [version.table.rows[index] for index in version.by_image.get(image.id, ())]
-        return [
-            {"page": row.count("page"), "leaf": row.count("leaf"), "column": title, "value": row[key]}
-            for row in rows
-            for key, title in _own_columns(row).items()
-            if row[key]
-        ]
+    def entries_of(self, image: ImageFile, version: TableVersion) -> list[Entry]:
+        return entries_in(version.table.rows[index] for index in version.by_image.get(image.id, ()))
 
     def columns(self, version: TableVersion) -> list[str]:
-        return list(
-            dict.fromkeys([*(title for row in version.table.rows[:1] for title in _own_columns(row).values()), MASS])
-        )
+        return [title for row in version.table.rows[:1] for title in own_columns(row).values()]
 
-    def set_value(self, image: ImageFile, before: Sequence[Mapping[str, Any]], entry: Mapping[str, Any]) -> bool:
-        """An empty value clears the cell. Returns False if the image's rows had been changed elsewhere."""
-        column, value = entry["column"].strip(), entry["value"].strip()
-        if column_key(column) in ("", *_KEY_COLUMNS):
-            raise TableError("give the column a name other than file, page and leaf")
+    def save(self, changes: Sequence[EntriesChange]) -> list[ImageFile]:
+        """All or none. Returns the images whose rows had been changed elsewhere, in which case it is none."""
         with self._lock:
             version = self.current()
-            if self.entries_of(image, version) != list(before):
-                return False
-            if column_key(column) == MASS:
-                value = version.table.with_decimal_mark(value)
-            rows, place = version.table.rows, (entry["page"], entry["leaf"])
-            own = [one for one in version.by_image.get(image.id, ()) if _place(rows[one]) == place]
-            others = (rows[one][key] for one in own for key in _own_columns(rows[one]) if key != column_key(column))
-            keys = {"file": version.file_cell(image)} | {key: str(entry[key]) for key in ("page", "leaf") if entry[key]}
-            new = [NewRow({column: value}, one) for one in own] or [NewRow(keys | {column: value})]
+            if conflicts := [one.image for one in changes if self.entries_of(one.image, version) != list(one.before)]:
+                return conflicts
 
             def check(written: TableVersion, path: Path) -> None:
-                if value and image.id not in written.by_image:
-                    raise TableError(f"a table cannot hold the name {image.id}; rename the file")
+                for change in changes:
+                    if change.after and change.image.id not in written.by_image:
+                        raise TableError(f"a table cannot hold the name {change.image.id}; rename the file")
                 self._joining(written, path)
 
-            if own or value:
-                self._write(version, version.table.replaced([(own, new if value or any(others) else [])]), check)
-            return True
+            if replacements := [one for change in changes for one in self._replacements(change, version)]:
+                self._write(version, version.table.replaced(replacements), check)
+            return []
+
+    def _replacements(self, change: EntriesChange, version: TableVersion) -> list[tuple[list[int], list[NewRow]]]:
+        """Only the cells that differ are written. A row that is left with no value goes."""
+        before, after = ({one.cell: one for one in entries} for entries in (change.before, change.after))
+        changed: dict[Place, dict[str, str]] = {}
+        for (place, key), entry in (before | after).items():
+            value = entry.value.strip() if (place, key) in after else ""
+            if (place, key) not in before or value != before[place, key].value:
+                written = version.table.with_decimal_mark(value) if key == MASS else value
+                changed.setdefault(place, {})[entry.column.strip()] = written
+        replacements, indices = [], version.by_image.get(change.image.id, ())
+        for place, cells in changed.items():
+            own = [index for index in indices if place_of(version.table.rows[index]) == place]
+            keys = {"file": version.file_cell(change.image)} | place_cells(place)
+            new = [NewRow(cells, index) for index in own] or [NewRow(keys | cells)]
+            replacements.append((own, new if any(place == other for other, _ in after) else []))
+        return replacements
 
     def checked(self) -> TableVersion:
         with self._lock:
@@ -241,29 +251,23 @@ class MetadataTable(FolderTable):
                 version.is_checked = True
             return version
 
-    def for_joining(self) -> Metadata | None:
+    def for_joining(self, warn: Callable[[str], None]) -> Metadata | None:
         """None if no row is about one of the images."""
         with self._lock:
-            return self._joining(self.current(), self.path)
+            return self._joining(self.current(), self.path, lambda text: warn(text.replace(str(self.path), self.name)))
 
-    def _joining(self, version: TableVersion, path: Path) -> Metadata | None:
+    def _joining(
+        self, version: TableVersion, path: Path, warn: Callable[[str], None] = lambda _: None
+    ) -> Metadata | None:
         if not version.by_image:
             return None
         try:
-            return Metadata(path, [Path(image.name) for image in self._images], lambda _: None, confined=True)
+            return Metadata(path, [Path(image.name) for image in self._images], warn, confined=True)
         except LeafkeyError as error:
             raise TableError(str(error).replace(str(path), self.name)) from error
 
     def _parsed(self, contents: bytes) -> TableVersion:
         version = super()._parsed(contents)
         for row in version.table.rows:
-            _place(row)
+            place_of(row)
         return version
-
-
-def _place(row: Row) -> tuple[int | None, int | None]:
-    return row.count("page"), row.count("leaf")
-
-
-def _own_columns(row: Row) -> dict[str, str]:
-    return {key: title for key, title in row.titles.items() if key not in _KEY_COLUMNS}

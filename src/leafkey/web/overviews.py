@@ -9,7 +9,7 @@ from leafkey.web.wording import in_page_words
 
 
 def is_doubtful(record: Record) -> bool:
-    return any(flag != Flag.TOO_SMALL_FOR_TEETH for flag in record["flags"])
+    return "checked" not in record["corrected"] and any(flag != Flag.TOO_SMALL_FOR_TEETH for flag in record["flags"])
 
 
 def refusal(error: Exception | None) -> str | None:

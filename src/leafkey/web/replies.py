@@ -1,4 +1,4 @@
-"""Replies as JSON and as CSV files."""
+"""Replies as JSON and as files of text."""
 
 import io
 import json
@@ -7,8 +7,7 @@ from typing import Any, TextIO
 
 from fastapi.responses import Response
 
-from leafkey.output.writers import row_writer
-from leafkey.traits.fields import COLUMNS
+from leafkey.output.writers import write_table
 from leafkey.traits.measurement import Record
 
 
@@ -17,15 +16,10 @@ def json_reply(value: Any, status: int = 200) -> Response:
     return Response(json.dumps(value, allow_nan=False, separators=(",", ":")), status, media_type="application/json")
 
 
-def csv_reply(write: Callable[[TextIO], None]) -> Response:
+def text_reply(write: Callable[[TextIO], None], media_type: str = "text/csv") -> Response:
     write(stream := io.StringIO())
-    return Response(stream.getvalue().encode(errors="backslashreplace"), media_type="text/csv")
+    return Response(stream.getvalue().encode(errors="backslashreplace"), media_type=media_type)
 
 
-def traits_reply(records: Iterable[Record], added_columns: Sequence[str] = ()) -> Response:
-    def write_all(stream: TextIO) -> None:
-        write = row_writer(stream, [*COLUMNS, *added_columns])
-        for record in records:
-            write(record)
-
-    return csv_reply(write_all)
+def table_reply(columns: Sequence[str], records: Iterable[Record]) -> Response:
+    return text_reply(lambda stream: write_table(stream, columns, records))

@@ -18,7 +18,7 @@ from leafkey.reading.corrections import Correction, read_corrections
 from leafkey.study.matching import uploads_named
 from leafkey.user_tables import Upload, listed
 from leafkey.web.files import Contents
-from leafkey.web.replies import csv_reply, json_reply
+from leafkey.web.replies import json_reply, text_reply
 from leafkey.web.rows import PageRow, comparable, corrections_of, row_json
 
 
@@ -131,6 +131,6 @@ def upload_routes() -> APIRouter:
         """Only the scans' own rows: the command refuses a table with a row that names no image."""
         names = table_names(batch.scans)
         rows = [replace(row, file=names[scan.label]) for scan in batch.scans for row in corrections_of(scan.rows)]
-        return csv_reply(lambda stream: write_corrections(stream, rows))
+        return text_reply(lambda stream: write_corrections(stream, rows))
 
     return routes

@@ -4,7 +4,7 @@ import re
 
 _FOR_THE_PAGE = {
     r"there is no leaf at the point;.*": "there is no leaf where you tapped",
-    r"there is no leaf or object at .*": "a correction points at a place where there is no leaf or object",
+    r"there is no (other )?leaf or object at .*": "a correction points at a place where there is no leaf or object",
     r"; give pixels from .*": "",
     r", or use --all-objects.*": ", or bring in an object that was left out",
     r"point at one with --point X,Y": "tap one",

@@ -12,10 +12,12 @@ from leafkey.arrays import Points
 from leafkey.errors import NoLeafError, explain
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import innermost
+from leafkey.reading.correcting import NumberedLeaf
 from leafkey.reading.corrections import Correction
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.page_reader import PageReader, file_numbering
 from leafkey.reading.reading import Reading
+from leafkey.terms import SPOILING_FLAGS
 from leafkey.traits.measurement import Measurement
 from leafkey.web.files import FileStore, LeafReply, OpenPage, PageNumber
 from leafkey.web.overviews import is_doubtful, refusal
@@ -60,7 +62,8 @@ def _read(page: OpenPage, source: ImageInput, known: set[str]) -> dict[str, Any]
         _, readings = reader.leaves()
     except NoLeafError as error:
         return {"message": in_page_words(str(error)), "left_out": list(map(_object, error.left_out or ()))}
-    leaves = [_measured(reading, page) for reading in readings]
+    by_number = {leaf.number: leaf for leaf in reader.corrected.leaves}
+    leaves = [_measured(reading, by_number[reading.number], page) for reading in readings]
     excluded = [leaf for leaf in reader.corrected.leaves if not leaf.is_measured]
     reply: dict[str, Any] = {
         "leaves": [{"key": leaf["key"]} if leaf["key"] in known else leaf for leaf in leaves],
@@ -69,6 +72,7 @@ def _read(page: OpenPage, source: ImageInput, known: set[str]) -> dict[str, Any]
             *(_object(leaf.reading.outline, leaf.number) for leaf in excluded),
         ],
         "numbers": _numbers_to_pin(reader, source.corrections),
+        "own_rows": {leaf.number: _indices(leaf.own_rows, source.corrections) for leaf in reader.corrected.leaves},
     }
     if readings:
         scale = readings[0].scale
@@ -78,22 +82,36 @@ def _read(page: OpenPage, source: ImageInput, known: set[str]) -> dict[str, Any]
 
 
 def _numbers_to_pin(reader: PageReader, rows: Sequence[Correction]) -> list[tuple[int, int]]:
-    """The index of each row that draws a leaf without giving its number, and the number that it got."""
-    drawn = {repr(leaf.drawn_by): leaf.number for leaf in reader.corrected.leaves if leaf.drawn_by}
-    return [(index, drawn[repr(row)]) for index, row in enumerate(rows) if not row.leaf and repr(row) in drawn]
+    """The index of each row that draws or splits off a leaf without giving its number, and the number that it got."""
+    made = ((leaf.drawn_by, leaf.number) for leaf in reader.corrected.leaves if leaf.drawn_by)
+    return [
+        (index, number)
+        for row, number in made
+        if not (row.changes.get("split_off") if "split" in row.changes else row.leaf)
+        for index in _indices([row], rows)
+    ]
 
 
-def _measured(reading: Reading, page: OpenPage) -> LeafReply:
+def _indices(wanted: Sequence[Correction], rows: Sequence[Correction]) -> list[int]:
+    return [index for index, row in enumerate(rows) if row in wanted]
+
+
+def _measured(reading: Reading, leaf: NumberedLeaf, page: OpenPage) -> LeafReply:
     """A leaf keeps its key until something about it changes."""
-    chosen = reading.chosen_type, reading.chosen_margin, id(reading.chosen_tips), id(reading.chosen_restored)
-    identity = reading.leaf, reading.scale, reading.corrected, reading.anchor, reading.number, *chosen
-    if identity not in page.leaves:
-        record = Measurement.of(reading).record
+    if (identity := (leaf.reading, leaf.number)) not in page.leaves:
+        record, eaten = Measurement.of(reading).record, set(map(id, reading.eaten_holes))
         page.leaves[identity] = {
             "key": secrets.token_hex(8),
             "anchor": reading.anchor or innermost(reading.outline),
             "record": record,
             "doubtful": is_doubtful(record),
+            "is_drawn": leaf.is_drawn_over,
+            "is_withheld": bool(SPOILING_FLAGS.intersection(reading.flags)),
+            "holes": [
+                {"anchor": innermost(outline), "kind": "eaten_hole" if id(hole) in eaten else "natural_hole"}
+                for hole, outline in zip(reading.leaf.holes, reading.hole_outlines, strict=True)
+            ],
+            "leaflets": [simplify(outline, 0.5).round(1).tolist() for outline in reading.leaflet_outlines],
         }
     return page.leaves[identity]
 

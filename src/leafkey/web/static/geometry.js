@@ -22,28 +22,16 @@ export function boxOf(points) {
 export const areaOf = (outline) =>
   Math.abs(outline.reduce((sum, [x, y], i) => sum + x * outline.at(i - 1)[1] - y * outline.at(i - 1)[0], 0)) / 2;
 
-/** The closest place on an outline, and the number of the point that follows it. */
+/** The closest place on an outline, and how far away it is. */
 export function closest(outline, point) {
   const feet = outline.map((to, next) => {
     const from = outline.at(next - 1);
     const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
     const share = Math.min(1, Math.max(0, ((point[0] - from[0]) * dx + (point[1] - from[1]) * dy) / (dx * dx + dy * dy) || 0));
     const at = [from[0] + share * dx, from[1] + share * dy];
-    return { at: rounded(at), next, gap: distance(at, point) };
+    return { at: rounded(at), gap: distance(at, point) };
   });
   return feet.reduce((best, foot) => (foot.gap < best.gap ? foot : best));
-}
-
-/** The outline with the stretch between a stroke's ends replaced by the stroke. */
-export function redrawn(outline, stroke) {
-  const candidates = [stroke, stroke.toReversed()].map((line) => {
-    const [start, end] = [line[0], line.at(-1)].map((point) => closest(outline, point));
-    const isOnward = distance(start.at, outline[start.next]) >= distance(end.at, outline[start.next]);
-    const count = start.next === end.next && isOnward ? outline.length : (start.next - end.next + outline.length) % outline.length;
-    const rest = Array.from({ length: count }, (_, i) => outline[(end.next + i) % outline.length]);
-    return [start.at, ...line, end.at, ...rest];
-  });
-  return areaOf(candidates[0]) > areaOf(candidates[1]) ? candidates[0] : candidates[1];
 }
 
 /** A point within an outline: the middle of its widest stretch at half its height. */

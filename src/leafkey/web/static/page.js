@@ -31,7 +31,7 @@ const isMeasuring = () => Object.hasOwn(page.tabs.Measure ?? {}, route()[0]);
 
 async function clearAll() {
   if (!(await confirmed(page.clearing, "Delete everything"))) return;
-  [...all("scan"), ...all("tree").flatMap((tree) => tree.photos)].forEach(({ id }) => forgetFile(id));
+  [...all("scan"), ...all("removed"), ...all("tree").flatMap((tree) => tree.photos)].forEach(({ id }) => forgetFile(id));
   await removeAll();
   go("#identify");
 }

@@ -1,13 +1,22 @@
 // Every change on the workbench is a change to the rows of the corrections table.
 import { contains } from "../geometry.js";
+import { dropLastStep, dropSteps, isLocked, remember, stepBefore, tell, undoable } from "./history.js";
 import { scaleFields } from "./requests.js";
 import { openPage, overviewOf, rowsOn, store, textOf } from "./scans.js";
-import { go, transient, route, say } from "./store.js";
+import { say } from "./store.js";
 
-const { change, get, set, setting } = store;
-const MOST_UNDONE = 100;
+const { change, get, set } = store;
 
-const tell = (text) => say(route()[0] === "check" ? "check" : "measure", text);
+// These act on the leaf as the rows above them leave it, so each has a row of its own. The words are for Undo.
+const STEPS = {
+  edge: "the new edge", restored_edge: "the eaten edge", split: "the split", join: "the joining",
+  eaten_hole: "the eaten hole", natural_hole: "the natural gap", false_hole: "the filled hole",
+  leaflet_count: "the number of leaflets", split_leaflet: "the split leaflet", join_leaflets: "the joined leaflets",
+  add_leaflet: "the added leaflet", remove_leaflet: "the removed leaflet",
+};
+const SETTINGS = { tooth_tips: "the change to the teeth", discoloured_outlines: "the discoloured tissue", checked: "the checking", whole: "the release of the sizes" };
+const inWords = (name) => STEPS[name] ?? SETTINGS[name] ?? `the ${name.replaceAll("_", " ")}`;
+
 const editedScans = new Set();
 
 /** `accepted` holds the last rows that fitted the image, until the server has checked the new ones. */
@@ -16,35 +25,20 @@ function setRows(id, rows) {
   change("scan", id, { rows, accepted: get("scan", id)?.accepted ?? get("scan", id)?.rows });
 }
 
-function isLocked() {
-  const problem = transient.tables?.corrections.problem;
-  if (problem) tell("Nothing was changed, because it could not be saved.");
-  return problem;
-}
+// Release 0.3.0 gave this kind its name.
+undoable("before", (id) => get("scan", id)?.rows, (pairs) => pairs.forEach(([id, rows]) => setRows(id, rows)));
 
-/** `rows` maps scans' ids to their new rows. It is undone as one step. */
-export function commit(rows) {
-  if (!rows.size || isLocked()) return;
-  const before = [...rows.keys()].map((id) => [id, get("scan", id).rows]);
-  set("undo", [...(setting("undo") ?? []).slice(1 - MOST_UNDONE), { before, at: location.hash }]);
+/** `rows` maps scans' ids to their new rows. It is undone as one step, which `text` names, with any `alsoChanged`. */
+export function commit(text, rows, alsoChanged = {}) {
+  if (isLocked()) return;
+  remember(stepBefore(text, { before: [...rows.keys()], ...alsoChanged }));
   rows.forEach((own, id) => setRows(id, own));
-  say("check", null);
-}
-
-export const canUndo = () => setting("undo")?.length > 0;
-
-export function undo() {
-  if (!canUndo() || isLocked()) return;
-  const { before, at } = setting("undo").at(-1);
-  set("undo", setting("undo").slice(0, -1));
-  before.forEach(([id, rows]) => setRows(id, rows));
-  if (route()[0] === "check" && at.startsWith("#check") && get("scan", before[0][0])) go(at);
+  tell(null);
 }
 
 /** For scans whose rows were changed elsewhere, which an undo would overwrite. */
 export function dropUndo(ids) {
-  const steps = (setting("undo") ?? []).map((step) => ({ ...step, before: step.before.filter(([id]) => !ids.has(id)) }));
-  set("undo", steps.filter((step) => step.before.length));
+  dropSteps("before", ids);
   ids.forEach((id) => editedScans.delete(id));
 }
 
@@ -66,15 +60,17 @@ export function takeBack(id, page, reason) {
   const reverted = withPageFrom(rows, accepted ?? rows, page);
   if (reverted === rows) return false;
   change("scan", id, { rows: reverted });
-  const steps = setting("undo") ?? [];
-  if (steps.at(-1)?.before.every(([other]) => other === id)) set("undo", steps.slice(0, -1));
-  say(openPage()?.scan.id === id ? "check" : "measure", `${label} is as it was. ${reason}`);
+  dropLastStep((step) => step.before?.every(([other]) => other === id));
+  say(openPage()?.scan.id === id ? "check" : "all", `${label} is as it was. ${reason}`);
   return true;
 }
 
-const withNumbers = (rows, numbers) => rows.map((row, i) => ({ ...row, leaf: new Map(numbers).get(i) ?? row.leaf }));
+function withNumbers(rows, numbers) {
+  const pinned = (row, leaf) => (row.changes.split ? { ...row, changes: { ...row.changes, split_off: leaf } } : { ...row, leaf });
+  return rows.map((row, i) => (new Map(numbers).has(i) ? pinned(row, new Map(numbers).get(i)) : row));
+}
 
-/** Writes into its row the number that the server gave a drawn leaf. Merely looking at a scan changes no row. */
+/** Writes into its row the number that the server gave a new leaf. Merely looking at a scan changes no row. */
 export function pinNumbers(id, numbers) {
   if (numbers.length && editedScans.has(id)) change("scan", id, { rows: withNumbers(get("scan", id).rows, numbers) });
 }
@@ -87,42 +83,72 @@ function rowsOf(page) {
 const isOn = (page, row) => (row.page ?? (row.leaf && !row.point ? page.number : 1)) === page.number;
 const isAbout = (page, { anchor, record }) => (row) =>
   isOn(page, row) && (row.leaf ? row.leaf === record?.leaf : String(row.point) === String(anchor));
-const replaceRows = (page, rows) => commit(new Map([[page.scan.id, rows]]));
+const replaceRows = (page, text, rows) => commit(`${text} in ${page.title}`, new Map([[page.scan.id, rows]]));
+const leafName = ({ record }) => (record ? `leaf ${record.leaf}` : "an object");
 const pick = (changes, isWanted) => Object.fromEntries(Object.entries(changes).filter(([name]) => isWanted(name)));
 const isScale = (name) => scaleFields.includes(name);
 const saysAnything = (row) => row.point || row.exclude || row.note || row.species || Object.keys(row.changes).length > 0;
 
-export const rowOf = (page, leaf) => rowsOf(page).findLast(isAbout(page, leaf));
+export const rowsAbout = (page, leaf) => rowsOf(page).filter(isAbout(page, leaf));
 
-/** `leaf` needs only an `anchor`, if the server has not measured it yet. */
-export function correct(page, leaf, changes, exclude = false) {
+/** The row that takes the leaf's next setting. A setting that came before a step, a split or a join would be lost. */
+export function rowOf(page, leaf) {
   const rows = rowsOf(page);
-  const row = rows.findLast(isAbout(page, leaf));
-  const next = { page: page.number, point: leaf.anchor, ...row, exclude, changes: { ...row?.changes, ...changes } };
-  replaceRows(page, row ? rows.map((one) => (one === row ? next : one)) : [...rows, next]);
+  const place = rows.findLastIndex(isAbout(page, leaf));
+  const isClosed = place < rows.findLastIndex(({ changes }) => changes.split || changes.join) || Object.keys(rows[place]?.changes ?? {}).some((name) => name in STEPS);
+  return isClosed ? undefined : rows[place];
 }
 
-export const exclude = (page, leaf) => correct(page, leaf, {}, true);
+/** A point would not pick a drawn leaf where it lies over another, so that goes by its number too. */
+const newRow = (page, leaf, changes) => ({ page: page.number, point: leaf.anchor, ...(leaf.is_drawn && { leaf: leaf.record.leaf }), exclude: false, changes });
+
+function update(page, leaf, text, values) {
+  const [rows, row] = [rowsOf(page), rowOf(page, leaf)];
+  const next = { ...(row ?? newRow(page, leaf, {})), ...values, changes: { ...row?.changes, ...values.changes } };
+  replaceRows(page, text, row ? rows.with(rows.findLastIndex(isAbout(page, leaf)), next) : [...rows, next]);
+}
+
+const describe = (changes, leaf) => `${Object.keys(changes).map(inWords).join(" and ")} of ${leafName(leaf)}`;
+
+export const correct = (page, leaf, changes) => update(page, leaf, describe(changes, leaf), { changes });
+export const exclude = (page, leaf) => update(page, leaf, `leaving out ${leafName(leaf)}`, { exclude: true });
+
+export const checkAll = (page, leaves) =>
+  replaceRows(page, "the checking of all leaves", [...rowsOf(page), ...leaves.map((leaf) => newRow(page, leaf, { checked: true }))]);
+
+/** Adds one of the `STEPS`, in the place of those of the leaf's rows that it `replaces`. */
+export function addStep(page, leaf, changes, replaces = () => false) {
+  const kept = rowsOf(page).filter((row) => !(isAbout(page, leaf)(row) && replaces(row)));
+  replaceRows(page, describe(changes, leaf), [...kept, newRow(page, leaf, changes)]);
+}
+
+export const addLeaf = (page, anchor, outline) =>
+  replaceRows(page, "the drawn leaf", [...rowsOf(page), newRow(page, { anchor }, { outline, add: true })]);
+
+/** The server says which rows are a leaf's own. A split is not among them, since it made another leaf too. */
+const ownRows = (page, leaf) => (page.isFresh && page.detail.own_rows?.[leaf.record.leaf]) || [];
+export const canReset = (page, leaf) => ownRows(page, leaf).length > 0;
 
 /** Takes back all that was set on a leaf. A scale or a note that shares its row stays. */
 export function reset(page, leaf) {
   const rest = (row) => ({ ...row, point: null, leaf: null, exclude: false, changes: pick(row.changes, isScale) });
-  replaceRows(page, rowsOf(page).map((row) => (isAbout(page, leaf)(row) ? rest(row) : row)).filter(saysAnything));
+  const rows = rowsOf(page).map((row, i) => (ownRows(page, leaf).includes(i) ? rest(row) : row));
+  replaceRows(page, `dropping the changes to ${leafName(leaf)}`, rows.filter(saysAnything));
 }
 
 /** For a page whose rows do not fit it. Rows that are about other pages, or their leaves, stay. */
 export function resetPage(page) {
   const others = overviewOf(page.scan)?.pages.filter((one) => one.page && one.page !== page.number) ?? [];
   const isElsewhere = (row) => !isOn(page, row) || others.some(({ leaves }) => leaves.some(({ record }) => record.leaf === row.leaf));
-  replaceRows(page, rowsOf(page).filter(isElsewhere));
+  replaceRows(page, "dropping all corrections", rowsOf(page).filter(isElsewhere));
 }
 
 /** Returns the point by which the leaf is then known. */
 export function bringIn(page, { outline, anchor, leaf }) {
   const isExcluding = (row) => isOn(page, row) && row.exclude && (row.leaf ? row.leaf === leaf : !row.point || contains(outline, row.point));
   const earlier = rowsOf(page).find(isExcluding);
-  if (!earlier) correct(page, { anchor }, {});
-  else replaceRows(page, rowsOf(page).map((row) => (isExcluding(row) ? { ...row, exclude: false } : row)).filter(saysAnything));
+  if (!earlier) update(page, { anchor }, "bringing in an object", {});
+  else replaceRows(page, "bringing in a leaf", rowsOf(page).map((row) => (isExcluding(row) ? { ...row, exclude: false } : row)).filter(saysAnything));
   return earlier?.point ?? anchor;
 }
 
@@ -137,6 +163,6 @@ export function setScale(pages, scale) {
     const others = (rows.get(page.scan.id) ?? rowsOf(page)).map(unscaled).filter(saysAnything);
     rows.set(page.scan.id, scale ? [...others, { page: page.number, changes: scale }] : others);
   }
-  commit(rows);
+  commit(`the scale of ${pages.length === 1 ? pages[0].title : `${pages.length} images`}`, rows);
   set("stopped", false);
 }

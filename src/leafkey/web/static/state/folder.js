@@ -1,5 +1,6 @@
 // The batch of a folder. Each scan's `saved` rows are those last seen in corrections.csv; any others are saved at once.
 import { dropUndo } from "./corrections.js";
+import { dropSteps } from "./history.js";
 import { serialiser, tryAgain } from "./jobs.js";
 import { folder, json, sending, version } from "./requests.js";
 import { forgetDetails, overviewOf, scans, store, textOf, withEarlierDoubts } from "./scans.js";
@@ -44,6 +45,7 @@ function takeImage({ ref: id, label, revision, rows, digest, metadata, pages }, 
     store.remove(id);
     if (transient.picture?.id.startsWith(id)) setTransient({ picture: undefined });
   }
+  if (earlier && textOf(earlier.metadata ?? []) !== textOf(metadata ?? [])) dropSteps("metadata", new Set([id]));
   const scan = { rows: rows ?? [], saved: rows ?? [], digest, ...earlier, id, added, name: label, label, revision, metadata };
   put("scan", id, scan);
   // If this scan has unsaved changes too, saving them reports the conflict.
@@ -75,12 +77,15 @@ export const refreshQuietly = () => refresh().catch(() => {});
 export const removeUnmatched = (table, { file, digest }) =>
   inTurn(() => json("/page/folder/unmatched/remove", sending({ table, file, digest })))().finally(refreshQuietly);
 
-/** `entry` has a `column` and a `value`, and the `page` or `leaf` that it is about, if any. */
-export const setMetadata = inTurn(async (id, entry) => {
-  const { metadata, columns, message } = await json("/page/folder/metadata", sending({ ref: id, before: get("scan", id).metadata, entry }));
-  change("scan", id, { metadata });
+/** `pairs` holds scans' ids, each with all its entries. */
+export const saveMetadata = inTurn(async (pairs) => {
+  const changes = pairs.map(([id, after]) => ({ ref: id, before: get("scan", id).metadata ?? [], after }));
+  const { entries, columns, message } = await json("/page/folder/metadata", sending(changes));
+  entries.forEach(([id, metadata]) => change("scan", id, { metadata }));
   setTransient({ tables: { ...transient.tables, metadata: { ...transient.tables.metadata, columns } } });
-  if (message) throw new Error(message);
+  if (!message) return;
+  dropSteps("metadata", new Set(pairs.map(([id]) => id)));
+  throw new Error(message);
 });
 
 if (folder) {

@@ -86,10 +86,17 @@ const thumbnailJob = (page) => page.summary?.size && !batch.thumbnailOf(page) &&
   done: (blob) => store.put("thumbnail", page.id, blob),
 };
 
-/** The pages whose cards are on show, among those whose title holds the text that was typed. */
-export function shownCards() {
+export const FAILED = "failed";
+export const hasFailed = (page) => Boolean(page.isMeasured ? page.summary.message : failureOf(jobOf(page.scan)));
+
+/** The pages whose title holds the text that was typed. Those that failed are found by that word too. */
+export function foundPages() {
   const typed = (transient.cardFilter ?? "").trim().toLowerCase();
-  const found = typed ? batch.pages().filter((page) => page.title.toLowerCase().includes(typed)) : batch.pages();
+  return batch.pages().filter((page) => page.title.toLowerCase().includes(typed) || (typed === FAILED && hasFailed(page)));
+}
+
+export function shownCards() {
+  const found = foundPages();
   const first = CARDS_SHOWN * Math.max(0, Math.min(transient.cardGroup ?? 0, Math.ceil(found.length / CARDS_SHOWN) - 1));
   return { shown: found.slice(first, first + CARDS_SHOWN), first, count: found.length };
 }

@@ -62,13 +62,13 @@ export function openPage() {
 export const reviewOrder = derived(() => {
   const toReview = pages().filter((page) => page.summary?.size).flatMap((page) =>
     page.summary.leaves.length
-      ? page.summary.leaves.map((leaf) => ({ page, leaf, isDoubtful: leaf.doubtful }))
-      : [{ page, isDoubtful: true }]);
-  return toReview.sort((a, b) => b.isDoubtful - a.isDoubtful);
+      ? page.summary.leaves.map((leaf) => ({ page, leaf, isDoubtful: leaf.doubtful, isFirst: leaf.wasDoubtful ?? leaf.doubtful }))
+      : [{ page, isDoubtful: Boolean(page.summary.message), isFirst: true }]);
+  return toReview.sort((a, b) => b.isFirst - a.isFirst);
 });
 
-/** A leaf keeps the `doubtful` that it first had, so that correcting it does not move it in the review order. */
+/** A leaf remembers whether it was doubtful at first, so that correcting it does not move it in the review order. */
 export function withEarlierDoubts(scan, summaries) {
-  const earlier = new Map(overviewOf(scan)?.pages.flatMap((page) => page.leaves.map((leaf) => [leaf.record.leaf, leaf.doubtful])));
-  return summaries.map((page) => ({ ...page, leaves: page.leaves.map((leaf) => ({ ...leaf, doubtful: earlier.get(leaf.record.leaf) ?? leaf.doubtful })) }));
+  const earlier = new Map(overviewOf(scan)?.pages.flatMap((page) => page.leaves.map((leaf) => [leaf.record.leaf, leaf.wasDoubtful ?? leaf.doubtful])));
+  return summaries.map((page) => ({ ...page, leaves: page.leaves.map((leaf) => ({ ...leaf, wasDoubtful: earlier.get(leaf.record.leaf) ?? leaf.doubtful })) }));
 }

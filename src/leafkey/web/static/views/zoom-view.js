@@ -2,7 +2,7 @@
 import { render } from "../vendor/lit-html/lit-html.js";
 import { distance, rounded } from "../geometry.js";
 
-const FINGER_PX = 14;
+const [FINGER_PX, STAIRCASE_PX] = [14, 1.5];
 const placed = ([x, y]) => L.latLng(-y, x);
 const pointAt = ({ lng, lat }) => rounded([lng, -lat]);
 
@@ -11,7 +11,7 @@ const pointAt = ({ lng, lat }) => rounded([lng, -lat]);
  * changes. It calls `onTap(point, reach)`, `onMove(name, point)` and, if that is given, `onStroke(points)`.
  */
 customElements.define("zoom-view", class extends HTMLElement {
-  #map; #overlay; #content; #shownKey; #dragged;
+  #map; #overlay; #content; #shownKey; #dragged; #wasDrawing;
   #handles = new Map();
   #resizing = new ResizeObserver(() => this.#fit());
 
@@ -27,9 +27,17 @@ customElements.define("zoom-view", class extends HTMLElement {
     }).setView([0, 0], 0);
     this.#overlay = L.svgOverlay(document.createElement("div"), [[0, 0], [1, 1]]).addTo(this.#map);
     this.#map.zoomControl.getContainer().dataset.repeats = "";
-    this.#map.on("click", ({ originalEvent }) => this.#content.onStroke || this.#tap(this.#pointOf(originalEvent)));
+    // A click follows the end of a stroke, which may have changed the tool by then.
+    this.#map.on("click", ({ originalEvent }) => this.#wasDrawing || this.#tap(this.#pointOf(originalEvent)));
     this.#map.on("keydown", ({ originalEvent: { key, target } }) => key === "Enter" && target === this && this.#tap(pointAt(this.#map.getCenter())));
-    this.onpointerdown = (event) => this.#content.onStroke && !event.target.closest(".leaflet-control") && this.#draw(event);
+    this.onpointerdown = (event) => {
+      this.#wasDrawing = Boolean(this.#content.onStroke);
+      if (this.#wasDrawing && !event.button && !event.target.closest(".leaflet-control")) this.#draw(event);
+    };
+    // Chromium would take a quick stroke for a fling, and swallow the next tap to stop it.
+    this.addEventListener("touchmove", (event) => this.#wasDrawing && event.preventDefault(), { passive: false });
+    // A browser would drag the photo, and cancel the stroke.
+    this.ondragstart = () => false;
     this.#resizing.observe(this);
     this.#show();
   }
@@ -61,6 +69,7 @@ customElements.define("zoom-view", class extends HTMLElement {
     const trail = L.polyline([], { className: "trail", interactive: false }).addTo(this.#map);
     this.setPointerCapture(down.pointerId);
     this.onpointermove = (event) => {
+      if (event.pointerId !== down.pointerId) return;
       const point = this.#pointOf(event);
       if (distance(point, points.at(-1)) > this.#reach / 7) trail.setLatLngs((points.push(point), points.map(placed)));
     };
@@ -68,10 +77,16 @@ customElements.define("zoom-view", class extends HTMLElement {
       trail.remove();
       this.onpointermove = this.onpointerup = this.onpointercancel = null;
     };
-    this.onpointerup = () => {
+    this.onpointerup = (event) => {
       this.onpointercancel();
-      points.some((point) => distance(point, points[0]) > this.#reach) ? this.#content.onStroke(points) : this.#tap(points[0]);
+      points.push(this.#pointOf(event));
+      points.some((point) => distance(point, points[0]) > this.#reach) ? this.#content.onStroke(this.#straightened(points)) : this.#tap(points[0]);
     };
+  }
+
+  /** Without the staircase of the screen's pixels, which would be read as teeth on a large scan. */
+  #straightened(points) {
+    return L.LineUtil.simplify(points.map((point) => L.point(point)), STAIRCASE_PX / 2 ** this.#map.getZoom()).map(({ x, y }) => [x, y]);
   }
 
   #fit() {
