@@ -2,7 +2,7 @@
 
     python -m scripts.fit_lobe_gaps DATA
 
-Gaps are the holes that the layout network proposes on real leaves of lobed and compound species. Eaten holes are cut
+Gaps are the holes that are proposed on real leaves of lobed and compound species. Eaten holes are cut
 into the same leaves, and into unlobed ones. All the leaves are from the tuning lists.
 """
 

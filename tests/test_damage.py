@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -97,6 +99,22 @@ def test_the_gaps_between_leaflets_that_overlap_are_not_eaten():
     leaf = only_leaf(drawn(LeafForm(leaflets=7, width=0.55, widest_at=0.6, base_angle=30, leaflets_radiate=True))[0])
     assert leaf.hole_area_px2 > 0.005 * leaf.blade_area_px2
     assert leaf.eaten_area_px2 < leaf.hole_area_px2 / 2
+
+
+@pytest.mark.parametrize("leaflets", [7, 11])
+def test_on_a_pinnate_leaf_a_hole_in_a_leaflet_is_eaten_and_gaps_along_the_rachis_are_not(leaflets):
+    truth = upright_at(450, 900, 500, LeafForm(leaflets=leaflets, widest_at=0.55, base_angle=60))
+    # Enlarged from their bases, neighbouring leaflets overlap.
+    truth = replace(truth, blades=tuple(one[0] + 2 * (one - one[0]) for one in truth.blades))
+    sound = only_leaf(paint([truth], (1100, 900)))
+    assert sound.hole_area_px2 > 0.01 * sound.blade_area_px2 and sound.share_eaten < 0.005
+    hole = circle(*truth.blades[1].mean(axis=0), 18)
+    holed = only_leaf(paint([truth], (1100, 900), eaten=[hole]))
+    assert holed.eaten_area_px2 - sound.eaten_area_px2 == pytest.approx(area(hole), rel=0.1)
+
+
+def test_a_slit_between_leaflets_is_not_a_bite(data):
+    assert leafkey.measure(data / "field-sheets/hickory.jpg")[0].share_eaten < 0.02
 
 
 def test_the_share_eaten_agrees_with_leafbyte(data):

@@ -79,7 +79,7 @@ def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
         for bite in bites
         if bite.area > _MIN_BITE_AREA * area(leaf.blade) or depths[bite.edge].max() > _MIN_TEAR_DEPTH
     ]
-    bites = [bite for bite in bites if not _is_blunt_base(leaf, bite)]
+    bites = [bite for bite in bites if not (_is_blunt_base(leaf, bite) or _follows_margin(leaf, bite))]
     return [_blended_with_mirror(leaf, bite, bites) for bite in bites]
 
 
@@ -88,6 +88,12 @@ def _is_blunt_base(leaf: Leaf, bite: Bite) -> bool:
     edge = leaf.framed[bite.edge]
     along, across = np.ptp(edge, axis=0)
     return bool(0 in bite.edge and along < across and signed_area(edge) > -_MAX_STRAIGHT_BULGE * across**2)
+
+
+def _follows_margin(leaf: Leaf, bite: Bite) -> bool:
+    """Where the coarse prediction bridges a slit between leaflets, the way round it is along sound margin."""
+    points = bite.restored[:: 1 + len(bite.restored) // 15]
+    return bool(np.median(-signed_distances(leaf.blade, points)) < _BITE_END_DEPTH * leaf.size)
 
 
 def _bite(leaf: Leaf, edge: Indices, restored: Points) -> Bite:

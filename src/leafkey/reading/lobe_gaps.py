@@ -1,6 +1,6 @@
 """Tell eaten holes from the gaps that overlapping lobes or leaflets enclose.
 
-The layout network proposes the gaps, but it also proposes many large holes. A logistic regression on each proposal's
+The layout network proposes gaps, but it also proposes many large holes. A logistic regression on each proposal's
 shape and position, fitted by `scripts/fit_lobe_gaps.py`, decides.
 """
 
@@ -23,7 +23,7 @@ from leafkey.geometry.outline import (
     turning,
     unit,
 )
-from leafkey.reading.leaf import Leaf
+from leafkey.reading.leaf import LayoutPrediction, Leaf
 from leafkey.terms import COMPOUND_TYPES, LeafType
 
 WEIGHTS_FILE = Path(__file__).parent.parent / "networks/lobe_gaps.json"
@@ -44,6 +44,9 @@ def eaten_holes(leaf: Leaf, is_divided: bool) -> list[Points]:
 
 
 def proposed_gaps(leaf: Leaf) -> list[Points]:
+    """On a compound leaf every hole is proposed: the network's map is too coarse for the stalks that enclose gaps."""
+    if leaf.prediction and _compound_probability(leaf.prediction) > 0.5:
+        return list(leaf.holes)
     points = leaf.prediction.gaps if leaf.prediction else ()
     return [hole for hole in leaf.holes if any(contains(hole, point) for point in points)]
 
@@ -60,7 +63,7 @@ def gap_features(leaf: Leaf, hole: Points) -> Floats:
 
     along, across = np.reshape([to_frame(centre, *axis) for axis in leaf.prediction.leaflet_axes], (-1, 2)).T
     off_leaflet = np.hypot(along - along.clip(0.35, 1), across).min(initial=0.4)
-    compound = float(leaf.prediction.types[np.isin(list(LeafType), COMPOUND_TYPES)].sum())
+    compound = _compound_probability(leaf.prediction)
     sizes = [
         2 * area(hole) / perimeter(hole) / leaf.size + 1e-4,
         distances.min(),
@@ -75,6 +78,10 @@ def gap_features(leaf: Leaf, hole: Points) -> Floats:
         (aimed_sinus * (to_hole @ long_axis) ** 4 * np.exp(-distances / 0.15)).max(),
     ]
     return np.array([*np.log(sizes), *shape, compound, compound * off_leaflet, 1])
+
+
+def _compound_probability(prediction: LayoutPrediction) -> float:
+    return float(prediction.types[np.isin(list(LeafType), COMPOUND_TYPES)].sum())
 
 
 @cache
