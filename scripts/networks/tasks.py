@@ -1,5 +1,6 @@
 """The recipe of each network: its examples, losses, learning rate and number of steps."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -68,7 +69,7 @@ class Task(ABC):
 
 class SegmentationTask(Task):
     SHAPES = ((192, 256), (256, 384), (384, 512))
-    steps, learning_rate, weight_decay = 20000, 8e-3, 0.02
+    steps, learning_rate, weight_decay = 15000, 8e-3, 0.02
     kinds = (ExampleKind(12, 80), ExampleKind(6, 24), ExampleKind(4, 14))
     schedule, rounds_kept = (0, 1, 0, 2), 50
 
@@ -93,10 +94,16 @@ class SegmentationTask(Task):
         if _coin_flip():
             image, labels, coarse = image.mT, labels.mT.contiguous(), coarse.mT
         maps, coarse_maps, outdoors = network(centred(image.contiguous(memory_format=torch.channels_last)))
+        return self._losses_of(maps.contiguous(), coarse_maps.contiguous(), outdoors, labels, coarse.contiguous())
+
+    # Compiling fuses the many passes over each pixel, which otherwise take a third of a step on a CPU.
+    @staticmethod
+    @torch.compile(dynamic=True)
+    def _losses_of(maps: Tensor, coarse_maps: Tensor, outdoors: Tensor, labels: Tensor, coarse: Tensor) -> Batch:
         leaf, is_object, seam, beneath, thin, maybe_object, unknown, edge = (
             ((labels >> bit) & 1).float() for bit in range(8)
         )
-        maps, known, near = maps.contiguous().float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
+        maps, known, near = maps.float().unbind(1), 1 - unknown, torch.maximum(leaf, edge)
         weights = known * (1 + 3 * edge + 5 * thin + 8 * seam * (1 - leaf) + 2 * is_object)
         leaf_probability = maps[0].sigmoid() * known
         # Dice per image gives a tiny leaf, or a false positive beside it, as much weight as a large one.
@@ -124,7 +131,7 @@ class SegmentationTask(Task):
 
 
 class LayoutTask(Task):
-    steps, learning_rate, weight_decay = 20000, 8e-3, 0.02
+    steps, learning_rate, weight_decay = 15000, 8e-3, 0.02
     kinds, rounds_kept = (ExampleKind(32, 320),), 60
 
     def __init__(self, specimens: Sequence[Specimen]) -> None:
@@ -145,19 +152,27 @@ class LayoutTask(Task):
         draws = torch.rand(3, len(planes), 1, 1, device=planes.device)
         planes[:, 1] *= torch.where(draws[0] < 0.35, -1, 1) * (0.7 + 0.5 * draws[1]) * (draws[2] > 0.1)
         maps, class_logits = network(planes.contiguous(memory_format=torch.channels_last))
-        maps, (base, apex, has_leaflets, is_one) = maps.contiguous().float(), batch["weights"].T
-        steps = torch.arange(CELLS, device=planes.device)
+        # The visible blade is easy, so the pixels outside the silhouette get more weight.
+        is_background = functional.max_pool2d(planes[:, :1], 4, 2, 1)[:, 0] < 0.5
+        return self._losses_of(maps.contiguous(), class_logits, batch | {"maps": labels}, is_background)
+
+    @staticmethod
+    @torch.compile
+    def _losses_of(maps: Tensor, class_logits: Tensor, batch: Batch, is_background: Tensor) -> Batch:
+        maps, labels, points = maps.float(), batch["maps"], batch["points"]
+        base, apex, has_leaflets, is_one = batch["weights"].T
+        steps = torch.arange(CELLS, device=maps.device)
         across, down = (torch.exp(-((steps - points[..., axis, None]) ** 2) / (2 * 0.8**2)) for axis in (0, 1))
         ends = (down[:, :2, :, None] * across[:, :2, None]).flatten(2)
         log_probabilities = maps[:, :2].flatten(2).log_softmax(2)
         # Some labels have base and apex swapped. A floor on the probability limits their gradient.
-        log_probabilities = torch.logaddexp(log_probabilities, log_probabilities.new_full((), np.log(0.002 / CELLS**2)))
+        log_probabilities = torch.logaddexp(
+            log_probabilities, log_probabilities.new_full((), math.log(0.002 / CELLS**2))
+        )
         errors = -(ends / ends.sum(2, keepdim=True) * log_probabilities).sum(2)
         heatmaps = torch.stack([(down[:, n::2].transpose(1, 2) @ across[:, n::2]) for n in (0, 1)], 1)
         heatmaps = (heatmaps - (down[:, :2, :, None] * across[:, :2, None])).clamp(0, 1)
         vein, petiole = (bce(maps[:, 2 + n], labels[:, n]).mean((1, 2)) for n in range(2))
-        # The visible blade is easy, so weight the pixels outside the silhouette more.
-        is_background = functional.max_pool2d(planes[:, :1], 4, 2, 1)[:, 0] < 0.5
         blade = (bce(maps[:, 4], labels[:, 2]) * (1 + 2 * is_background)).mean((1, 2))
         leaflets = (bce(maps[:, 5:], heatmaps) * (1 + 3 * heatmaps)).mean((1, 2, 3))
         types = batch["types"]

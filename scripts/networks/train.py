@@ -25,7 +25,7 @@ from scripts.networks.tasks import TASKS, Task
 _STEPS_PER_CHECKPOINT = 5 * STEPS_PER_ROUND
 _WARMUP_STEPS = 100
 # The learning rate stays at its peak until this share of the steps is left, and then falls linearly to zero.
-_DECAY_SHARE = 0.6
+_DECAY_SHARE = 0.7
 # Muon scales its updates to the weights and Adam does not, so scale Adam's rate by the typical size of a bias.
 _ADAM_RATE_SCALE = 0.15
 # A pretrained encoder learns more slowly, so that it keeps what it knows.

@@ -13,9 +13,11 @@ from leafkey.networks.runtime import Network
 from leafkey.reading.layout_input import CELL_PX, SIDE_PX, layout_frame, planes
 from leafkey.reading.leaf import LayoutPrediction, midvein_basis
 from leafkey.reading.segmentation.silhouette import Silhouette
+from leafkey.terms import LeafType
 
 NETWORK = Network("layout")
 _BASE, _APEX, _MIDVEIN, _PETIOLE, _UNDAMAGED_BLADE, _LEAFLET_CENTRES, _LEAFLET_TIPS = range(7)
+_SEVERAL = len(LeafType)
 _FLIPS = ((), (-1, -2))
 _CELLS = SIDE_PX // CELL_PX
 _GRID = np.stack(np.meshgrid(np.arange(_CELLS), np.arange(_CELLS)), axis=-1).astype(float)
@@ -61,7 +63,7 @@ class LayoutMaps:
     def several_probability(self) -> Floats:
         _, _, stalks, _ = cv2.connectedComponentsWithStats((self.maps[_PETIOLE] > 0).view(np.uint8))
         has_two_petioles = (stalks[1:, cv2.CC_STAT_AREA] >= _MIN_PETIOLE_CELLS).sum() > 1
-        return sigmoid(self.scores[-1] + _TWO_PETIOLES_LOGIT * has_two_petioles)
+        return sigmoid(self.scores[_SEVERAL] + _TWO_PETIOLES_LOGIT * has_two_petioles)
 
     def base(self) -> Points:
         """The peak of the base's heatmap, suppressed where the apex is likely to be."""
@@ -102,7 +104,7 @@ class LayoutMaps:
             self._local_maxima(_LEAFLET_CENTRES),
         )
         return LayoutPrediction(
-            types=softmax(self.scores[:-1]),
+            types=softmax(self.scores[:_SEVERAL]),
             axis_confidence=np.array(min(probabilities)),
             several_probability=self.several_probability,
             midvein=self._midvein(base, apex),

@@ -40,7 +40,7 @@ class PlainSegmenter:
     def __init__(self, view: View) -> None:
         self._view = view
         self._small = _fitted(view, int(np.clip(max(view.pixels.shape), _MIN_SEARCH_PX, SEARCH_PX)))
-        self._outdoors = float(sigmoid(_predict(_fitted(View(self._small), CLASSIFY_PX))[1]).item())
+        self._outdoors = float(sigmoid(_predict(_fitted(View(self._small), CLASSIFY_PX))[-1]).item())
 
     @property
     def is_plain(self) -> bool:
