@@ -1,4 +1,4 @@
-"""Fit how the ImageNet-21k classifier joins the built-in model, and write src/leafkey/data/view_fusion.npz.
+"""Fit how second opinions join the built-in model, and write src/leafkey/data/view_fusion.npz.
 
     python -m scripts.fit_view_fusion DATA
 
@@ -8,6 +8,7 @@ Every photo is scored by a model that has not seen its source. Run it after the 
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import scipy
@@ -15,25 +16,33 @@ from sklearn.linear_model import LogisticRegression
 
 from leafkey.arrays import Floats, Indices, Mask, softmax
 from leafkey.cli.terminal import progress, warn
-from leafkey.naming.calibration import HeldOut, Unlisted, calibrate
-from leafkey.naming.descriptors.registry import IMAGENET_VIEW, WHOLE_VIEW
+from leafkey.naming.calibration import Calibration, HeldOut, Unlisted, calibrate
+from leafkey.naming.descriptors.registry import CLOSE_VIEW, IMAGENET_VIEW, WHOLE_VIEW
 from leafkey.naming.imagenet_classes import class_table
 from leafkey.naming.methods import METHODS
-from leafkey.naming.view_fusion import FUSION_FILE, ViewFusion, joint_scores, unlisted_features
+from leafkey.naming.view_fusion import (
+    FUSION_FILE,
+    ViewFusion,
+    close_view_scores,
+    joint_scores,
+    unlisted_features,
+    with_close_view,
+)
 from leafkey.networks.imagenet21k import IMAGENET21K, WIDTH
 from leafkey.species.places import prior_at
 from leafkey.species.table import genera_of, genus_of
 from leafkey.terms import MethodName
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Corpus, Reporter
-from leafkey.training.model_file import built_in_model
 from scripts.build_models import TUNING_LISTS, classifier_for, corpus_of, source_splits, training_examples, usable_by
-from scripts.lists import Listed, listed
+from scripts.lists import Listed, capped, listed
 
 # Taking off all of each class's mean would also take off what is true of the common trees.
 BIAS_SHARE = 0.5
 # The share of users' photos that are taken to show a plant outside the table.
 UNLISTED_SHARE = 0.05
+# Further leaves of one species from one source add little but time.
+_LEAVES_PER_CELL = 4
 _METHOD = METHODS[MethodName.FUSED]
 
 
@@ -76,6 +85,36 @@ def held_out_views(data: Path) -> tuple[Scored, Scored]:
     return joined, scored_by(corpus, corpus_of(listed(data, "unlisted")))
 
 
+def fit_on_paper(data: Path) -> tuple[float, Calibration]:
+    """The close view's share and the calibration with it, from leaves of sources that are left out."""
+    corpus = usable_by(MethodName.FUSED, corpus_of(training_examples(data, TUNING_LISTS)))
+    species, rows = np.array(class_table().species), np.arange(len(corpus.examples))
+    folds = []
+    for train, test in source_splits(corpus, species):
+        leaves = [cast(Listed, corpus.examples[row]) for row in test if WHOLE_VIEW not in corpus.vectors[row]]
+        photos = Corpus.read(capped(leaves, _LEAVES_PER_CELL), (*_METHOD.descriptors, CLOSE_VIEW), all_cores())
+        photos, training = (
+            photos.select(np.array([CLOSE_VIEW in one for one in photos.vectors])),
+            corpus.select(np.isin(rows, train)),
+        )
+        classifier = classifier_for(MethodName.FUSED).fit(
+            _METHOD.features(training.vectors), training.species, training.sources
+        )
+        scores = classifier.decision_function(_METHOD.features(photos.vectors))
+        folds.append((photos.species, photos.sources, scores, close_view_scores(classifier, photos.vectors)))
+    names, sources, scores, close = map(np.concatenate, zip(*folds, strict=True))
+    truth, prior = np.searchsorted(species, names), prior_at(None, species.tolist())
+    _, source, counts = np.unique(sources, return_inverse=True, return_counts=True)
+    # A large source is still one camera, and users meet common trees more often than the lists do.
+    weights = np.sqrt(prior[truth] / counts[source])
+    weights /= weights.sum()
+    (relative,) = fitted_weights(-np.log(-close)[..., None], scores, truth, weights, np.log(prior))
+    share = float(relative / (1 + relative))
+    cell = np.unique(np.char.add(names, sources), return_inverse=True)[1]
+    held_out = HeldOut(with_close_view(scores, close, share), truth, cell, weights, "sources left out")
+    return share, calibrate(held_out, species.tolist(), prior)
+
+
 def fitted_weights(features: Floats, scores: Floats, truth: Indices, weights: Floats, log_prior: Floats) -> Floats:
     """A conditional logistic regression, rescaled so that the weight of the model's own log distance is 1."""
     X = np.concatenate([-10 * np.log(-scores)[..., None], features], axis=2, dtype=np.float32)
@@ -91,15 +130,16 @@ def fitted_weights(features: Floats, scores: Floats, truth: Indices, weights: Fl
     return np.asarray(best[1:] / (10 * best[0]))
 
 
-def fit(photos: Scored, others: Scored) -> ViewFusion:
-    table, placeholder = class_table(), built_in_model(MethodName.FUSED).calibration
+def fit(photos: Scored, others: Scored, close_view_share: float, on_paper: Calibration) -> ViewFusion:
+    table = class_table()
     truth, prior = np.searchsorted(table.species, photos.species), prior_at(None, table.species)
     _, cell, counts = np.unique(np.char.add(photos.species, photos.sources), return_inverse=True, return_counts=True)
     # Many photos of one species from one source are alike, and users meet common trees more often than the lists do.
     weights = np.sqrt(prior[truth] / counts[cell])
     weights /= weights.sum()
     logits = photos.logits
-    fusion = ViewFusion(BIAS_SHARE * table.plant_logits(logits).mean(axis=0), np.zeros(0), np.zeros(0), placeholder)
+    class_bias, unfitted = BIAS_SHARE * table.plant_logits(logits).mean(axis=0), np.zeros(0)
+    fusion = ViewFusion(class_bias, unfitted, unfitted, on_paper, close_view_share, on_paper)
     features = fusion.features(logits, photos.unseen)
     fusion = replace(fusion, weights=fitted_weights(features, photos.scores, truth, weights, np.log(prior)))
     joint = joint_scores(photos.scores, features @ fusion.weights)
@@ -120,9 +160,10 @@ def fit(photos: Scored, others: Scored) -> ViewFusion:
 
 
 def main(data: str) -> None:
-    fusion = fit(*held_out_views(Path(data)))
+    fusion = fit(*held_out_views(Path(data)), *fit_on_paper(Path(data)))
     fusion.save(FUSION_FILE)
     print(fusion.weights.round(3), fusion.unlisted_weights.round(2), fusion.calibration, sep="\n")
+    print(round(fusion.close_view_share, 3), fusion.on_paper)
 
 
 if __name__ == "__main__":

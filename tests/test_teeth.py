@@ -23,9 +23,24 @@ def test_a_count_that_falls_with_the_resolution_is_flagged_until_a_person_sets_i
     assert "uncertain_teeth" not in reading.correct(tooth_tips=truth.tooth_tips).flags
 
 
+@pytest.mark.parametrize(("teeth", "height"), [(4, 0.1), (5, 0.085), (7, 0.075)])
+def test_spines_are_teeth_however_deeply_they_are_cut(teeth, height):
+    picture, truth = drawn(LeafForm(width=0.45, teeth=teeth, tooth_form="spiny", tooth_height=height), 700)
+    (reading,) = leafkey.read(picture)
+    leaf = only_leaf(reading)
+    assert (leaf.margin, leaf.pinnate_lobe_count, leaf.tooth_count) == ("spiny", 0, len(truth.tooth_tips))
+    assert reading.correct(margin="lobate").pinnate_lobe_count > 0
+
+
 def test_a_person_can_say_that_lobes_are_spines():
     (reading,) = leafkey.read(drawn(OAK)[0])
     assert (reading.pinnate_lobe_count, reading.correct(margin="spiny").pinnate_lobe_count) == (8, 0)
+
+
+def test_a_real_holly_has_spines_and_no_lobes(data):
+    leaf = only_leaf(data / "field-sheets/holly.jpg")
+    assert (leaf.margin, leaf.lobe_count, leaf.pinnate_lobe_count) == ("spiny", 1, 0)
+    assert 12 <= leaf.primary_tooth_count <= 17
 
 
 def test_a_peach_leaf_is_flagged_at_half_its_size(data):

@@ -299,7 +299,7 @@ def examine(
 
 def _evidence(model_input: ModelInput, model: Model) -> tuple[Evidence, WholeLeaf]:
     reading, view = model_input.reading, model_input.view
-    vectors = model_input.vectors(METHODS[model.method].descriptors_with_traits)
+    vectors = model_input.vectors((*METHODS[model.method].descriptors_with_traits, *model.further_descriptors))
     check_foliage(model_input, vectors)
     (evidence,) = Evidence.of([vectors], model)
     if view is not None and model.uses_imagenet:

@@ -8,10 +8,10 @@ import numpy as np
 from leafkey.arrays import Floats, Pixels
 from leafkey.naming.calibration import Calibration
 from leafkey.naming.descriptors.profile_traits import TRAIT_COUNT
-from leafkey.naming.descriptors.registry import IMAGENET_VIEW, WHOLE_VIEW
+from leafkey.naming.descriptors.registry import CLOSE_VIEW, IMAGENET_VIEW, WHOLE_VIEW
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
-from leafkey.naming.view_fusion import view_fusion
+from leafkey.naming.view_fusion import close_view_scores, view_fusion, with_close_view
 from leafkey.networks import imagenet21k
 from leafkey.species.places import Position
 from leafkey.terms import Flag
@@ -27,6 +27,8 @@ class Evidence:
     position: Position | None = field(default=None, repr=False)
     has_imagenet: bool = False
     """Whether `scores` include the opinion of the ImageNet-21k classifier."""
+    has_close_view: bool = False
+    """Whether they include the uncut view of a leaf on a plain background."""
     unlisted: float = 0
     """The probability that the plant is none of the model's species, where that classifier has judged it."""
     expert: Floats | None = None
@@ -39,6 +41,11 @@ class Evidence:
         unread, found = np.full(TRAIT_COUNT, np.nan), []
         for row, one in zip(scores, vectors, strict=True):
             own = cls(row, unread if WHOLE_VIEW in one else one.get("traits", unread), WHOLE_VIEW in one)
+            if CLOSE_VIEW in one and CLOSE_VIEW in model.further_descriptors:
+                close = close_view_scores(model.classifier, [one])[0]
+                own = replace(
+                    own, scores=with_close_view(row, close, view_fusion().close_view_share), has_close_view=True
+                )
             crops = one.get(IMAGENET_VIEW) if model.uses_imagenet else None
             found.append(own if crops is None else own.with_imagenet(crops.reshape(-1, imagenet21k.WIDTH), model))
         return found
@@ -50,4 +57,6 @@ class Evidence:
     def calibration(self, model: Model) -> Calibration:
         if self.has_imagenet:
             return view_fusion().calibration
+        if self.has_close_view:
+            return view_fusion().on_paper
         return model.outdoors if self.is_whole_view and model.outdoors else model.calibration

@@ -11,6 +11,7 @@ import numpy as np
 from leafkey.arrays import Floats
 from leafkey.estimator import Classifier
 from leafkey.naming.calibration import Calibration
+from leafkey.naming.descriptors.registry import CLOSE_VIEW
 from leafkey.naming.expert import Expert
 from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.profiles import Profiles
@@ -82,6 +83,11 @@ class Model:
     def uses_imagenet(self) -> bool:
         """Whether whole views also get the opinion of the ImageNet-21k classifier."""
         return self.is_general and self.method is MethodName.FUSED
+
+    @property
+    def further_descriptors(self) -> tuple[str, ...]:
+        """Those that it names a photo by, but did not learn from. A user's own species are told by their leaves."""
+        return (CLOSE_VIEW,) if self.uses_imagenet and not self.added else ()
 
     @cached_property
     def description(self) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 from leafkey.arrays import Floats, Pixels, Points
 from leafkey.errors import NoLeafError, WeightsError
 from leafkey.geometry.outline import contains, extent
-from leafkey.naming.descriptors.appearance import class_token, whole_view
-from leafkey.naming.descriptors.registry import IMAGENET_VIEW, WHOLE_VIEW, describe
+from leafkey.naming.descriptors.appearance import FLAT, class_token, whole_view
+from leafkey.naming.descriptors.registry import CLOSE_VIEW, IMAGENET_VIEW, WHOLE_VIEW, describe
 from leafkey.naming.foliage import is_surely_a_leaf, shows_foliage
 from leafkey.naming.imagenet_classes import class_table, crop_embeddings
 from leafkey.networks.imagenet21k import IMAGENET21K
@@ -48,6 +48,8 @@ class ModelInput:
             vectors[WHOLE_VIEW] = whole_view(self.view).astype(np.float32)
             if IMAGENET_VIEW in names:
                 vectors[IMAGENET_VIEW] = np.concatenate(list(crop_embeddings(self.view)))
+        elif CLOSE_VIEW in names and self.reading and not self.reading.view.is_cutout and vectors["texture"][0] >= FLAT:
+            vectors[CLOSE_VIEW] = whole_view(self.picture).astype(np.float32)
         return vectors
 
 

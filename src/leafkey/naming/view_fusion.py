@@ -1,11 +1,12 @@
-"""Join the built-in model's scores for a whole view with the opinion of the ImageNet-21k classifier.
+"""Join the built-in model's scores with a second opinion.
 
-The classifier adds nothing for a cut-out leaf, so it is not asked about those.
+For a whole view that is the ImageNet-21k classifier's. That adds nothing for a leaf on paper, whose second opinion is
+the model's own on the uncut photo, since most species were learnt from photos that were not cut out.
 `scripts/fit_view_fusion.py` fits the weights and the calibration on photos from sources left out of the model.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -13,11 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, sigmoid, softmax
+from leafkey.estimator import Classifier
 from leafkey.naming.calibration import Calibration
+from leafkey.naming.descriptors.registry import CLOSE_VIEW, WHOLE_VIEW
 from leafkey.naming.imagenet_classes import class_table
+from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
 from leafkey.networks.imagenet21k import IMAGENET21K
 from leafkey.species.table import DATA_FOLDER
+from leafkey.terms import MethodName
 
 FUSION_FILE = DATA_FOLDER / "view_fusion.npz"
 # A further crop is looked at only while the first candidate is less likely than this.
@@ -40,6 +45,9 @@ class ViewFusion:
     unlisted_weights: Floats
     """A logistic regression's, on `unlisted_features`."""
     calibration: Calibration
+    close_view_share: float
+    """For a leaf on paper, the uncut view's share of the log distance."""
+    on_paper: Calibration
 
     def fused(self, scores: Floats, crops: Iterable[Floats], model: Model) -> FusedView:
         """`scores` are the model's own, and `crops` the classifier's embeddings of the same view."""
@@ -80,8 +88,21 @@ class ViewFusion:
         return joint_scores(scores, support)
 
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name) for name in ("class_bias", "weights", "unlisted_weights")}
-        np.savez_compressed(path, calibration=json.dumps(asdict(self.calibration)), **arrays)
+        arrays = {
+            name: getattr(self, name) for name in ("class_bias", "weights", "unlisted_weights", "close_view_share")
+        }
+        calibrations = {name: json.dumps(asdict(getattr(self, name))) for name in ("calibration", "on_paper")}
+        np.savez_compressed(path, allow_pickle=False, **calibrations, **arrays)
+
+
+def close_view_scores(classifier: Classifier, vectors: Sequence[Mapping[str, Floats]]) -> Floats:
+    views = [{WHOLE_VIEW: one[CLOSE_VIEW]} for one in vectors]
+    return classifier.decision_function(METHODS[MethodName.FUSED].features(views))
+
+
+def with_close_view(scores: Floats, close: Floats, share: float) -> Floats:
+    """The weighted geometric mean of the distances, negated as scores are."""
+    return np.asarray(scores * (close / scores) ** share)
 
 
 def _features(taxon_logits: Floats, unseen: Mask) -> Floats:
@@ -109,5 +130,6 @@ def table_columns(species: tuple[str, ...], added: tuple[str, ...]) -> tuple[Ind
 @cache
 def view_fusion() -> ViewFusion:
     with np.load(FUSION_FILE) as saved:
-        calibration = Calibration(**json.loads(saved["calibration"].item()))
-        return ViewFusion(saved["class_bias"], saved["weights"], saved["unlisted_weights"], calibration)
+        outdoors, on_paper = (Calibration(**json.loads(saved[name].item())) for name in ("calibration", "on_paper"))
+        share = float(saved["close_view_share"])
+        return ViewFusion(saved["class_bias"], saved["weights"], saved["unlisted_weights"], outdoors, share, on_paper)

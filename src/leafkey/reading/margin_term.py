@@ -9,7 +9,7 @@ from leafkey.networks.runtime import Network
 from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.lobes import Lobe
-from leafkey.reading.margin_input import margin_features
+from leafkey.reading.margin_input import HALF_POINTS, margin_features
 from leafkey.reading.teeth import MANY_TEETH, Tooth
 from leafkey.terms import Flag, Margin
 
@@ -44,8 +44,8 @@ class MarginReading:
 def margin_probabilities(leaf: Leaf, network: Network | None = None) -> dict[Margin, float]:
     """By default, from the shipped network."""
     features = margin_features(leaf.blade, leaf.apex, leaf.pixel)
-    # Average with the reversed outline, which is that of the leaf turned over.
-    probabilities = softmax((network or NETWORK)(planes=np.stack([features, features[:, ::-1]]))[0]).mean(axis=0)
+    halves = np.stack([features[:, :HALF_POINTS], features[:, : HALF_POINTS - 1 : -1]])
+    probabilities = softmax((network or NETWORK)(planes=halves)[0]).mean(axis=0)
     return dict(zip(Margin, probabilities.tolist(), strict=True))
 
 

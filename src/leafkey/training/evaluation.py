@@ -204,7 +204,8 @@ def _scored_on_new_images(
 ) -> Evaluation:
     """Score a model without its training images. If there are no others, use them and say so in the result."""
     names = METHODS[model.method].descriptors
-    corpus = Corpus.read(examples, (*names, *_imagenet_descriptors(model, reporter)), jobs, reporter, degrees)
+    further = (*model.further_descriptors, *_imagenet_descriptors(model, reporter))
+    corpus = Corpus.read(examples, (*names, *further), jobs, reporter, degrees)
     unturned = Corpus.read(examples, names, jobs) if degrees and model.kept else corpus
     is_new = kept_index(unturned.extracted, model.kept) == NEW
     known = int((~is_new).sum())

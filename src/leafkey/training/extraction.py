@@ -15,7 +15,14 @@ from leafkey.batch.workers import WorkerDied, run_locally
 from leafkey.errors import DAMAGED_ARCHIVE, WeightsError, explain
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
-from leafkey.naming.descriptors.registry import DESCRIPTORS, IMAGENET_VIEW, WHOLE_VIEW, describe, published_networks
+from leafkey.naming.descriptors.registry import (
+    CLOSE_VIEW,
+    DESCRIPTORS,
+    IMAGENET_VIEW,
+    WHOLE_VIEW,
+    describe,
+    published_networks,
+)
 from leafkey.naming.model_input import check_foliage, input_from_page
 from leafkey.reading.page_reader import PageReader, reading_identity
 from leafkey.reading.storage import anonymous, from_bytes, has_pixels, to_bytes, with_fresh_axis
@@ -27,6 +34,8 @@ Progress: TypeAlias = Callable[[Iterable[Any], int], Iterable[Any]]
 
 # Starting workers costs about as much as this many images.
 _MIN_FILES_FOR_WORKERS = 9
+# These need the photo itself, so a stored reading cannot give them.
+_OF_SOME_PHOTOS = (WHOLE_VIEW, CLOSE_VIEW)
 
 
 def no_progress(items: Iterable[Any], total: int) -> Iterable[Any]:
@@ -100,7 +109,11 @@ def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
         descriptor_cache().get(key),
         {name: descriptor_cache().get(_vector_key(key, name)) for name in names},
     )
-    if packed is None or values.get(WHOLE_VIEW, b"") is None or not (packed or WHOLE_VIEW in names):
+    if (
+        packed is None
+        or any(values.get(name, b"") is None for name in _OF_SOME_PHOTOS)
+        or not (packed or WHOLE_VIEW in names)
+    ):
         return None
     if IMAGENET_VIEW in names and values[WHOLE_VIEW] and not values[IMAGENET_VIEW]:
         return None
@@ -110,7 +123,7 @@ def _recalled(key: str, names: Sequence[str]) -> Extracted | None:
         if value and len(value) == 4 * DESCRIPTORS[name].size
     }
     with suppress(*DAMAGED_ARCHIVE):
-        if packed and (missing := set(names) - {*vectors, WHOLE_VIEW, IMAGENET_VIEW}):
+        if packed and (missing := set(names) - {*vectors, *_OF_SOME_PHOTOS, IMAGENET_VIEW}):
             vectors |= _remembered(key, describe(from_bytes(packed), missing))
         return Extracted(vectors, packed)
     return None
@@ -129,7 +142,8 @@ def _computed(item: Path | bytes, key: str, names: Sequence[str], degrees: float
             to_bytes(anonymous(model_input.reading)) if model_input.reading else b"",
         )
         check_foliage(model_input, vectors)
-    if WHOLE_VIEW in names and WHOLE_VIEW not in vectors:
-        descriptor_cache().set(_vector_key(key, WHOLE_VIEW), b"")
+    for name in _OF_SOME_PHOTOS:
+        if name in names and name not in vectors:
+            descriptor_cache().set(_vector_key(key, name), b"")
     descriptor_cache().set(key, packed)
     return Extracted(_remembered(key, vectors), packed)

@@ -26,6 +26,8 @@ WHOLE_VIEW = "whole_view"
 """The one block of a method that describes a photo and needs no reading."""
 IMAGENET_VIEW = "imagenet_view"
 """The same view as the ImageNet-21k classifier embeds it. No model is trained on this."""
+CLOSE_VIEW = "close_view"
+"""A sound leaf on a plain background, as it lies, described as a whole view is. No model is trained on this."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def _margin_terms(reading: Reading) -> Floats:
     return np.array([2 * (term is reading.margin) + (term is reading.margin_runner_up) for term in Margin])
 
 
-_TYPE = (layout.NETWORK,)
+# The type and the lobes depend on these, and so do the teeth between them.
+_TYPE = (layout.NETWORK, margin_term.NETWORK)
 DESCRIPTORS = {
     "quartile": Descriptor(2, 12, lambda reading: hamid.quartile_ratios(hamid.aligned_blade(reading))),
     "hu": Descriptor(2, 7, lambda reading: hamid.hu_moments(hamid.aligned_blade(reading))),
@@ -66,16 +69,17 @@ DESCRIPTORS = {
     "ends": Descriptor(2, 14, lambda reading: analysed(reading).end_parameters, _TYPE),
     "margin": Descriptor(2, 11, lambda reading: analysed(reading).structures.parameters, _TYPE),
     "signature": Descriptor(1, SIGNATURE_FEATURES, lambda reading: reading.leaf.signature),
-    "margin_terms": Descriptor(2, len(Margin), _margin_terms, (*_TYPE, margin_term.NETWORK)),
-    "teeth": Descriptor(2, TOOTH_FEATURES, tooth_statistics, _TYPE),
+    "margin_terms": Descriptor(2, len(Margin), _margin_terms, _TYPE),
+    "teeth": Descriptor(3, TOOTH_FEATURES, tooth_statistics, _TYPE),
     "petiole": Descriptor(1, 2, _petiole),
     "coarse_outline": Descriptor(1, COARSE_SIZE, lambda reading: coarse_outline(reading.leaf)),
     "leaf_view": Descriptor(1, VIEW_SIZE, leaf_view, (DINOV2,)),
     WHOLE_VIEW: Descriptor(1, WIDTH, None, (DINOV2,)),
+    CLOSE_VIEW: Descriptor(1, WIDTH, None, (DINOV2,)),
     IMAGENET_VIEW: Descriptor(1, CROPS * imagenet21k.WIDTH, None, (imagenet21k.IMAGENET21K,)),
     "resolution": Descriptor(1, len(_RESOLUTION_STEPS_PX) - 1, _resolution),
     "texture": Descriptor(2, 1, texture),
-    "traits": Descriptor(5, TRAIT_COUNT, trait_vector, (*_TYPE, margin_term.NETWORK)),
+    "traits": Descriptor(5, TRAIT_COUNT, trait_vector, _TYPE),
     "halves": Descriptor(2, 4 * SIDE_POINTS, half_outlines),
 }
 
