@@ -159,15 +159,16 @@ def unseen_sources(data):
         print(f"natural, {genus}: genus right for {sum(right)} of {len(right)}")
 
 
+def phone_model(data):
+    """The built-in model as it would be without Leafsnap's phone photos."""
+    shipped = built_in_model(MethodName.FUSED)
+    corpus = corpus_of(training_examples(data, ("without-field", "wild", "more")))
+    return general_model(corpus, MethodName.FUSED, (shipped.calibration, shipped.outdoors))
+
+
 def phone(data):
     """Models that have seen no phone photo of Leafsnap's."""
-    shipped, test = built_in_model(MethodName.FUSED), with_imagenet(listed(data, "field-test"))
-    general = general_model(
-        corpus_of(training_examples(data, ("without-field", "wild", "more"))),
-        MethodName.FUSED,
-        (shipped.calibration, shipped.outdoors),
-    )
-    rows = [row("the built-in kind", scored(general, test))]
+    rows = [row("the built-in kind", scored(phone_model(data), with_imagenet(listed(data, "field-test"))))]
     for method in (MethodName.FUSED, MethodName.SHAPE):
         model = fit(corpus_of(training_examples(data, ("without-field",)), method), method)
         rows.append(row(f"{method}, without-field.csv", scored(model, corpus_of(listed(data, "field-test"), method))))

@@ -12,6 +12,7 @@ from onnx import TensorProto
 
 from leafkey.naming.descriptors.upright_crop import SIDE_PX
 from leafkey.naming.imagenet_classes import CENTRAL_SHARE
+from leafkey.naming.model_input import VIEW_PX
 from leafkey.networks import dinov2, imagenet21k
 from leafkey.networks.runtime import standardise
 from leafkey.offline.tensors import GRAPHS
@@ -43,14 +44,23 @@ def _averaged_to(planes: Value, size: Value) -> Value:
     return (down.op("Transpose") @ (planes @ across)).op("Round")
 
 
-def _cubic_to(planes: Value, size: Value) -> Value:
-    """As OpenCV's INTER_CUBIC."""
+def _interpolated_to(planes: Value, size: Value, mode: str = "cubic") -> Value:
+    """As OpenCV's INTER_CUBIC or INTER_LINEAR."""
     shape = planes.op("Shape", end=2).op("Concat", size.integers(), axis=0)
-    return planes.op("Resize", None, None, shape, mode="cubic")
+    return planes.op("Resize", None, None, shape, mode=mode)
+
+
+def _halved_for(planes: Value, long_side: Value) -> Value:
+    """As `shrink` begins, for a view of at most `VIEW_PX`."""
+    for _ in range(int(np.log2(VIEW_PX / SIDE_PX))):
+        own = _size(planes)
+        size = (own.reduced("Max") > long_side * 2.0 - 1.0).op("Where", (own / 2.0).op("Floor").op("Max", 1.0), own)
+        planes = (_interpolated_to(planes, size, "linear") + 0.5).op("Floor")
+    return planes
 
 
 def _resized(planes: Value, averaged_size: Value, size: Value) -> Value:
-    return _cubic_to(_averaged_to(planes, averaged_size), size).op("Round").op("Clip", 0.0, 255.0)
+    return _interpolated_to(_averaged_to(planes, averaged_size), size).op("Round").op("Clip", 0.0, 255.0)
 
 
 def _patches(planes: Value, layer: str, side: int) -> Value:
@@ -73,12 +83,12 @@ def dinov2_tokens() -> onnx.ModelProto:
     size = grid * float(dinov2.PATCH_PX)
     shrunk = (own * (size.reduced("Max") / own.reduced("Max")).op("Min", 1.0)).op("Round").op("Max", 1.0)
     black, white = (standardise(np.full(3, level)).reshape(3, 1, 1) for level in (0, 255))
-    picture = _resized(planes, shrunk, size) * ((white - black) / 255) + black
+    picture = _resized(_halved_for(planes, size.reduced("Max")), shrunk, size) * ((white - black) / 255) + black
 
     positions = graph.published("embeddings.position_embeddings", 1, 1 + trained**2, WIDTH)
     of_patches = positions.op("Slice", [1], [1 + trained**2], [1]).op("Transpose", perm=[0, 2, 1])
     patches = _patches(picture, "embeddings.patch_embeddings.projection", dinov2.PATCH_PX)
-    patches += _cubic_to(of_patches.op("Reshape", [1, WIDTH, trained, trained]), grid)
+    patches += _interpolated_to(of_patches.op("Reshape", [1, WIDTH, trained, trained]), grid)
     class_token = graph.published("embeddings.cls_token", 1, 1, WIDTH) + positions.op("Slice", [0], [1], [1])
     return graph.finished("dinov2_tokens", tokens=class_token.op("Concat", _in_sequence(patches), axis=1))
 
@@ -111,7 +121,7 @@ def _calibrated(scores: Value) -> dict[str, Value]:
 
 
 def view_scores() -> onnx.ModelProto:
-    """As `FusedClassifier.whole_view_terms` and `shows_foliage`."""
+    """As `FusedClassifier.whole_view_terms`, `shows_foliage` and `nearness_to_cut_outs`."""
     graph = WebGraph()
     token = graph.input("class_token", 1)
     cosines = _affine(token, "point").op("LpNormalization") @ graph.matrix("targets")
@@ -120,7 +130,8 @@ def view_scores() -> onnx.ModelProto:
         (graph.matrix(kind) @ token.op("LpNormalization")).reduced("Max") for kind in ("foliage", "other")
     )
     least = graph.input("min_foliage_similarity", 0).op("Max", other * graph.input("min_similarity_ratio", 0))
-    return graph.finished("view_scores", **_calibrated(scores), shows_foliage=foliage > least)
+    is_on_paper = _affine(token, "paper")[0] > 0.0
+    return graph.finished("view_scores", **_calibrated(scores), shows_foliage=foliage > least, is_on_paper=is_on_paper)
 
 
 def view_fusion() -> onnx.ModelProto:

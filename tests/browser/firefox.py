@@ -16,7 +16,7 @@ _TIMEOUT_S = 60
 
 @contextmanager
 def launched(profile):
-    profile.mkdir()
+    profile.mkdir(exist_ok=True)
     command = [FIREFOX, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -47,6 +47,12 @@ class Tab:
     def goto(self, address, width=1280, height=800):
         self.call("browsingContext.setViewport", context=self.context, viewport={"width": width, "height": height})
         self.call("browsingContext.navigate", context=self.context, url=address, wait="complete")
+
+    def until_loaded(self):
+        """Waits for the page to load again by itself. Scripts cannot be run while it does."""
+        self.call("session.subscribe", events=["browsingContext.load"])
+        while json.loads(self._socket.recv(3 * _TIMEOUT_S)).get("method") != "browsingContext.load":
+            pass
 
     def _run(self, expression):
         reply = self.call("script.evaluate", expression=expression, target={"context": self.context}, awaitPromise=True)

@@ -28,6 +28,12 @@ def in_name_space(class_tokens: Floats, is_whole_view: Mask) -> Floats:
     return np.asarray((class_tokens - stored["centres"][is_whole_view.astype(int)]) @ stored["map"])
 
 
+def nearness_to_cut_outs(class_tokens: Floats) -> Floats:
+    """Above 0 where a token is nearer to the mean cut-out leaf than to the mean whole view, as for a leaf on paper."""
+    cut_out, whole_view = _stored()["centres"]
+    return np.asarray((class_tokens - (cut_out + whole_view) / 2) @ (cut_out - whole_view))
+
+
 def imputed_name_vector(projected: Floats) -> Floats:
     """For a species with no name embedding: the mean of those that best match its projected images."""
     vectors = _stored()["vectors"]

@@ -10,7 +10,7 @@ from leafkey.identifying import THUMBNAIL_PX
 from leafkey.naming import answer, calibration, model_input, pooling, sentences
 from leafkey.naming.explanation import comparable_traits, tell_apart, titled_marks
 from leafkey.naming.model import Model
-from leafkey.offline.tensors import default_prior, view_calibration
+from leafkey.offline.tensors import calibrations, default_prior
 from leafkey.species.look_alikes import contrast
 from leafkey.species.places import prior_tables
 from leafkey.species.table import genera_of, in_words, lookup
@@ -31,7 +31,7 @@ def naming_data(model: Model, listed: Mask) -> dict[str, Any]:
         "uses_imagenet": model.uses_imagenet,
         "view_px": model_input.VIEW_PX,
         "thumbnail_px": THUMBNAIL_PX,
-        "calibration": asdict(view_calibration(model)),
+        "calibrations": {graph: asdict(one) for graph, one in calibrations(model).items()},
         "limits": {
             "top": answer.NamingOptions.top,
             "top_rivals": answer.TOP_RIVALS,

@@ -106,13 +106,14 @@ def _data_files(model: Model, listed: Mask) -> dict[str, bytes]:
         "examples": list(EXAMPLES),
     }
     return {
-        **{
-            f"{name}.json": json.dumps(one, allow_nan=False, separators=(",", ":")).encode()
-            for name, one in tables.items()
-        },
+        **{f"{name}.json": _as_json(table) for name, table in tables.items()},
         **{f"glossary/{term.name}.svg": term.svg().encode() for term in GLOSSARY},
         **{f"examples/{name}.jpg": guide.example_jpeg(name) for name in EXAMPLES},
     }
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(value, allow_nan=False, separators=(",", ":")).encode()
 
 
 def _licences() -> dict[str, bytes]:

@@ -18,6 +18,7 @@ from leafkey.naming.calibration import Calibration, relative_terms
 from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.imagenet_classes import class_table
 from leafkey.naming.model import Model
+from leafkey.naming.name_embeddings import nearness_to_cut_outs
 from leafkey.naming.view_fusion import SURE_PROBABILITY, table_columns, view_fusion
 from leafkey.networks.dinov2 import DINOV2, WIDTH
 from leafkey.networks.imagenet21k import IMAGENET21K
@@ -33,9 +34,15 @@ def network_files(model: Model) -> Iterator[tuple[str, bytes]]:
         yield f"{name}.safetensors", save({key: _stored(value) for key, value in tensors.items()})
 
 
-def view_calibration(model: Model) -> Calibration:
-    """That of the app's last graph."""
-    return view_fusion().calibration if model.uses_imagenet else model.outdoors or model.calibration
+def external_names(graph: str) -> list[str]:
+    """The published tensors that are a graph's external data. Its other tensors are given as inputs."""
+    listing = GRAPHS / f"{graph}.weights.txt"
+    return listing.read_text().split() if listing.exists() else []
+
+
+def calibrations(model: Model) -> dict[str, Calibration]:
+    """Those of the two graphs that give scores, by their names."""
+    return {"view_scores": model.outdoors or model.calibration, "view_fusion": view_fusion().calibration}
 
 
 def default_prior(model: Model) -> Floats:
@@ -45,18 +52,18 @@ def default_prior(model: Model) -> Floats:
 
 def _tensors_by_graph(model: Model) -> Iterator[tuple[str, Mapping[str, Any]]]:
     yield from ((name, _published(DINOV2, name)) for name in ("dinov2_tokens", "dinov2"))
-    yield "view_scores", _score_tensors(model) | _calibration_tensors(model.outdoors or model.calibration, model)
+    yield "view_scores", _score_tensors(model) | _calibration_tensors("view_scores", model)
     if model.uses_imagenet:
         yield from ((name, _published(IMAGENET21K, name)) for name in ("imagenet21k_tokens", "imagenet21k"))
         head = _published(IMAGENET21K, "view_fusion")
-        own = _fusion_tensors(model, len(head["head.bias"])) | _calibration_tensors(view_calibration(model), model)
+        own = _fusion_tensors(model, len(head["head.bias"])) | _calibration_tensors("view_fusion", model)
         yield "view_fusion", {**head, **own}
 
 
 def _published(network: Network, graph: str) -> Mapping[str, Floats]:
     assert network.weights
     with safe_open(network.weights.checked(), "numpy") as file:
-        return network.bind(file.get_tensor, (GRAPHS / f"{graph}.weights.txt").read_text().split())
+        return network.bind(file.get_tensor, external_names(graph))
 
 
 def _score_tensors(model: Model) -> dict[str, Any]:
@@ -66,6 +73,7 @@ def _score_tensors(model: Model) -> dict[str, Any]:
     return {
         **_affine("point", lambda tokens: terms(tokens)[0], WIDTH),
         **_affine("exponent", lambda tokens: terms(tokens)[2], WIDTH),
+        **_affine("paper", lambda tokens: nearness_to_cut_outs(tokens)[:, None], WIDTH),
         "targets": targets.T / np.linalg.norm(targets, axis=1),
         "foliage": references["foliage"],
         "other": references["other"],
@@ -96,7 +104,8 @@ def _fusion_tensors(model: Model, classes: int) -> dict[str, Any]:
     }
 
 
-def _calibration_tensors(calibration: Calibration, model: Model) -> dict[str, Any]:
+def _calibration_tensors(graph: str, model: Model) -> dict[str, Any]:
+    calibration = calibrations(model)[graph]
     gain, offset = relative_terms(calibration.usual_score)
     return {"gain": gain / calibration.temperature, "best_offset": offset, "log_prior": np.log(default_prior(model))}
 

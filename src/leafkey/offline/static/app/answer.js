@@ -49,21 +49,24 @@ function tellApart(labels, mayTouch, { species, sentences }) {
 
 /** The verdict as `verdictOf` gives it, in `named`, and its `sentence`. `each` has each photo's own probabilities. */
 function judged(photos, unrestricted, probabilities, each, naming) {
-  const { species, sentences, limits, calibration } = naming;
-  const alone = each.map((own, i) => verdictOf(own, max(photos[i].scores), naming, () => false)?.genus.kind);
+  const { species, sentences, limits, calibrations } = naming;
+  const alone = each.map((own, i) => verdictOf(own, photos[i], max(photos[i].scores), naming, () => false)?.genus.kind);
   const kinds = [...new Set(alone.filter(Boolean))];
   if (kinds.length > 1) return { sentence: filled(sentences.disagreeing, { kinds: kinds.join(" and ") }) };
   if (photos.every((photo) => photo.unlisted > limits.unlisted_probability)) return { sentence: sentences.unlisted };
 
   const ofListed = (values) => values.filter((_, label) => species[label].is_listed);
   if (sum(ofListed(unrestricted)) < limits.min_listed_share) return { sentence: sentences.unfamiliar };
-  const bestScore = max(photos.map((photo) => max(ofListed(photo.scores))));
-  const named = verdictOf(probabilities, bestScore, naming, (one) => one.is_unseen);
+  const bestScore = (photo) => max(ofListed(photo.scores));
+  // Each photo has its own thresholds, and the strongest verdict counts.
+  const verdicts = photos.map((photo) => verdictOf(probabilities, photo, bestScore(photo), naming, (one) => one.is_unseen));
+  const named = verdicts.find((one) => one?.verdict === "species") ?? verdicts.find(Boolean);
   if (named) return { named, sentence: verdictSentence(named, naming) };
-  return { sentence: bestScore >= calibration.familiar_score ? sentences.unsure : sentences.unfamiliar };
+  const isFamiliar = photos.some((photo) => bestScore(photo) >= calibrations[photo.graph].familiar_score);
+  return { sentence: isFamiliar ? sentences.unsure : sentences.unfamiliar };
 }
 
-/** Each photo has `scores`, `logits`, `unlisted`, a `thumbnail` and perhaps a `position`. `near` overrides positions. */
+/** Each photo has `scores` and `logits` from a `graph`, `unlisted`, a `thumbnail` and any `position`, which `near` overrides. */
 export function conclude(photos, naming, near) {
   const { species, sentences, limits } = naming;
   const [distinct, { prior, placeNotes }] = [withoutDuplicates(photos, naming), priorOf(photos, near, naming)];

@@ -4,7 +4,7 @@ import { say } from "../state/store.js";
 import { html, showDialog } from "../views/parts.js";
 import { release } from "./backend.js";
 import { offerDownload } from "./download.js";
-import { publishedRelease } from "./release.js";
+import { isOutdated } from "./release.js";
 
 function offerUpdate() {
   const offer = document.createElement("div");
@@ -18,6 +18,4 @@ startPage({
   clearing: ["Delete the notebook from this device?"],
 });
 
-publishedRelease().then((published) => {
-  if (published && published.digest !== release.digest) say("all", "There is a new version of the guide.", { label: "See its size", act: offerUpdate });
-});
+isOutdated(release).then((is) => is && say("all", "There is a new version of the guide.", { label: "See its size", act: offerUpdate }));

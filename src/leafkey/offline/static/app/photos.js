@@ -3,7 +3,8 @@ import exifr from "../vendor/exifr/exifr.js";
 import { serialiser } from "../state/jobs.js";
 
 export const REFUSED = 422;
-const MIN_SIDE_PX = 16;
+const [MIN_SIDE_PX, MAX_MEGAPIXELS] = [16, 70];
+const UNREADABLE = "This browser cannot read it as a photo. Use a JPEG, PNG or WebP file.";
 // A photo is halved for as long as that leaves this many pixels along its longer side.
 const KEPT_PX = 1400;
 
@@ -24,18 +25,25 @@ function reduced(source, longSide) {
   return resized(source, ...[source.width, source.height].map((side) => Math.max(1, Math.round(side * factor))));
 }
 
+/** An image element gives the size without decoding, which for too large a photo would end the page. */
+async function checkSize(file) {
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(file) });
+  await new Promise((resolve) => (image.onload = image.onerror = resolve));
+  URL.revokeObjectURL(image.src);
+  const { naturalWidth: width, naturalHeight: height } = image;
+  if (!width) throw refusal(UNREADABLE);
+  if (Math.min(width, height) < MIN_SIDE_PX) throw refusal(`The image is under ${MIN_SIDE_PX} pixels across. Use a larger one.`);
+  if (width * height > MAX_MEGAPIXELS * 1e6) throw refusal(`The image has more than ${MAX_MEGAPIXELS} megapixels. Set the camera to fewer.`);
+}
+
 async function decoded(file) {
-  const bitmap = await createImageBitmap(file).catch(() => {
-    throw refusal("This browser cannot read it as a photo. Use a JPEG, PNG or WebP file.");
-  });
-  try {
-    const size = [bitmap.width, bitmap.height];
-    if (Math.min(...size) < MIN_SIDE_PX) throw refusal(`The image is under ${MIN_SIDE_PX} pixels across. Use a larger one.`);
-    const halvings = Math.max(0, Math.floor(Math.log2(Math.max(...size) / KEPT_PX)));
-    return { file, size, canvas: reduced(bitmap, Math.max(...size) >> halvings) };
-  } finally {
-    bitmap.close();
-  }
+  await checkSize(file);
+  const bitmap = await createImageBitmap(file).catch(() => Promise.reject(refusal(UNREADABLE)));
+  const size = [bitmap.width, bitmap.height];
+  const halvings = Math.max(0, Math.floor(Math.log2(Math.max(...size) / KEPT_PX)));
+  const canvas = reduced(bitmap, Math.max(...size) >> halvings);
+  bitmap.close();
+  return { file, size, canvas };
 }
 
 let latest;

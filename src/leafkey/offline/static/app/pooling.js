@@ -6,8 +6,8 @@ export function withoutDuplicates(photos, { limits }) {
   return photos.filter((one, i) => !photos.slice(0, i).some((other) => difference(one, other) < limits.duplicate_difference));
 }
 
-function averaged(photos, prior, { calibration, limits }) {
-  const factor = Math.min(photos.length, limits.most_pooled) ** calibration.pooling;
+function averaged(photos, prior, { calibrations, limits }) {
+  const factor = Math.min(photos.length, limits.most_pooled) ** calibrations[photos[0].graph].pooling;
   const logits = meanOf(photos.map((photo) => photo.logits));
   return softmax(logits.map((logit, label) => logit * factor + Math.log(prior[label]))).map((probability) => probability + 1e-300);
 }
@@ -22,7 +22,8 @@ export function pooled(photos, prior, naming) {
 }
 
 /** `{ verdict, taxon, genus, probability }`, or nothing if no name is sure enough. `isUnseen(species)` raises its bar. */
-export function verdictOf(probabilities, bestScore, { calibration, limits, species, genera }, isUnseen) {
+export function verdictOf(probabilities, { graph }, bestScore, { calibrations, limits, species, genera }, isUnseen) {
+  const calibration = calibrations[graph];
   const needed = (usual, own) => (own.every(isUnseen) ? 1 - limits.unseen_error_factor * (1 - usual) : usual);
   const best = species[argmax(probabilities)];
   if (max(probabilities) >= needed(calibration.species_above, [best]) && bestScore >= calibration.species_score) {

@@ -8,7 +8,7 @@ const DAMAGED = "Part of the download was damaged, or the site is being changed.
 
 export const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
 export const sizeOf = (parts) => parts.reduce((total, { size }) => total + size, 0);
-export const partsOf = (release) => Object.values(release.files).flatMap(({ parts }) => parts);
+const partsOf = (release) => Object.values(release.files).flatMap(({ parts }) => parts);
 const keyOf = ({ sha256 }) => `${SCOPE}parts/${sha256}`;
 const storedKeys = async () => (await (await caches.open(NAME)).keys()).map(({ url }) => url);
 
@@ -17,6 +17,8 @@ export const installedRelease = async () => (await (await caches.open(NAME)).mat
 /** What the host has now; nothing if it cannot be reached. */
 export const publishedRelease = () => fetch(`release.json?download=${Date.now()}`, { cache: "no-store" })
   .then((response) => response.json()).then((release) => release.files && release).catch(() => undefined);
+
+export const isOutdated = async (release) => ((await publishedRelease()) ?? release).digest !== release.digest;
 
 export async function missingParts(release) {
   const stored = new Set(await storedKeys());

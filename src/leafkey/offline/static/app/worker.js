@@ -25,14 +25,22 @@ function asInput({ path, dtype, shape, data }) {
   return [path, new ort.Tensor(type, new TypedArray(data.slice().buffer), shape)];
 }
 
+/** A buffer that is sent to a closed port is freed at once, and not when the garbage collector next runs. */
+function free(buffer) {
+  const { port1, port2 } = new MessageChannel();
+  port1.postMessage(buffer, [buffer]);
+  port2.close();
+}
+
 /** The file holds both the graph's external data and those of its inputs that never change. */
 async function sessionOf(name, provider) {
   const [graph, file] = await Promise.all([`${name}${provider === "webgpu" ? ".webgpu" : ""}.onnx`, `${name}.safetensors`].map(bytesOf));
   const tensors = tensorsIn(file);
-  const session = await ort.InferenceSession.create(graph, { executionProviders: [provider], externalData: tensors, logSeverityLevel: 3 });
+  // The graphs are fused already, so further optimising would only take time and memory.
+  const options = { executionProviders: [provider], externalData: tensors, graphOptimizationLevel: "basic", logSeverityLevel: 3 };
+  const session = await ort.InferenceSession.create(graph, options);
   const fixed = Object.fromEntries(tensors.filter(({ path }) => session.inputNames.includes(path)).map(asInput));
-  // Frees the file now, and not when the garbage collector next runs.
-  file.buffer.transfer?.(0);
+  free(file.buffer);
   return { session, fixed };
 }
 
@@ -76,9 +84,11 @@ async function evidenceIn({ rgb, width, height }) {
   const { after12: tokens } = await run("dinov2", await run("dinov2_tokens", { pixels }));
   const own = await run("view_scores", { class_token: floats(classToken(tokens)) });
   if (!isTrue(own.shows_foliage)) return { showsPlant: false };
-  if (!usesImagenet) return { showsPlant: true, scores: own.scores.data, logits: own.logits.data, unlisted: 0 };
+  const scoresIn = ({ scores, logits }, graph) => ({ scores: scores.data, logits: logits.data, graph });
+  // The second network's weights were fitted outdoors. On paper they make answers both worse and surer.
+  if (!usesImagenet || isTrue(own.is_on_paper)) return { ...scoresIn(own, "view_scores"), showsPlant: true, unlisted: 0 };
   const joint = await fused(run, pixels, own.scores);
-  return { showsPlant: isTrue(joint.shows_plant), scores: joint.scores.data, logits: joint.logits.data, unlisted: joint.unlisted.data[0] };
+  return { ...scoresIn(joint, "view_fusion"), showsPlant: isTrue(joint.shows_plant), unlisted: joint.unlisted.data[0] };
 }
 
 onmessage = ({ data }) => {
