@@ -58,7 +58,7 @@ def evidence_in(path, run, suffix):
         return None
     evidence = Evidence(own["scores"], np.full(TRAIT_COUNT, np.nan), True)
     if own["is_on_paper"]:
-        return evidence
+        return replace(evidence, is_uncut_on_paper=True)
     for is_centre in (False, True):
         tokens = run("imagenet21k_tokens", pixels=pixels, is_centre=np.array(is_centre))
         embeddings.append(run("imagenet21k" + suffix, **tokens)["norm"][0, 0])

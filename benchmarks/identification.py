@@ -13,7 +13,7 @@ from benchmarks.common import data_folder, print_table
 from leafkey.naming.answer import NamingOptions, conclude
 from leafkey.naming.calibration import calibration_error
 from leafkey.naming.descriptors.profile_traits import TRAIT_COUNT
-from leafkey.naming.descriptors.registry import IMAGENET_VIEW
+from leafkey.naming.descriptors.registry import CLOSE_VIEW, IMAGENET_VIEW
 from leafkey.naming.evidence import Evidence
 from leafkey.naming.methods import METHODS
 from leafkey.naming.view_fusion import view_fusion
@@ -54,8 +54,8 @@ def with_places(model, corpus):
 
 
 def with_imagenet(examples):
-    """With the ImageNet-21k classifier's view of each photo too, as `identify` has it."""
-    names = (*METHODS[MethodName.FUSED].descriptors_with_traits, IMAGENET_VIEW)
+    """With the ImageNet-21k classifier's view or the close view of each photo too, as `identify` has them."""
+    names = (*METHODS[MethodName.FUSED].descriptors_with_traits, IMAGENET_VIEW, CLOSE_VIEW)
     return Corpus.read(examples, names, all_cores())
 
 

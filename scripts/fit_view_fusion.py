@@ -16,16 +16,20 @@ from sklearn.linear_model import LogisticRegression
 
 from leafkey.arrays import Floats, Indices, Mask, softmax
 from leafkey.cli.terminal import progress, warn
+from leafkey.imaging.photo import read_photo
 from leafkey.naming.calibration import Calibration, HeldOut, Unlisted, calibrate
+from leafkey.naming.descriptors.appearance import whole_view
 from leafkey.naming.descriptors.registry import CLOSE_VIEW, IMAGENET_VIEW, WHOLE_VIEW
+from leafkey.naming.fusion import FusedClassifier
 from leafkey.naming.imagenet_classes import class_table
 from leafkey.naming.methods import METHODS
+from leafkey.naming.model_input import VIEW_PX
 from leafkey.naming.view_fusion import (
     FUSION_FILE,
     ViewFusion,
-    close_view_scores,
     joint_scores,
     unlisted_features,
+    view_scores,
     with_close_view,
 )
 from leafkey.networks.imagenet21k import IMAGENET21K, WIDTH
@@ -35,6 +39,7 @@ from leafkey.terms import MethodName
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Corpus, Reporter
 from scripts.build_models import TUNING_LISTS, classifier_for, corpus_of, source_splits, training_examples, usable_by
+from scripts.common import computed
 from scripts.lists import Listed, capped, listed
 
 # Taking off all of each class's mean would also take off what is true of the common trees.
@@ -61,11 +66,14 @@ class Scored:
         return IMAGENET21K.logits(self.crops.mean(axis=1))
 
 
+def fitted_to(training: Corpus) -> FusedClassifier:
+    return classifier_for(MethodName.FUSED).fit(_METHOD.features(training.vectors), training.species, training.sources)
+
+
 def scored_by(training: Corpus, photos: Corpus) -> Scored:
     photos = photos.select(np.array([WHOLE_VIEW in one for one in photos.vectors]))
     views = Corpus.read(photos.examples, (WHOLE_VIEW, IMAGENET_VIEW), all_cores(), Reporter(progress, warn)).vectors
-    classifier = classifier_for(MethodName.FUSED)
-    classifier.fit(_METHOD.features(training.vectors), training.species, training.sources)
+    classifier = fitted_to(training)
     scores = classifier.decision_function(_METHOD.features(photos.vectors))
     crops = np.array([one[IMAGENET_VIEW].reshape(-1, WIDTH) for one in views])
     return Scored(photos.species, photos.sources, scores, np.tile(classifier.unseen_, (len(scores), 1)), crops)
@@ -85,34 +93,49 @@ def held_out_views(data: Path) -> tuple[Scored, Scored]:
     return joined, scored_by(corpus, corpus_of(listed(data, "unlisted")))
 
 
-def fit_on_paper(data: Path) -> tuple[float, Calibration]:
-    """The close view's share and the calibration with it, from leaves of sources that are left out."""
+def whole_view_of(path: Path) -> Floats:
+    return whole_view(read_photo(path).view.picture(VIEW_PX))
+
+
+def leaves_scored_by(training: Corpus, leaves: list[Listed]) -> tuple[Floats, ...]:
+    """The species and source of each sound leaf, and its scores cut out, in its close view and in the whole photo."""
+    photos = Corpus.read(capped(leaves, _LEAVES_PER_CELL), (*_METHOD.descriptors, CLOSE_VIEW), all_cores())
+    photos = photos.select(np.array([CLOSE_VIEW in one for one in photos.vectors]))
+    classifier = fitted_to(training)
+    return (
+        photos.species,
+        photos.sources,
+        classifier.decision_function(_METHOD.features(photos.vectors)),
+        view_scores(classifier, [one[CLOSE_VIEW] for one in photos.vectors]),
+        view_scores(classifier, computed(whole_view_of, [one.path for one in photos.examples])),
+    )
+
+
+def fit_on_paper(data: Path) -> tuple[float, Calibration, Calibration]:
+    """The close view's share, the calibration with it, and that for whole photos alone; from sources left out."""
     corpus = usable_by(MethodName.FUSED, corpus_of(training_examples(data, TUNING_LISTS)))
-    species, rows = np.array(class_table().species), np.arange(len(corpus.examples))
-    folds = []
-    for train, test in source_splits(corpus, species):
-        leaves = [cast(Listed, corpus.examples[row]) for row in test if WHOLE_VIEW not in corpus.vectors[row]]
-        photos = Corpus.read(capped(leaves, _LEAVES_PER_CELL), (*_METHOD.descriptors, CLOSE_VIEW), all_cores())
-        photos, training = (
-            photos.select(np.array([CLOSE_VIEW in one for one in photos.vectors])),
+    species, rows = class_table().species, np.arange(len(corpus.examples))
+    folds = [
+        leaves_scored_by(
             corpus.select(np.isin(rows, train)),
+            [cast(Listed, corpus.examples[row]) for row in test if WHOLE_VIEW not in corpus.vectors[row]],
         )
-        classifier = classifier_for(MethodName.FUSED).fit(
-            _METHOD.features(training.vectors), training.species, training.sources
-        )
-        scores = classifier.decision_function(_METHOD.features(photos.vectors))
-        folds.append((photos.species, photos.sources, scores, close_view_scores(classifier, photos.vectors)))
-    names, sources, scores, close = map(np.concatenate, zip(*folds, strict=True))
-    truth, prior = np.searchsorted(species, names), prior_at(None, species.tolist())
+        for train, test in source_splits(corpus, np.array(species))
+    ]
+    names, sources, cut_out, close, whole = map(np.concatenate, zip(*folds, strict=True))
+    truth, prior = np.searchsorted(species, names), prior_at(None, species)
     _, source, counts = np.unique(sources, return_inverse=True, return_counts=True)
     # A large source is still one camera, and users meet common trees more often than the lists do.
     weights = np.sqrt(prior[truth] / counts[source])
     weights /= weights.sum()
-    (relative,) = fitted_weights(-np.log(-close)[..., None], scores, truth, weights, np.log(prior))
+    (relative,) = fitted_weights(-np.log(-close)[..., None], cut_out, truth, weights, np.log(prior))
     share = float(relative / (1 + relative))
     cell = np.unique(np.char.add(names, sources), return_inverse=True)[1]
-    held_out = HeldOut(with_close_view(scores, close, share), truth, cell, weights, "sources left out")
-    return share, calibrate(held_out, species.tolist(), prior)
+
+    def calibrated(scores: Floats) -> Calibration:
+        return calibrate(HeldOut(scores, truth, cell, weights, "sources left out"), species, prior)
+
+    return share, calibrated(with_close_view(cut_out, close, share)), calibrated(whole)
 
 
 def fitted_weights(features: Floats, scores: Floats, truth: Indices, weights: Floats, log_prior: Floats) -> Floats:
@@ -130,7 +153,9 @@ def fitted_weights(features: Floats, scores: Floats, truth: Indices, weights: Fl
     return np.asarray(best[1:] / (10 * best[0]))
 
 
-def fit(photos: Scored, others: Scored, close_view_share: float, on_paper: Calibration) -> ViewFusion:
+def fit(
+    photos: Scored, others: Scored, close_view_share: float, on_paper: Calibration, uncut: Calibration
+) -> ViewFusion:
     table = class_table()
     truth, prior = np.searchsorted(table.species, photos.species), prior_at(None, table.species)
     _, cell, counts = np.unique(np.char.add(photos.species, photos.sources), return_inverse=True, return_counts=True)
@@ -139,7 +164,7 @@ def fit(photos: Scored, others: Scored, close_view_share: float, on_paper: Calib
     weights /= weights.sum()
     logits = photos.logits
     class_bias, unfitted = BIAS_SHARE * table.plant_logits(logits).mean(axis=0), np.zeros(0)
-    fusion = ViewFusion(class_bias, unfitted, unfitted, on_paper, close_view_share, on_paper)
+    fusion = ViewFusion(class_bias, unfitted, unfitted, on_paper, close_view_share, on_paper, uncut)
     features = fusion.features(logits, photos.unseen)
     fusion = replace(fusion, weights=fitted_weights(features, photos.scores, truth, weights, np.log(prior)))
     joint = joint_scores(photos.scores, features @ fusion.weights)
@@ -160,10 +185,11 @@ def fit(photos: Scored, others: Scored, close_view_share: float, on_paper: Calib
 
 
 def main(data: str) -> None:
-    fusion = fit(*held_out_views(Path(data)), *fit_on_paper(Path(data)))
+    photos, others = held_out_views(Path(data))
+    fusion = fit(photos, others, *fit_on_paper(Path(data)))
     fusion.save(FUSION_FILE)
     print(fusion.weights.round(3), fusion.unlisted_weights.round(2), fusion.calibration, sep="\n")
-    print(round(fusion.close_view_share, 3), fusion.on_paper)
+    print(round(fusion.close_view_share, 3), fusion.on_paper, fusion.uncut_on_paper, sep="\n")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import torch
@@ -27,6 +27,11 @@ Batch: TypeAlias = dict[str, Tensor]
 """Training examples, stacked along the first axis."""
 
 bce = partial(functional.binary_cross_entropy_with_logits, reduction="none")
+
+
+def compiled(losses: Callable[..., Batch]) -> Callable[..., Batch]:
+    """Compiling fuses the many passes over each pixel, which otherwise take a third of a step on a CPU."""
+    return cast(Callable[..., Batch], torch.compile(losses))
 
 
 def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
@@ -96,9 +101,8 @@ class SegmentationTask(Task):
         maps, coarse_maps, outdoors = network(centred(image.contiguous(memory_format=torch.channels_last)))
         return self._losses_of(maps.contiguous(), coarse_maps.contiguous(), outdoors, labels, coarse.contiguous())
 
-    # Compiling fuses the many passes over each pixel, which otherwise take a third of a step on a CPU.
     @staticmethod
-    @torch.compile(dynamic=True)
+    @compiled
     def _losses_of(maps: Tensor, coarse_maps: Tensor, outdoors: Tensor, labels: Tensor, coarse: Tensor) -> Batch:
         leaf, is_object, seam, beneath, thin, maybe_object, unknown, edge = (
             ((labels >> bit) & 1).float() for bit in range(8)
@@ -157,7 +161,7 @@ class LayoutTask(Task):
         return self._losses_of(maps.contiguous(), class_logits, batch | {"maps": labels}, is_background)
 
     @staticmethod
-    @torch.compile
+    @compiled
     def _losses_of(maps: Tensor, class_logits: Tensor, batch: Batch, is_background: Tensor) -> Batch:
         maps, labels, points = maps.float(), batch["maps"], batch["points"]
         base, apex, has_leaflets, is_one = batch["weights"].T

@@ -56,6 +56,7 @@ def random_trees(model, likely, count):
             thumbnail=random.integers(0, 255, 12),
             position=PLACES[random.integers(len(PLACES))],
             has_imagenet=has_imagenet,
+            is_uncut_on_paper=not has_imagenet,
             unlisted=random.uniform(0, 0.6),
         )
 

@@ -11,7 +11,7 @@ from leafkey.naming.descriptors.profile_traits import TRAIT_COUNT
 from leafkey.naming.descriptors.registry import CLOSE_VIEW, IMAGENET_VIEW, WHOLE_VIEW
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
-from leafkey.naming.view_fusion import close_view_scores, view_fusion, with_close_view
+from leafkey.naming.view_fusion import view_fusion, view_scores, with_close_view
 from leafkey.networks import imagenet21k
 from leafkey.species.places import Position
 from leafkey.terms import Flag
@@ -29,6 +29,8 @@ class Evidence:
     """Whether `scores` include the opinion of the ImageNet-21k classifier."""
     has_close_view: bool = False
     """Whether they include the uncut view of a leaf on a plain background."""
+    is_uncut_on_paper: bool = False
+    """Whether they are from nothing but a whole photo of a leaf on paper, as in the offline app."""
     unlisted: float = 0
     """The probability that the plant is none of the model's species, where that classifier has judged it."""
     expert: Floats | None = None
@@ -42,7 +44,7 @@ class Evidence:
         for row, one in zip(scores, vectors, strict=True):
             own = cls(row, unread if WHOLE_VIEW in one else one.get("traits", unread), WHOLE_VIEW in one)
             if CLOSE_VIEW in one and CLOSE_VIEW in model.further_descriptors:
-                close = close_view_scores(model.classifier, [one])[0]
+                close = view_scores(model.classifier, [one[CLOSE_VIEW]])[0]
                 own = replace(
                     own, scores=with_close_view(row, close, view_fusion().close_view_share), has_close_view=True
                 )
@@ -57,6 +59,8 @@ class Evidence:
     def calibration(self, model: Model) -> Calibration:
         if self.has_imagenet:
             return view_fusion().calibration
+        if self.is_uncut_on_paper and model.uses_imagenet:
+            return view_fusion().uncut_on_paper
         if self.has_close_view:
             return view_fusion().on_paper
         return model.outdoors if self.is_whole_view and model.outdoors else model.calibration

@@ -6,17 +6,18 @@ the model's own on the uncut photo, since most species were learnt from photos t
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, sigmoid, softmax
 from leafkey.estimator import Classifier
 from leafkey.naming.calibration import Calibration
-from leafkey.naming.descriptors.registry import CLOSE_VIEW, WHOLE_VIEW
+from leafkey.naming.descriptors.registry import WHOLE_VIEW
 from leafkey.naming.imagenet_classes import class_table
 from leafkey.naming.methods import METHODS
 from leafkey.naming.model import Model
@@ -27,6 +28,8 @@ from leafkey.terms import MethodName
 FUSION_FILE = DATA_FOLDER / "view_fusion.npz"
 # A further crop is looked at only while the first candidate is less likely than this.
 SURE_PROBABILITY = 0.9
+_ARRAYS = ("class_bias", "weights", "unlisted_weights")
+_CALIBRATIONS = ("calibration", "on_paper", "uncut_on_paper")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class ViewFusion:
     close_view_share: float
     """For a leaf on paper, the uncut view's share of the log distance."""
     on_paper: Calibration
+    uncut_on_paper: Calibration
+    """For a whole photo of a leaf on paper, where nothing cuts the leaf out, as in the offline app."""
 
     def fused(self, scores: Floats, crops: Iterable[Floats], model: Model) -> FusedView:
         """`scores` are the model's own, and `crops` the classifier's embeddings of the same view."""
@@ -88,16 +93,14 @@ class ViewFusion:
         return joint_scores(scores, support)
 
     def save(self, path: Path) -> None:
-        arrays = {
-            name: getattr(self, name) for name in ("class_bias", "weights", "unlisted_weights", "close_view_share")
-        }
-        calibrations = {name: json.dumps(asdict(getattr(self, name))) for name in ("calibration", "on_paper")}
+        arrays = {name: getattr(self, name) for name in (*_ARRAYS, "close_view_share")}
+        calibrations = {name: json.dumps(asdict(getattr(self, name))) for name in _CALIBRATIONS}
         np.savez_compressed(path, allow_pickle=False, **calibrations, **arrays)
 
 
-def close_view_scores(classifier: Classifier, vectors: Sequence[Mapping[str, Floats]]) -> Floats:
-    views = [{WHOLE_VIEW: one[CLOSE_VIEW]} for one in vectors]
-    return classifier.decision_function(METHODS[MethodName.FUSED].features(views))
+def view_scores(classifier: Classifier, class_tokens: Iterable[Floats]) -> Floats:
+    """The model's scores for whole views alone."""
+    return classifier.decision_function(METHODS[MethodName.FUSED].features([{WHOLE_VIEW: one} for one in class_tokens]))
 
 
 def with_close_view(scores: Floats, close: Floats, share: float) -> Floats:
@@ -130,6 +133,6 @@ def table_columns(species: tuple[str, ...], added: tuple[str, ...]) -> tuple[Ind
 @cache
 def view_fusion() -> ViewFusion:
     with np.load(FUSION_FILE) as saved:
-        outdoors, on_paper = (Calibration(**json.loads(saved[name].item())) for name in ("calibration", "on_paper"))
-        share = float(saved["close_view_share"])
-        return ViewFusion(saved["class_bias"], saved["weights"], saved["unlisted_weights"], outdoors, share, on_paper)
+        fields: dict[str, Any] = {name: saved[name] for name in _ARRAYS}
+        fields |= {name: Calibration(**json.loads(saved[name].item())) for name in _CALIBRATIONS}
+        return ViewFusion(close_view_share=float(saved["close_view_share"]), **fields)

@@ -42,7 +42,9 @@ def external_names(graph: str) -> list[str]:
 
 def calibrations(model: Model) -> dict[str, Calibration]:
     """Those of the two graphs that give scores, by their names."""
-    return {"view_scores": model.outdoors or model.calibration, "view_fusion": view_fusion().calibration}
+    # With the second network, `view_scores` stands alone only for a leaf on paper.
+    alone = view_fusion().uncut_on_paper if model.uses_imagenet else model.outdoors or model.calibration
+    return {"view_scores": alone, "view_fusion": view_fusion().calibration}
 
 
 def default_prior(model: Model) -> Floats:
