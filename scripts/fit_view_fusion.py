@@ -48,6 +48,7 @@ BIAS_SHARE = 0.5
 UNLISTED_SHARE = 0.05
 # Further leaves of one species from one source add little but time.
 _LEAVES_PER_CELL = 4
+_BASIS = "sources left out"
 _METHOD = METHODS[MethodName.FUSED]
 
 
@@ -98,15 +99,20 @@ def whole_view_of(path: Path) -> Floats:
 
 
 def leaves_scored_by(training: Corpus, leaves: list[Listed]) -> tuple[Floats, ...]:
-    """The species and source of each sound leaf, and its scores cut out, in its close view and in the whole photo."""
+    """The species and source of each sound leaf, and its scores cut out, in its close view and in the whole photo.
+
+    Those of the close view are NaN for a leaf that is too small to have one.
+    """
     photos = Corpus.read(capped(leaves, _LEAVES_PER_CELL), (*_METHOD.descriptors, CLOSE_VIEW), all_cores())
-    photos = photos.select(np.array([CLOSE_VIEW in one for one in photos.vectors]))
     classifier = fitted_to(training)
+    cut_out = classifier.decision_function(_METHOD.features(photos.vectors))
+    close, has_close = np.full_like(cut_out, np.nan), [CLOSE_VIEW in one for one in photos.vectors]
+    close[has_close] = view_scores(classifier, [one[CLOSE_VIEW] for one in photos.vectors if CLOSE_VIEW in one])
     return (
         photos.species,
         photos.sources,
-        classifier.decision_function(_METHOD.features(photos.vectors)),
-        view_scores(classifier, [one[CLOSE_VIEW] for one in photos.vectors]),
+        cut_out,
+        close,
         view_scores(classifier, computed(whole_view_of, [one.path for one in photos.examples])),
     )
 
@@ -127,15 +133,13 @@ def fit_on_paper(data: Path) -> tuple[float, Calibration, Calibration]:
     _, source, counts = np.unique(sources, return_inverse=True, return_counts=True)
     # A large source is still one camera, and users meet common trees more often than the lists do.
     weights = np.sqrt(prior[truth] / counts[source])
-    weights /= weights.sum()
-    (relative,) = fitted_weights(-np.log(-close)[..., None], cut_out, truth, weights, np.log(prior))
+    cell, has_close = np.unique(np.char.add(names, sources), return_inverse=True)[1], ~np.isnan(close[:, 0])
+    uncut = calibrate(HeldOut(whole, truth, cell, weights, _BASIS), species, prior)
+    cut_out, close, truth, cell, weights = (one[has_close] for one in (cut_out, close, truth, cell, weights))
+    (relative,) = fitted_weights(-np.log(-close)[..., None], cut_out, truth, weights / weights.sum(), np.log(prior))
     share = float(relative / (1 + relative))
-    cell = np.unique(np.char.add(names, sources), return_inverse=True)[1]
-
-    def calibrated(scores: Floats) -> Calibration:
-        return calibrate(HeldOut(scores, truth, cell, weights, "sources left out"), species, prior)
-
-    return share, calibrated(with_close_view(cut_out, close, share)), calibrated(whole)
+    held_out = HeldOut(with_close_view(cut_out, close, share), truth, cell, weights, _BASIS)
+    return share, calibrate(held_out, species, prior), uncut
 
 
 def fitted_weights(features: Floats, scores: Floats, truth: Indices, weights: Floats, log_prior: Floats) -> Floats:
@@ -168,7 +172,7 @@ def fit(
     features = fusion.features(logits, photos.unseen)
     fusion = replace(fusion, weights=fitted_weights(features, photos.scores, truth, weights, np.log(prior)))
     joint = joint_scores(photos.scores, features @ fusion.weights)
-    held_out = HeldOut(joint, truth, cell, weights, "sources left out")
+    held_out = HeldOut(joint, truth, cell, weights, _BASIS)
 
     other_logits = others.logits
     other_joint = joint_scores(others.scores, fusion.features(other_logits, others.unseen) @ fusion.weights)

@@ -26,6 +26,8 @@ MIN_PLANT_LOG_ODDS = -2
 MAX_NON_PLANT_PROBABILITY = 0.15
 # How much of its surroundings is seen with a chosen leaf, as a share of its size on each side.
 _CONTEXT = 0.12
+# Whole views were learnt from sharp photos. On the low-resolution sources, the close view made answers worse.
+_MIN_CLOSE_VIEW_LEAF_PX = 280
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ class ModelInput:
             vectors[WHOLE_VIEW] = whole_view(self.view).astype(np.float32)
             if IMAGENET_VIEW in names:
                 vectors[IMAGENET_VIEW] = np.concatenate(list(crop_embeddings(self.view)))
-        elif CLOSE_VIEW in names and self.reading and not self.reading.view.is_cutout and vectors["texture"][0] >= FLAT:
+        elif CLOSE_VIEW in names and self.reading and _is_sharp_photo(self.reading, vectors):
             vectors[CLOSE_VIEW] = whole_view(self.picture).astype(np.float32)
         return vectors
 
@@ -104,6 +106,11 @@ def input_from_reading(reading: Reading, names: Sequence[str]) -> ModelInput:
         return ModelInput(reading, None)
     in_doubt = flags & {*SPOILING_FLAGS, Flag.NATURAL_BACKGROUND, Flag.NOT_LEAF_LIKE}
     return ModelInput(None if Flag.NOT_LEAF_LIKE in flags else reading, _close_view(reading) if in_doubt else None)
+
+
+def _is_sharp_photo(reading: Reading, vectors: Mapping[str, Floats]) -> bool:
+    is_large = reading.leaf.size / reading.leaf.pixel > _MIN_CLOSE_VIEW_LEAF_PX
+    return is_large and not reading.view.is_cutout and bool(vectors["texture"][0] >= FLAT)
 
 
 def _close_view(reading: Reading) -> Pixels:

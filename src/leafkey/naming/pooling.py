@@ -1,10 +1,12 @@
 """Join the evidence of several photos of one tree into probabilities and a verdict."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from leafkey.arrays import Floats, Mask
+from leafkey.naming.calibration import MOST_POOLED
 from leafkey.naming.evidence import Evidence
 from leafkey.naming.expert import with_opinion
 from leafkey.naming.model import Model
@@ -22,8 +24,9 @@ def pooled(photos: Sequence[Evidence], model: Model, prior: Floats) -> Floats:
     alone = [_averaged([one], model, prior) for one in photos]
     if len({int(one.argmax()) for one in alone}) > 1:
         return _averaged(photos, model, prior)
-    surest_first = [photos[index] for index in np.argsort([-one.max() for one in alone], kind="stable")]
-    return max((_averaged(surest_first[:count], model, prior) for count in range(1, len(photos) + 1)), key=np.max)
+    surest = [photos[index] for index in np.argsort([-one.max() for one in alone], kind="stable")[:MOST_POOLED]]
+    subsets = (subset for count in range(1, len(surest) + 1) for subset in combinations(surest, count))
+    return max((_averaged(subset, model, prior) for subset in subsets), key=np.max)
 
 
 def _averaged(photos: Sequence[Evidence], model: Model, prior: Floats) -> Floats:

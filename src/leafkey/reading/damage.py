@@ -15,6 +15,7 @@ from leafkey.geometry.outline import (
     side_indices,
     signed_area,
     signed_distances,
+    step_lengths,
 )
 from leafkey.reading.leaf import Leaf
 
@@ -92,6 +93,9 @@ def _is_blunt_base(leaf: Leaf, bite: Bite) -> bool:
 
 def _follows_margin(leaf: Leaf, bite: Bite) -> bool:
     """Where the coarse prediction bridges a slit between leaflets, the way round it is along sound margin."""
+    # A tear's mouth is also close to the margin, but is shorter than its edge.
+    if step_lengths(bite.restored).sum() < step_lengths(leaf.blade[bite.edge]).sum():
+        return False
     points = bite.restored[:: 1 + len(bite.restored) // 15]
     return bool(np.median(-signed_distances(leaf.blade, points)) < _BITE_END_DEPTH * leaf.size)
 

@@ -69,7 +69,7 @@ DESCRIPTORS = {
     "ends": Descriptor(2, 14, lambda reading: analysed(reading).end_parameters, _TYPE),
     "margin": Descriptor(2, 11, lambda reading: analysed(reading).structures.parameters, _TYPE),
     "signature": Descriptor(1, SIGNATURE_FEATURES, lambda reading: reading.leaf.signature),
-    "margin_terms": Descriptor(2, len(Margin), _margin_terms, _TYPE),
+    "margin_terms": Descriptor(3, len(Margin), _margin_terms, _TYPE),
     "teeth": Descriptor(3, TOOTH_FEATURES, tooth_statistics, _TYPE),
     "petiole": Descriptor(1, 2, _petiole),
     "coarse_outline": Descriptor(1, COARSE_SIZE, lambda reading: coarse_outline(reading.leaf)),

@@ -16,8 +16,9 @@ function averaged(photos, prior, { calibrations, limits }) {
 export function pooled(photos, prior, naming) {
   const alone = photos.map((photo) => ({ photo, probabilities: averaged([photo], prior, naming) }));
   if (new Set(alone.map(({ probabilities }) => argmax(probabilities))).size > 1) return averaged(photos, prior, naming);
-  const surestFirst = alone.sort((a, b) => max(b.probabilities) - max(a.probabilities)).map(({ photo }) => photo);
-  const options = surestFirst.map((_, i) => averaged(surestFirst.slice(0, i + 1), prior, naming));
+  const surest = alone.sort((a, b) => max(b.probabilities) - max(a.probabilities)).slice(0, naming.limits.most_pooled);
+  const subsets = surest.reduce((sets, { photo }) => [...sets, ...sets.map((set) => [...set, photo])], [[]]).slice(1);
+  const options = subsets.map((subset) => averaged(subset, prior, naming));
   return options[argmax(options.map(max))];
 }
 
