@@ -1,12 +1,19 @@
 """The labels of synthetic training examples must match their images."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
-from leafkey.geometry.outline import norm
+from leafkey.geometry.outline import area, norm
+from leafkey.imaging.photo import read_photo
+from scripts.lists import listed
+from scripts.networks.annotations import load_annotations
 from scripts.networks.augment import add_damage
 from scripts.networks.compound import compound_leaf
 from scripts.networks.deform import distort
+from scripts.networks.example_stream import STEPS_PER_ROUND, ExampleKind, ExampleStream
+from scripts.networks.gather import leaf_of
 from scripts.networks.noise import solid_image
 from scripts.networks.scene import BENEATH, LEAF, SEAM, Scene
 from scripts.networks.sprite import WHOLE, synthetic_leaf
@@ -51,3 +58,29 @@ def test_a_scene_marks_the_seam_and_the_leaf_beneath():
         [38, 41],
         [10, 39],
     ]
+
+
+def test_examples_depend_only_on_the_seed_and_the_step():
+    def stream(seed):
+        generators = [lambda rng: {"x": rng.random(2)}, lambda rng: {"x": rng.random(3)}]
+        return ExampleStream(lambda: generators, (ExampleKind(4, 9), ExampleKind(2, 5)), (0, 1, 0), 2, seed)
+
+    def last_batch(seed, first_step, workers):
+        batches = stream(seed).batches(first_step, workers)
+        return next(islice(batches, 3 * STEPS_PER_ROUND + 7 - first_step, None))["x"].tolist()
+
+    unbroken = last_batch(0, 0, 0)
+    assert unbroken == last_batch(0, 3 * STEPS_PER_ROUND, 0) == last_batch(0, STEPS_PER_ROUND, 2)
+    assert unbroken != last_batch(1, 0, 0)
+
+
+def test_the_listed_leaves_are_traced_where_they_are_marked_and_none_is_from_a_test_set(data):
+    annotations = load_annotations(data)
+    tests = {one.path for name in ("field-test", "wild-test") for one in listed(data, name)}
+    assert not tests & {one.image.path for one in annotations}
+    folders = {one.image.path.relative_to(data).parts[0] for one in annotations}
+    assert not folders & {"students", "natural", "silva", "coffee", "hard", "field-sheets", "grapevine"}
+    for one in [one for one in annotations if one.image.source == "swedish"][::60]:
+        leaf = leaf_of(one, read_photo(one.image.path).view)
+        assert area(leaf.whole) == pytest.approx(area(one.polygons[0]), rel=0.05)
+        assert norm(leaf.apex - one.landmarks[1]) < 0.02 * leaf.size
