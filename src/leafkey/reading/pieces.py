@@ -9,12 +9,12 @@ import numpy as np
 from leafkey.arrays import Floats, Mask, Points
 from leafkey.geometry.outline import area, extent, nearest, norm
 from leafkey.geometry.raster import cover, trace
+from leafkey.reading.segmentation.holes import MIN_HOLE_PX2
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
 # Twice the image's resolution keeps an outline's fractions of a pixel.
 _ZOOM, _MAX_RASTER_PX = 2, 2400
-_MIN_HOLE_PX2 = 4
 # As a share of the object's size: a line that stops this far short of the edge is continued to it.
 _MAX_SHORTFALL = 0.08
 # As a share of the object's area: a line that cuts off less has only grazed it.
@@ -46,7 +46,7 @@ class _Raster:
 
     def traced(self, coverage: Floats, flags: tuple[Flag, ...]) -> Silhouette:
         outline, *holes = (line / self.zoom + self.origin for line in trace(coverage))
-        kept = tuple(hole for hole in holes if area(hole) >= _MIN_HOLE_PX2 * self.pixel**2)
+        kept = tuple(hole for hole in holes if area(hole) >= MIN_HOLE_PX2 * self.pixel**2)
         return Silhouette(outline, kept, self.pixel, flags)
 
 
