@@ -18,26 +18,26 @@ NOTICE = "<!-- Written by scripts/write_reference.py. -->"
 GEOMETRY = {
     "outline`, `petiole_outline`, `hole_outlines": "Polygons, clockwise on screen.",
     "restored_outline": "The blade's edge as it was before it was bitten.",
-    "discoloured_outlines": "A polygon around each patch that `share_discoloured` counts. Sound tissue within a patch "
-    "is joined to its edge by a cut of no width.",
-    "base`, `apex`, `midvein": "Where the petiole meets the blade; the tip of the midvein; the curve between them.",
+    "discoloured_outlines": "A polygon around each patch that `share_discoloured` counts. If a patch encloses healthy "
+    "tissue, its inner and outer boundaries are joined into one polygon.",
+    "base`, `apex`, `midvein": "The point where the petiole meets the blade, the tip, and the curve between them.",
     "lobe_tips`, `tooth_tips": "Points. `tooth_tips` is `null` where teeth cannot be counted.",
     "teeth": "For each tooth: `tip`, `sinuses`, `primary`, `height_px`, `area_px2`, `height_cm`, `area_cm2`.",
-    "homography": "The 3 by 3 matrix from these coordinates to the view from straight above; `null` if they are alike.",
+    "homography": "The 3 by 3 matrix that maps these coordinates to the corrected image, or `null` if none is needed.",
 }
 # How leafkey decides each term that has a threshold.
 RULES = {
-    "midvein": "Lengths and sides follow its curve.",
-    "base": "It may lie within the outline.",
+    "midvein": "Lengths are measured along its curve.",
+    "base": "It may lie inside the outline.",
     "apex": "The end of the midvein.",
-    "tooth": "It has a sinus on at least one side. Spines count; the apex, lobe tips, waves and bites do not.",
+    "tooth": "It has a sinus on at least one side. Spines count as teeth. The apex, lobe tips, waves and bites do not.",
     "lobe": "It is cut more than a quarter of the way to the midvein, and is not a spine. "
     "Palmate lobes spread from the base; pinnate lobes line the sides.",
     "linear": "At least 10 times as long as wide.",
     "fan_shaped": "Wider than long, widest above the middle, and narrowing straight to the base.",
     "deltoid": "Widest in its lowest quarter, under 1.5 times as long as wide, and `fullness` under 0.66.",
     "rhombic": "Widest near the middle, under twice as long as wide, and `fullness` under 0.66.",
-    "oblong": "Within 4% of its full width for a third of its length.",
+    "oblong": "Within 4% of its full width for a third of its length, and over 1.2 times as long as wide.",
     "lanceolate": "Ovate, and at least 3 times as long as wide.",
     "oblanceolate": "Obovate, and at least 3 times as long as wide.",
     "ovate": "Widest in its lower two fifths.",
@@ -47,8 +47,11 @@ RULES = {
     "oblate": "Elliptic, and wider than long.",
     "cordate": "The blade reaches below the base by more than 2.5% of its length.",
     "oblique": "In the lowest quarter, one side has under 65% of the other's area.",
-    "truncate": "Above 165 degrees close to the base, with a base angle above 110.",
-    "rounded": "Above 125 degrees close to the base, or 150 close to the apex.",
+    "truncate": "`base_curve` is above 165 degrees, and `base_angle` is above 110.",
+    "rounded": "For a base, `base_curve` is above 125 degrees and above 1.15 times `base_angle`. "
+    "For an apex, `apex_curve` is above 150 degrees.",
+    "cuneate": "No other term for the base fits.",
+    "attenuate": "`base_curve` is under 0.85 times `base_angle`.",
     "emarginate": "The blade reaches beyond the apex by more than 1% of its length.",
     "bristle_tipped": "The hair is at least 1.2% of the blade's length, and under 0.8% as wide.",
     "acuminate": "`tip_taper` is under 0.9.",
@@ -72,29 +75,37 @@ def traits_page() -> str:
     return f"""# Traits
 {NOTICE}
 
-These are the fields of `--format json` and the columns of `--format csv`. A value that is unknown, or does not
-apply, is `null` or an empty cell. Sizes are always given in pixels, and in cm where there is a
-[scale](measuring.md#scale). Compound leaves, needles and scales get no blade terms. The
-[glossary](glossary.md) defines the terms.
-
-"Manual" with a number is that character of the Manual of Leaf Architecture (Ellis et al. 2009), as public
-transcriptions give it; "after" marks a number or threshold of leafkey's own for a state that the Manual describes in
-words. Its first edition (Ash et al. 1999) builds the angles as here, so that a 2:1 ellipse is acute at 82°; the second
-lays tangents, which make every round end 180°. Traits with no source are plain geometry.
+These are the fields of `--format json` and the columns of `--format csv`. The [glossary](glossary.md) defines the
+botanical terms. A value that is unknown or does not apply is `null`, or an empty cell. Sizes are always given in
+pixels, and also in cm if there is a [scale](measuring.md#scale). Compound leaves, needles and scale leaves get no
+terms for the blade's shape, base or apex. The [sources](#sources) of the definitions are in brackets.
 
 {named(("Field", "Meaning"), FIRST_FIELDS | traits | LAST_FIELDS)}
 
 ## Geometry
 
-JSON only. Coordinates are `[x, y]` in pixels of the upright, full-size image, and `[0, 0]` is the centre of the
-top left pixel. With paper, markers or dots, or a scan whose resolution differs across and down, sizes in pixels are
-those of the sheet as seen from straight above in square pixels, while coordinates stay those of the image.
+These fields are only in JSON. Coordinates are `[x, y]` in pixels of the upright, full-size image, and `[0, 0]` is the
+centre of the top left pixel.
+
+leafkey corrects the sizes for perspective if it uses paper, markers or dots, and for unequal horizontal and vertical
+resolutions in a scan. Sizes in pixels then refer to the corrected image, but coordinates still refer to the original.
 
 {named(("Field", "Meaning"), GEOMETRY)}
 
 ## Flags
 
+A trait that is *withheld* is `null`, because its value would be misleading.
+
 {named(("Flag", "Meaning"), FLAGS)}
+
+## Sources
+
+"Manual" and a number refer to that character in the Manual of Leaf Architecture (Ellis et al. 2009), as public
+transcriptions give it. "After" means that the Manual describes the state in words, and leafkey supplies the measurement
+or threshold. Traits with no source are plain geometry.
+
+The base and apex angles follow the Manual's first edition (Ash et al. 1999), in which an ellipse twice as long as wide
+has acute ends of 82°. The second edition uses tangents, which give 180° for every rounded end.
 """
 
 
@@ -107,8 +118,8 @@ def glossary_page() -> str:
         f"## {group}\n\n" + table(("", "Term", "Meaning", "Example", "How it is measured"), map(row, terms))
         for group, terms in groupby(GLOSSARY, key=lambda term: term.group)
     ]
-    lead = "The numbers behind the shape terms are [traits](traits.md) too."
-    lead += " Where two shape terms fit, the one that stands first is given."
+    lead = "The last column gives the rule by which leafkey assigns a term, and names the [traits](traits.md) it uses."
+    lead += " If two terms for a shape, base or apex fit, leafkey gives the one that is listed first."
     return "\n\n".join([f"# Glossary\n{NOTICE}", lead, *sections]) + "\n"
 
 

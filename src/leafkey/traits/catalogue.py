@@ -146,25 +146,32 @@ TRAITS = (
         "term",
         "`simple`, `palmately_lobed`, `trifoliate`, `palmately_compound`, `pinnately_compound`, "
         "`needle` or `scale`. A pinnately lobed oak leaf is `simple`. Outdoors it is the type of the whole leaf, "
-        "which `identify` judges from the whole view; it is `null` if that is unsure, and from `measure`.",
+        "which `identify` infers from the whole photo. It is `null` there if `identify` is unsure, and in `measure`.",
         lambda r: r.leaf_type,
         needs_whole_leaf=False,
     ),
-    _blade_trait("lobe_count", "count", "Palmate lobes; 1 for a simple leaf.", lambda r: r.lobe_count),
+    _blade_trait(
+        "lobe_count", "count", "The number of palmate lobes. It is 1 for a simple leaf.", lambda r: r.lobe_count
+    ),
     _blade_trait(
         "pinnate_lobe_count",
         "count",
-        "Lobes along both sides of the midvein, without the one at the apex.",
+        "The number of lobes along both sides of the midvein, not counting the one at the apex.",
         lambda r: r.pinnate_lobe_count,
     ),
-    Trait("leaflet_count", "count", "Leaflets of a compound leaf, where they are distinct.", lambda r: r.leaflet_count),
-    Trait("blade_area", "area", "Inside the blade's outline, holes included.", lambda r: area(r.leaf.blade)),
-    Trait("hole_area", "area", "Holes in the blade; on a compound leaf, also gaps enclosed by leaflets.", _hole_area),
-    Trait("petiole_area", "area", "The petiole; 0 if there is none.", _petiole_area),
+    Trait(
+        "leaflet_count",
+        "count",
+        "The number of leaflets of a compound leaf, if they are distinct.",
+        lambda r: r.leaflet_count,
+    ),
+    Trait("blade_area", "area", "The area inside the blade's outline, including holes.", lambda r: area(r.leaf.blade)),
+    Trait("hole_area", "area", "The area of holes, including gaps enclosed by leaflets.", _hole_area),
+    Trait("petiole_area", "area", "The petiole's area, or 0 if there is no petiole.", _petiole_area),
     Trait(
         "leaf_area",
         "area",
-        "Tissue: blade minus holes plus petiole.",
+        "The area of tissue: `blade_area` minus `hole_area` plus `petiole_area`.",
         lambda r: area(r.leaf.blade) - _hole_area(r) + _petiole_area(r),
     ),
     Trait(
@@ -174,7 +181,7 @@ TRAITS = (
         lambda r: _length_and_width(r)[0],
     ),
     Trait("blade_width", "length", "The blade's extent across the midvein.", lambda r: _length_and_width(r)[1]),
-    Trait("perimeter", "length", "The blade's outer edge.", lambda r: perimeter(r.leaf.blade)),
+    Trait("perimeter", "length", "The length of the blade's outer edge.", lambda r: perimeter(r.leaf.blade)),
     Trait(
         "feret",
         "length",
@@ -190,7 +197,7 @@ TRAITS = (
     Trait(
         "petiole_length",
         "length",
-        "Along the petiole's curve.",
+        "The length along the petiole's curve.",
         lambda r: r.leaf.petiole.length if r.leaf.petiole else None,
     ),
     Trait(
@@ -199,109 +206,125 @@ TRAITS = (
         "The petiole's median width.",
         lambda r: r.leaf.petiole.width if r.leaf.petiole else None,
     ),
-    Trait("solidity", "ratio", "Blade area over that of its convex hull.", lambda r: solidity(r.leaf.blade)),
+    Trait(
+        "solidity", "ratio", "The blade's area divided by that of its convex hull.", lambda r: solidity(r.leaf.blade)
+    ),
     Trait(
         "circularity",
         "ratio",
-        "4 pi times blade area over perimeter squared.",
+        "4 pi times the blade's area, divided by its perimeter squared.",
         lambda r: 4 * np.pi * area(r.leaf.blade) / perimeter(r.leaf.blade) ** 2,
     ),
     Trait(
         "hole_count",
         "count",
-        "Holes of at least 4 pixels, through which the background shows.",
+        "The number of holes of at least 4 pixels through which the background shows.",
         lambda r: len(r.leaf.holes),
     ),
     _broadleaf_trait(
         "share_eaten",
         "ratio",
-        "`eaten_area` over `restored_area`.",
+        "`eaten_area` divided by `restored_area`.",
         lambda r: _eaten_area(r) / _restored_area(r),
     ),
     _blade_trait(
         "blade_shape",
         "term",
-        "From `length_to_width`, `widest_at`, `parallel_share` and `fullness`; simple leaves only.",
+        "A simple leaf's shape term, based on `length_to_width`, `widest_at`, `parallel_share` and `fullness`.",
         lambda r: None if r.is_palmate else shape_of(r).term,
     ),
-    _shape_trait("length_to_width", "ratio", "Blade length over its greatest width, without teeth."),
+    _shape_trait("length_to_width", "ratio", "The blade's length divided by its greatest width, ignoring teeth."),
     _shape_trait("widest_at", "ratio", "Where the blade is widest, from 0 at its lower end to 1 at its upper."),
-    _shape_trait("asymmetry", "ratio", "Difference between the areas on either side of the midvein, over their sum."),
+    _shape_trait(
+        "asymmetry", "ratio", "The difference between the areas on the two sides of the midvein, divided by their sum."
+    ),
     _blade_trait(
         "base_shape",
         "term",
-        "From `base_notch`, `base_evenness`, `base_curve` and `base_angle`.",
+        "The term for the base, based on `base_notch`, `base_evenness`, `base_curve` and `base_angle`.",
         lambda r: shape_of(r).base,
     ),
     _shape_trait(
         "base_angle",
         "degrees",
-        "At the base, to the margins a quarter of the way up the midvein; or to the lowest points of basal lobes. "
-        "360 where the base lies within the blade.",
+        "The angle from the base to the two margins, a quarter of the way up the midvein. With basal lobes, it is "
+        "the angle to their lowest points. It is 360 if the base lies inside the blade.",
     ),
-    _shape_trait("base_notch", "ratio", "How far basal lobes reach below the base, over the blade's length."),
+    _shape_trait("base_notch", "ratio", "How far basal lobes reach below the base, divided by the blade's length."),
     _blade_trait(
         "apex_shape",
         "term",
-        "From `apex_notch`, `bristle_share`, `tip_taper`, `apex_curve` and `apex_angle`.",
+        "The term for the apex, based on `apex_notch`, `bristle_share`, `tip_taper`, `apex_curve` and `apex_angle`.",
         lambda r: shape_of(r).apex,
     ),
     _shape_trait(
         "apex_angle",
         "degrees",
-        "At the apex, to the margins a quarter of the way down the midvein; or to the highest points beside a notch.",
+        "The angle from the apex to the two margins, a quarter of the way down the midvein. With a notch, it is "
+        "the angle to the highest points beside the notch.",
     ),
     _shape_trait(
         "tip_taper",
         "ratio",
-        "The angle close to the tip over that a quarter of the length away; under 1 the tip is drawn out.",
+        "The angle close to the tip divided by the angle a quarter of the length away. Below 1, the tip is drawn out.",
     ),
     Trait("margin", "term", "The likeliest of the twelve margin terms.", lambda r: r.margin, needs_whole_leaf=False),
-    Trait("margin_runner_up", "term", "The next likeliest.", lambda r: r.margin_runner_up, needs_whole_leaf=False),
+    Trait(
+        "margin_runner_up",
+        "term",
+        "The second likeliest margin term.",
+        lambda r: r.margin_runner_up,
+        needs_whole_leaf=False,
+    ),
     Trait(
         "tooth_count",
         "count",
-        "All teeth, without the apex and lobe tips.",
+        "The number of teeth, not counting the apex and lobe tips.",
         _if_teeth_counted(lambda r: _tooth_count(r, True, False)),
     ),
     Trait(
         "primary_tooth_count",
         "count",
-        "Teeth that are not subsidiary.",
+        "The number of teeth that are not subsidiary.",
         _if_teeth_counted(lambda r: _tooth_count(r, True)),
     ),
     Trait(
         "subsidiary_tooth_count",
         "count",
-        "Teeth that ride on a larger one, parted from it by a sinus under 55% as deep as those around.",
+        "The number of teeth that sit on a larger tooth, separated from it by a sinus under 55% as deep as those "
+        "around it.",
         _if_teeth_counted(lambda r: _tooth_count(r, False)),
     ),
     Trait(
         "teeth",
         "per_length",
-        "`tooth_count` over `internal_perimeter`.",
+        "`tooth_count` divided by `internal_perimeter`.",
         _if_teeth_counted(lambda r: _tooth_count(r, True, False) / perimeter(r.internal_outline)),
     ),
     Trait(
         "mean_tooth_height",
         "length",
-        "From a tooth's tip to the line between its sinuses.",
+        "The mean distance from a tooth's tip to the line between its two sinuses.",
         _mean_tooth("height"),
         needs_whole_leaf=False,
     ),
     Trait(
-        "mean_tooth_area", "area", "Between a tooth's edge and that line.", _mean_tooth("area"), needs_whole_leaf=False
+        "mean_tooth_area",
+        "area",
+        "The mean area between a tooth's edge and that line.",
+        _mean_tooth("area"),
+        needs_whole_leaf=False,
     ),
     Trait(
         "internal_area",
         "area",
-        "The blade with its teeth cut off.",
+        "The area of the blade with its teeth cut off.",
         _if_teeth_counted(lambda r: area(r.internal_outline)),
     ),
     Trait(
         "internal_perimeter",
         "length",
-        "The edge of the blade with its teeth cut off.",
+        "The perimeter of the blade with its teeth cut off.",
         _if_teeth_counted(lambda r: perimeter(r.internal_outline)),
     ),
     Trait("description", "term", "The leaf in one sentence.", sentence),
@@ -311,51 +334,70 @@ TRAITS = (
         "The petiole's width where it meets the blade.",
         lambda r: r.leaf.petiole.insertion_width if r.leaf.petiole else None,
     ),
-    Trait("midvein_length", "length", "Along the midvein's curve, from base to apex.", lambda r: r.leaf.midvein_length),
+    Trait(
+        "midvein_length",
+        "length",
+        "The length along the midvein's curve, from base to apex.",
+        lambda r: r.leaf.midvein_length,
+    ),
     _broadleaf_trait(
-        "restored_area", "area", "Inside the blade's outline as it was before it was bitten.", _restored_area
+        "restored_area",
+        "area",
+        "The area of the restored blade, which is the blade as it was before it was bitten.",
+        _restored_area,
     ),
-    _broadleaf_trait("eaten_area", "area", "What is missing from that: bites and holes.", _eaten_area),
+    _broadleaf_trait("eaten_area", "area", "The area of the bites and eaten holes.", _eaten_area),
     _shape_trait(
-        "parallel_share", "ratio", "The share of its length for which the blade is within 4% of its full width."
+        "parallel_share", "ratio", "The proportion of its length over which the blade is within 4% of its full width."
     ),
-    _shape_trait("fullness", "ratio", "The area of the blade's convex hull over its length times its width."),
-    _shape_trait("base_curve", "degrees", "At the base, between the margins 8% of the blade's length away."),
-    _shape_trait("base_evenness", "ratio", "In the blade's lowest quarter, the smaller side's area over the larger's."),
-    _shape_trait("apex_curve", "degrees", "At the apex, between the margins 4% of the blade's length away."),
-    _shape_trait("apex_notch", "ratio", "How far the blade reaches beyond its apex, over its length."),
-    _shape_trait("bristle_share", "ratio", "The length of an abrupt hair at the tip, over the blade's."),
+    _shape_trait("fullness", "ratio", "The area of the blade's convex hull, divided by length times width."),
+    _shape_trait("base_curve", "degrees", "The angle from the base to the two margins, 8% of the blade's length away."),
+    _shape_trait(
+        "base_evenness", "ratio", "In the blade's lowest quarter, the smaller side's area divided by the larger side's."
+    ),
+    _shape_trait("apex_curve", "degrees", "The angle from the apex to the two margins, 4% of the blade's length away."),
+    _shape_trait("apex_notch", "ratio", "How far the blade reaches beyond its apex, divided by its length."),
+    _shape_trait("bristle_share", "ratio", "The length of a bristle at the tip, divided by the blade's length."),
     _broadleaf_trait(
         "share_discoloured",
         "ratio",
-        "The share of the blade's tissue that has turned yellow, red, brown or black; `null` in a grey image.",
+        "The proportion of the blade's tissue that has turned yellow, red, brown or black.",
         lambda r: r.discolouration.share if r.discolouration else None,
     ),
     _broadleaf_trait(
-        "restored_perimeter", "length", "The restored blade's edge.", lambda r: perimeter(r.restored_blade)
+        "restored_perimeter", "length", "The restored blade's perimeter.", lambda r: perimeter(r.restored_blade)
     ),
-    _broadleaf_trait("restored_feret", "length", "Its greatest length.", lambda r: _restored_ferets(r)[0]),
-    _broadleaf_trait("restored_minimum_feret", "length", "Its least width.", lambda r: _restored_ferets(r)[1]),
+    _broadleaf_trait(
+        "restored_feret", "length", "The restored blade's greatest length.", lambda r: _restored_ferets(r)[0]
+    ),
+    _broadleaf_trait(
+        "restored_minimum_feret", "length", "The restored blade's least width.", lambda r: _restored_ferets(r)[1]
+    ),
     _undamaged_trait(
         "raw_area",
         "area",
-        "The blade, with each bitten stretch of margin cut away straight in to the midvein.",
+        "The blade's area after each bitten part is removed by straight cuts from the margin to the midvein.",
         lambda part: area(part.raw),
     ),
-    _undamaged_trait("raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.raw)),
+    _undamaged_trait(
+        "raw_perimeter", "length", "The perimeter of that shape, including the cuts.", lambda part: perimeter(part.raw)
+    ),
     _undamaged_trait(
         "internal_raw_area", "area", "`raw_area` with the teeth cut off.", lambda part: area(part.internal)
     ),
     _undamaged_trait(
-        "internal_raw_perimeter", "length", "The edge of that, cuts included.", lambda part: perimeter(part.internal)
+        "internal_raw_perimeter",
+        "length",
+        "`raw_perimeter` with the teeth cut off.",
+        lambda part: perimeter(part.internal),
     ),
     _undamaged_trait(
-        "cut_perimeter", "length", "The cuts alone; 0 if nothing was bitten.", lambda part: part.cut_length
+        "cut_perimeter", "length", "The length of the cuts, or 0 if nothing was bitten.", lambda part: part.cut_length
     ),
     Trait(
         "margin_type",
         "term",
-        "`toothed` or `untoothed`. It is judged from 150 pixels of length, also where the teeth cannot be counted.",
+        "`toothed` or `untoothed`. It is given for blades of 150 pixels or more, even if `tooth_count` is not.",
         lambda r: None if r.is_toothed is None else "toothed" if r.is_toothed else "untoothed",
         needs_whole_leaf=False,
     ),

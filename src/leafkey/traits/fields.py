@@ -13,11 +13,11 @@ FLAGS = {
     Flag.TOO_SMALL_FOR_TEETH: "The image is too coarse to count teeth or to rule them out.",
     Flag.UNCERTAIN_AXIS: "The base or the apex may be elsewhere. Check them.",
     Flag.UNCERTAIN_TYPE: "The leaf may be of another type. Check it.",
-    Flag.UNCERTAIN_MARGIN: "The margin may deserve another term. Check it and the teeth.",
+    Flag.UNCERTAIN_MARGIN: "The margin term may be wrong. Check it and the teeth.",
     Flag.UNCERTAIN_TEETH: "The image is too coarse for these teeth, so the count may be low.",
     Flag.DAMAGED_MARGIN: "Bites or tears in the margin were restored, and are not counted as teeth.",
-    Flag.NATURAL_BACKGROUND: "A network outlined the leaf, too roughly to read its margin, base or tip. Sizes are "
-    "those of the outline, which may be one leaflet.",
+    Flag.NATURAL_BACKGROUND: "The background is not plain, so the outline is too rough to give the margin, base or "
+    "tip. Sizes are those of the outline, which may be one leaflet.",
     Flag.NOT_LEAF_LIKE: "The object does not look like a leaf, and gets no botanical terms.",
     Flag.NO_OUTLINE: "No single leaf was outlined, so there are no traits. The name is from the whole photo.",
 }
@@ -26,19 +26,19 @@ FIRST_FIELDS = {
     "file": "The path as given or found.",
     "leaf": "The leaf's number in its file, from 1, in reading order. A correction never changes another's number.",
     "page": "The page of a TIFF or PDF, from 1.",
-    "error": "Only for a file or page that gave no leaf: the cause, and what to do.",
-    "flags": "Cautions, listed below.",
-    "px_per_cm": "The scale.",
+    "error": "Why a file or page gave no leaf, and what to do about it.",
+    "flags": "Warnings about the leaf, which are [listed below](#flags).",
+    "px_per_cm": "The scale, in pixels per cm.",
     "scale_source": "`dpi`, `px_per_cm`, `paper`, `markers`, `dots`, `ruler`, `reference`, `scanner_tag` "
     "or `corrections`.",
-    "mean_colour": "Mean sRGB colour of the blade, as `#rrggbb`.",
+    "mean_colour": "The mean sRGB colour of the blade, as `#rrggbb`.",
 }
 
 LAST_FIELDS = {
-    "corrected": f"What a person set: {', '.join(f'`{name}`' for name in CORRECTABLE)}.",
-    "left_out": "How many objects in the image were seen and not measured. The overlay boxes them.",
+    "corrected": f"Which corrections were applied: {', '.join(f'`{name}`' for name in CORRECTABLE)}.",
+    "left_out": "The number of objects in the image that were found but not measured.",
     "scale_note": "Why there is no scale, and what might give one.",
-    "leaflet": "With `--leaflets`, the leaflet's number from 1, clockwise from the base; `null` for a whole leaf.",
+    "leaflet": "With `--leaflets`, the leaflet's number from 1, clockwise from the base. `null` for a whole leaf.",
 }
 
 COLUMNS = (*FIRST_FIELDS, *(column for trait in TRAITS for column in trait.columns), *LAST_FIELDS)
