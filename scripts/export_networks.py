@@ -20,7 +20,7 @@ from transformers import Sam2Config, Sam2Model
 
 from leafkey.arrays import Floats
 from leafkey.networks.sam import SIDE_PX
-from scripts.transformer_graphs import dinov2_blocks, imagenet21k_blocks, placeholder
+from scripts.transformer_graphs import dinov2_blocks, imagenet21k_blocks, placeholder, with_quantized_layers
 
 TARGET = Path(__file__).parent.parent / "src/leafkey/networks"
 SAM = "facebook/sam2.1-hiera-tiny"
@@ -90,8 +90,9 @@ def sam_parts(side: int) -> dict[str, onnx.ModelProto]:
         "coarse": torch.zeros(1, 256, side // 16, side // 16),
         "point": torch.zeros(1, 1, 1, 2),
     }
+    encoder = without_weights(SamEncoder(sam), {"pixels": torch.zeros(1, 3, side, side)}, checkpoint)
     return {
-        "sam_encoder": without_weights(SamEncoder(sam), {"pixels": torch.zeros(1, 3, side, side)}, checkpoint),
+        "sam_encoder": with_quantized_layers(encoder),
         "sam_decoder": without_weights(SamDecoder(sam), prompt, checkpoint),
     }
 

@@ -111,3 +111,28 @@ def imagenet21k_blocks(builder: type[GraphBuilder] = GraphBuilder) -> onnx.Model
         x = graph.node("Add", [x, h], f"{block}.mixed")
         x = graph.node("Add", [x, graph.mlp(x, block)], f"depth{depth + 1}")
     return graph.model("imagenet21k", [graph.layer_norm(x, "norm")])
+
+
+def with_quantized_layers(model: onnx.ModelProto) -> onnx.ModelProto:
+    """An exported graph with each linear layer (a Transpose, a MatMul and an Add) as one 8-bit product."""
+    graph = model.graph
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    user_of = {name: node for node in graph.node for name in node.input}
+    for transpose in [node for node in graph.node if node.op_type == "Transpose" and node.input[0] in weights]:
+        product = user_of[transpose.output[0]]
+        if product.op_type != "MatMul":
+            continue
+        total, matrix = user_of[product.output[0]], weights[transpose.input[0]]
+        layer, (outputs, inputs) = matrix.name.removesuffix(".weight"), matrix.dims
+        integers, steps = (
+            placeholder(f"{layer}.integers", (inputs, outputs), TensorProto.INT8),
+            placeholder(f"{layer}.steps", (outputs,)),
+        )
+        operands = [product.input[0], integers.name, steps.name, "", f"{layer}.bias"]
+        total.CopyFrom(helper.make_node("DynamicQuantizeMatMul", operands, list(total.output), domain="com.microsoft"))
+        graph.node.remove(transpose)
+        graph.node.remove(product)
+        graph.initializer.remove(matrix)
+        graph.initializer.extend([integers, steps])
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    return model

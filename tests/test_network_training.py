@@ -14,6 +14,7 @@ from scripts.networks.compound import compound_leaf
 from scripts.networks.deform import distort
 from scripts.networks.example_stream import STEPS_PER_ROUND, ExampleKind, ExampleStream
 from scripts.networks.gather import leaf_of
+from scripts.networks.hard_scenes import misleading_references
 from scripts.networks.noise import solid_image
 from scripts.networks.scene import BENEATH, LEAF, SEAM, Scene
 from scripts.networks.sprite import WHOLE, synthetic_leaf
@@ -84,3 +85,13 @@ def test_the_listed_leaves_are_traced_where_they_are_marked_and_none_is_from_a_t
         leaf = leaf_of(one, read_photo(one.image.path).view)
         assert area(leaf.whole) == pytest.approx(area(one.polygons[0]), rel=0.05)
         assert norm(leaf.apex - one.landmarks[1]) < 0.02 * leaf.size
+
+
+def test_the_reference_colour_is_usually_but_not_always_the_background():
+    rng = np.random.default_rng(0)
+    scene = Scene(rng, solid_image((60, 100), (230, 230, 230)))
+    scene.paste(
+        solid_image((40, 40), (60, 110, 50)), np.full((40, 40), 255, np.uint8), np.array([10, 10]), is_leaf=True
+    )
+    references = [misleading_references(scene, rng) for _ in range(40)]
+    assert 0.5 < np.mean([np.median(edge) > 200 for edge, _ in references]) < 0.95

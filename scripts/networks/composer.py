@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -22,11 +23,20 @@ from scripts.networks.sprite import Sprite
 from scripts.networks.surfaces import card, paper, random_surface, stone
 
 _POOL_SIZE = 60
-_SCENE_WEIGHTS = {"composed": 40, "board": 16, "real": 15, "cropped": 12, "silhouette": 5, "card": 2, "outdoors": 11}
 
 
 class SceneComposer:
     """Generates labelled scenes. Leaves are slow to generate, so recent ones are pooled and reused."""
+
+    WEIGHTS: ClassVar = {
+        "composed": 40,
+        "board": 16,
+        "real": 15,
+        "cropped": 12,
+        "silhouette": 5,
+        "card": 2,
+        "outdoors": 11,
+    }
 
     def __init__(self, sampler: LeafSampler) -> None:
         self.sampler = sampler
@@ -43,7 +53,7 @@ class SceneComposer:
 
     def __call__(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Scene:
         self.pool = [*self.pool[-_POOL_SIZE:], self._new_leaf(rng)]
-        kind = pick(rng, list(_SCENE_WEIGHTS), list(_SCENE_WEIGHTS.values()))
+        kind = pick(rng, list(self.WEIGHTS), list(self.WEIGHTS.values()))
         builders = {
             "composed": self._composed,
             "board": self._board,
@@ -54,13 +64,17 @@ class SceneComposer:
             "outdoors": self._outdoors,
         }
         scene = builders[kind](rng, shape)
-        if kind in ("composed", "real", "cropped") and rng.random() < 0.15:
-            scene.add_crease()
+        self._finish(scene, kind)
         scene.image = simulate_camera(scene.image, rng, is_mild=kind not in ("composed", "board"))
         # Real photos only: what remained of a coloured synthetic background would look like a leaf.
         if kind == "real" and rng.random() < 0.3:
             scene.erase_surroundings()
         return scene
+
+    def _finish(self, scene: Scene, kind: str) -> None:
+        """The last additions before the scene is photographed."""
+        if kind in ("composed", "real", "cropped") and scene.rng.random() < 0.15:
+            scene.add_crease()
 
     def _foliage(self, rng: np.random.Generator, shape: tuple[int, ...], tiles: int = 1) -> Pixels:
         """A background of `tiles` by `tiles` outdoor photos."""

@@ -50,6 +50,29 @@ def leaf_with_lobed_leaflets(leaflet: Sprite, rng: np.random.Generator, size_px:
     return assemble(leaflet, replace(arrangement, placements=placements, stalklet=rng.uniform(0, 0.3)), rng, size_px)
 
 
+def lyrate_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
+    """A large terminal leaflet, and much smaller ones far apart on the rachis, as in avens and young tomato plants."""
+    pairs, pitch, length = pick(rng, [1, 2, 3], [4, 3, 1]), rng.uniform(0.25, 0.6), rng.uniform(0.3, 0.75)
+    rachis = pairs * pitch
+    placements: list[Placement] = [(np.array([rachis, 0]), rng.normal(0, 0.1), 1.0)]
+    for rank in range(pairs):
+        for side in (1, -1) if rank == 0 or rng.random() < 0.7 else (pick(rng, [1, -1]),):
+            origin = np.array([max(rachis - (rank + 1 + rng.normal(0, 0.08)) * pitch, 0), 0])
+            placements.append((origin, side * rng.uniform(0.9, 1.8), length * 0.7**rank * rng.uniform(0.8, 1.15)))
+    arrangement = Arrangement("pinnately_compound", placements, rng.uniform(0.4, 0.75), rachis, rng.uniform(0.05, 0.35))
+    return assemble(leaflet, arrangement, rng, size_px)
+
+
+def feathery_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
+    """A twice pinnate leaf whose tiny leaflets are so close that each pinna is a strip, as in acacias and mimosas."""
+    pinna = _pinnate(rng, 26, rng.uniform(0.25, 0.4), 12, (0.7, 1.15))
+    whole = _pinnate(rng, 12, log_uniform(rng, 0.09, 0.22), 4, (0.9, 1.7))
+    sweep = rng.uniform(0.6, 1)
+    swept = [(origin / sweep, angle * sweep, length) for origin, angle, length in whole.placements]
+    whole = replace(whole, placements=swept, rachis=whole.rachis / sweep, has_leaflet_labels=False)
+    return assemble(assemble(leaflet, pinna, rng, 0.6 * size_px), whole, rng, size_px)
+
+
 def twice_divided_leaf(leaflet: Sprite, rng: np.random.Generator, size_px: float) -> Sprite:
     """A twice pinnate leaf, or the frond of a fern, which narrows toward its tip."""
     is_frond = rng.random() < 0.5

@@ -1,7 +1,7 @@
 """Export a trained network to ONNX, in src/leafkey/networks/.
 
-    python -m scripts.networks.export layout|margin|discolouration CHECKPOINT
-    python -m scripts.networks.export segmentation CHECKPOINT SPECIMENS
+    python -m scripts.networks.export margin|discolouration CHECKPOINT
+    python -m scripts.networks.export segmentation|layout CHECKPOINT SPECIMENS
 
 SPECIMENS is used to calibrate the quantization. The margin network's cross-validation folds go to results/, for
 `scripts.networks.calibrate` and the benchmarks.
@@ -26,10 +26,15 @@ from leafkey.reading.segmentation import network_input
 from scripts.common import RESULTS
 from scripts.networks.architectures import DiscolourationNetwork, LayoutNetwork, MarginNetwork, SegmentationNetwork
 from scripts.networks.margin_folds import MARGIN_FOLDS
-from scripts.networks.quantize import save_quantized
+from scripts.networks.quantize import calibration_inputs, save_quantized
 from scripts.networks.specimen import load_specimens
 
 TARGET = Path(__file__).parents[2] / "src/leafkey/networks"
+# The name and shape of each one's input, and the axes that may vary.
+_QUANTIZED_INPUTS = {
+    "segmentation": ("picture", (1, network_input.PLANES, 192, 256), (2, 3)),
+    "layout": ("planes", (1, 3, SIDE_PX, SIDE_PX), ()),
+}
 
 
 def to_onnx(network: nn.Module, name: str, shape: tuple[int, ...], dynamic_axes: Sequence[int]) -> onnx.ModelProto:
@@ -64,13 +69,11 @@ def main(name: str, checkpoint: str, specimens: str | None = None) -> None:
     for module in list(network.modules()):
         if parametrize.is_parametrized(module):
             parametrize.remove_parametrizations(module, "weight")
-    if name == "segmentation":
+    if name in _QUANTIZED_INPUTS:
         if specimens is None:
-            sys.exit("Give the specimens file too: quantization is calibrated on scenes made from it.")
-        model = to_onnx(network, "picture", (1, network_input.PLANES, 192, 256), (2, 3))
-        save_quantized(model, TARGET / "segmentation.onnx", load_specimens(Path(specimens)))
-    elif name == "layout":
-        save_float16(to_onnx(network, "planes", (2, 3, SIDE_PX, SIDE_PX), (0,)), TARGET / "layout.onnx")
+            sys.exit("Give the specimens file too: quantization is calibrated on examples made from it.")
+        inputs = calibration_inputs(name, load_specimens(Path(specimens)))
+        save_quantized(to_onnx(network, *_QUANTIZED_INPUTS[name]), TARGET / f"{name}.onnx", inputs)
     elif name == "discolouration":
         model = to_onnx(network, "planes", (1, discolouration_input.PLANES, 96, 128), (2, 3))
         save_float16(model, TARGET / "discolouration.onnx")

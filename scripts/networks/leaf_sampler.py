@@ -1,7 +1,7 @@
 """Sample real and synthetic leaves, with random augmentation."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -13,7 +13,9 @@ from scripts.networks.augment import add_backlighting, add_blemishes, add_damage
 from scripts.networks.compound import (
     assemble,
     compound_leaf,
+    feathery_leaf,
     leaf_with_lobed_leaflets,
+    lyrate_leaf,
     needle_shoot,
     pinnatisect_leaf,
     twice_divided_leaf,
@@ -25,7 +27,7 @@ from scripts.networks.shoot import leafy_shoot
 from scripts.networks.specimen import Specimen
 from scripts.networks.sprite import PETIOLE, Sprite, add_veins, from_specimen, synthetic_leaf
 
-_SHAPE_WEIGHTS = {
+FIRST_STAGE_SHAPES: Mapping[str, float] = {
     "real": 39,
     "drawn": 10,
     "compound": 25,
@@ -38,7 +40,14 @@ _SHAPE_WEIGHTS = {
     "pinnatisect": 1.5,
     "needle shoot": 1.1,
 }
+"""The weight with which each kind of leaf is drawn."""
+SECOND_STAGE_SHAPES = {
+    **FIRST_STAGE_SHAPES,
+    **{"real": 48, "drawn": 8, "grass": 5.5, "lobed leaflets": 3, "lyrate": 3.5, "feathery": 2},
+}
 _COMPOUND_BUILDERS = {
+    "lyrate": lyrate_leaf,
+    "feathery": feathery_leaf,
     "compound": compound_leaf,
     "lobed leaflets": leaf_with_lobed_leaflets,
     "twice divided": twice_divided_leaf,
@@ -46,7 +55,8 @@ _COMPOUND_BUILDERS = {
 
 
 class LeafSampler:
-    def __init__(self, specimens: Sequence[Specimen]) -> None:
+    def __init__(self, specimens: Sequence[Specimen], shapes: Mapping[str, float] = FIRST_STAGE_SHAPES) -> None:
+        self._shapes = shapes
         leaves = [one for one in specimens if one.packed_outlines]
         self.outdoors = [one for one in specimens if one.is_outdoors]
         self.outlined_outdoors = [one for one in leaves if one.is_outdoors]
@@ -98,7 +108,7 @@ class LeafSampler:
         def with_texture(sprite: Sprite) -> Sprite:
             return add_veins(sprite, rng) if has_texture and not sprite.has_texture else sprite
 
-        kind = pick(rng, list(_SHAPE_WEIGHTS), list(_SHAPE_WEIGHTS.values()))
+        kind = pick(rng, list(self._shapes), list(self._shapes.values()))
         if kind == "grass":
             return replace(grass_blade(rng, 1.6 * size_px), has_texture=has_texture)
         if kind == "needle":
@@ -112,7 +122,7 @@ class LeafSampler:
             )
             return with_new_petiole(sprite, rng) if rng.random() < 0.6 else sprite
         if kind in _COMPOUND_BUILDERS:
-            is_lobed = kind == "lobed leaflets"
+            is_lobed = kind == "lobed leaflets" or (kind == "lyrate" and rng.random() < 0.7)
             if rng.random() < 0.45:
                 leaflet = self.real(rng, "lobed leaflet" if is_lobed else "leaflet")
             else:

@@ -1,7 +1,7 @@
-"""Quantize the segmentation network to 8 bits, which cuts its running time by a third."""
+"""Quantize the segmentation and layout networks to 8 bits, which cuts their running time by a third or more."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,31 +11,42 @@ from onnxruntime import quantization
 from leafkey.arrays import Floats
 from leafkey.reading.segmentation.network_input import centred, with_contrast
 from scripts.networks.composer import SceneComposer
+from scripts.networks.examples import layout_example
 from scripts.networks.leaf_sampler import LeafSampler
 from scripts.networks.specimen import Specimen
 
-_SCENE_COUNT, _SHAPE = 120, (256, 384)
-# These act on pooled features, so they cost almost nothing, and the outdoors threshold is sensitive to their output.
-_UNQUANTIZED_NODES = ("summarise", "recall", "outdoors", "Reduce", "Div", "Concat", "Flatten")
+_EXAMPLE_COUNT, _SCENE_SHAPE = 120, (256, 384)
+# These act on pooled features, so they cost almost nothing, and thresholds are sensitive to their output.
+_POOLED_NODES = ("summarise", "recall", "outdoors", "whole", "Reduce", "Div", "Concat", "Flatten")
+# The layout network's last layer, whose logits place points to within a fraction of a cell.
+_UNQUANTIZED_NODES = (*_POOLED_NODES, "maps.1")
 
 
-class _CalibrationScenes(quantization.CalibrationDataReader):
-    def __init__(self, specimens: Sequence[Specimen]) -> None:
-        composer, rng = SceneComposer(LeafSampler(specimens)), np.random.default_rng(0)
-        self._images = (composer(rng, _SHAPE).image for _ in range(_SCENE_COUNT))
+class _Examples(quantization.CalibrationDataReader):
+    def __init__(self, inputs: Iterator[dict[str, Floats]]) -> None:
+        self._inputs = inputs
 
     def get_next(self) -> dict[str, Floats] | None:
-        image = next(self._images, None)
-        return None if image is None else {"picture": centred(with_contrast(image))[None]}
+        return next(self._inputs, None)
 
 
-def save_quantized(model: onnx.ModelProto, path: Path, specimens: Sequence[Specimen]) -> None:
+def calibration_inputs(network: str, specimens: Sequence[Specimen]) -> Iterator[dict[str, Floats]]:
+    sampler, rng = LeafSampler(specimens), np.random.default_rng(0)
+    composer = SceneComposer(sampler)
+    for _ in range(_EXAMPLE_COUNT):
+        if network == "layout":
+            yield {"planes": layout_example(sampler, rng)["planes"][None] / np.float32(127)}
+        else:
+            yield {"picture": centred(with_contrast(composer(rng, _SCENE_SHAPE).image))[None]}
+
+
+def save_quantized(model: onnx.ModelProto, path: Path, inputs: Iterator[dict[str, Floats]]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(model, float_path := Path(folder) / "whole.onnx")
         quantization.quantize_static(
             float_path,
             path,
-            _CalibrationScenes(specimens),
+            _Examples(inputs),
             per_channel=True,
             # Full 8-bit weights overflow on processors without VNNI.
             reduce_range=True,

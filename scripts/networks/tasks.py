@@ -18,7 +18,8 @@ from scripts.networks.composer import SceneComposer
 from scripts.networks.discolouration_examples import DiscolourationSampler
 from scripts.networks.example_stream import ExampleGenerator, ExampleKind, TrainingExample
 from scripts.networks.examples import CELLS, layout_example
-from scripts.networks.leaf_sampler import LeafSampler
+from scripts.networks.hard_scenes import HardSceneComposer, misleading_references
+from scripts.networks.leaf_sampler import SECOND_STAGE_SHAPES, LeafSampler
 from scripts.networks.margin_examples import MarginSampler
 from scripts.networks.margin_folds import MARGIN_FOLDS
 from scripts.networks.specimen import Specimen
@@ -77,6 +78,8 @@ class SegmentationTask(Task):
     steps, learning_rate, weight_decay = 15000, 8e-3, 0.02
     kinds = (ExampleKind(12, 80), ExampleKind(6, 24), ExampleKind(4, 14))
     schedule, rounds_kept = (0, 1, 0, 2), 50
+    misleads = False
+    """Whether the contrast channels are sometimes computed from a wrong background colour."""
 
     def __init__(self, specimens: Sequence[Specimen]) -> None:
         self.sampler = LeafSampler(specimens)
@@ -85,13 +88,17 @@ class SegmentationTask(Task):
         return SegmentationNetwork(is_pretrained=True)
 
     def new_generators(self) -> Sequence[ExampleGenerator]:
-        composer = SceneComposer(self.sampler)
+        composer = self._new_composer()
 
         def generate(shape: tuple[int, ...], rng: np.random.Generator) -> TrainingExample:
             scene = composer(rng, shape)
-            return {"image": with_contrast(scene.image), "labels": scene.label_map(), "coarse": scene.coarse_labels()}
+            image = with_contrast(scene.image, misleading_references(scene, rng) if self.misleads else ())
+            return {"image": image, "labels": scene.label_map(), "coarse": scene.coarse_labels()}
 
         return [partial(generate, shape) for shape in self.SHAPES]
+
+    def _new_composer(self) -> SceneComposer:
+        return SceneComposer(self.sampler)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         axes = [axis for axis in (-1, -2) if _coin_flip()]
@@ -132,6 +139,27 @@ class SegmentationTask(Task):
             "shoot": 0.4 * _weighted_mean(bce(shoot_logits, shoots / (leaves + 1e-6)), leaves.sqrt()),
             "outdoors": 0.3 * bce(outdoors[:, 0].float(), 0.005 + 0.99 * is_outdoors).mean(),
         }
+
+
+class SegmentationSecondStage(SegmentationTask):
+    """Goes on with harder scenes, in which a difference from the background's colour does not give a leaf away."""
+
+    steps, learning_rate, misleads = 18000, 5e-3, True
+
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        self.sampler = LeafSampler(specimens, SECOND_STAGE_SHAPES)
+
+    def _new_composer(self) -> SceneComposer:
+        return HardSceneComposer(self.sampler)
+
+
+class SegmentationThirdStage(SegmentationSecondStage):
+    """Ends without the strongest augmentation, which leaves the network taking a blank board for a pale leaf."""
+
+    steps, learning_rate, misleads = 2000, 1e-3, False
+
+    def _new_composer(self) -> SceneComposer:
+        return HardSceneComposer(self.sampler, pale_share=0.03)
 
 
 class LayoutTask(Task):
@@ -193,6 +221,15 @@ class LayoutTask(Task):
         }
 
 
+class LayoutSecondStage(LayoutTask):
+    """Goes on with more real leaves, and with the rarer forms of compound leaf."""
+
+    steps, learning_rate = 18000, 5e-3
+
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        self.sampler = LeafSampler(specimens, SECOND_STAGE_SHAPES)
+
+
 class MarginTask(Task):
     """Trains one network on all species, and one for each cross-validation fold without that fold's species."""
 
@@ -243,9 +280,9 @@ class DiscolourationTask(Task):
         return {"pixels": 5 * _weighted_mean(bce(logits, discoloured), tissue), "share": 3 * excess.abs().mean()}
 
 
-TASKS: dict[str, Callable[[Sequence[Specimen]], Task]] = {
-    "segmentation": SegmentationTask,
-    "layout": LayoutTask,
-    "margin": MarginTask,
-    "discolouration": DiscolourationTask,
+STAGES: dict[str, Sequence[Callable[[Sequence[Specimen]], Task]]] = {
+    "segmentation": (SegmentationTask, SegmentationSecondStage, SegmentationThirdStage),
+    "layout": (LayoutTask, LayoutSecondStage),
+    "margin": (MarginTask,),
+    "discolouration": (DiscolourationTask,),
 }

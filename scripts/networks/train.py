@@ -1,9 +1,9 @@
 """Train one network from its recipe in `tasks.py`, on a GPU if there is one.
 
-    python -m scripts.networks.train NETWORK SPECIMENS CHECKPOINT [--steps N] [--seed N] [--workers N]
+    python -m scripts.networks.train NETWORK SPECIMENS CHECKPOINT [--stage N --after FILE] [--steps N] [--workers N]
 
-Nothing of leafkey's own networks is used. If CHECKPOINT exists, training goes on from it, and ends with the same
-weights as a run that was never stopped. Workers make the examples; with none, the training process does.
+The first stage uses nothing of leafkey's own networks. If CHECKPOINT exists, training goes on from it, and ends with
+the same weights as a run that was never stopped. Workers make the examples; with none, the training process does.
 """
 
 import argparse
@@ -18,9 +18,10 @@ import torch
 
 from leafkey.threads import reuse_memory
 from scripts.networks.example_stream import STEPS_PER_ROUND, ExampleStream
+from scripts.networks.exported_weights import load_exported
 from scripts.networks.muon import Muon
 from scripts.networks.specimen import load_specimens
-from scripts.networks.tasks import TASKS, Task
+from scripts.networks.tasks import STAGES, Task
 
 _STEPS_PER_CHECKPOINT = 5 * STEPS_PER_ROUND
 _WARMUP_STEPS = 100
@@ -49,8 +50,13 @@ def optimisers_for(network: torch.nn.Module, weight_decay: float) -> list[tuple[
     ]
 
 
-def train(task: Task, checkpoint: Path, steps: int, seed: int = 0, workers: int = 0) -> None:
-    """Train until step `steps`, saving the weights and the optimisers' state to `checkpoint` along the way."""
+def train(
+    task: Task, checkpoint: Path, steps: int, seed: int = 0, workers: int = 0, stage: int = 1, start: Path | None = None
+) -> None:
+    """Train until step `steps`, saving the weights and the optimisers' state to `checkpoint` along the way.
+
+    `start` is the exported network of the stage before, if this is a later one.
+    """
     device = "cuda" if torch.cuda.device_count() else "cpu"
     has_bfloat = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
     torch.manual_seed(seed)
@@ -62,7 +68,9 @@ def train(task: Task, checkpoint: Path, steps: int, seed: int = 0, workers: int 
         for (optimiser, _), state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         done = saved["step"]
-    stream = ExampleStream(task.new_generators, task.kinds, task.schedule, task.rounds_kept, seed)
+    elif start:
+        load_exported(network, start)
+    stream = ExampleStream(task.new_generators, task.kinds, task.schedule, task.rounds_kept, seed + stage - 1)
     recent: dict[str, list[float]] = defaultdict(list)
     for step, examples in zip(range(done, steps), stream.batches(done, workers), strict=False):
         torch.manual_seed(int(np.random.default_rng([seed, 2, step]).integers(2**62)))
@@ -90,17 +98,23 @@ def train(task: Task, checkpoint: Path, steps: int, seed: int = 0, workers: int 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("network", choices=TASKS)
+    parser.add_argument("network", choices=STAGES)
     parser.add_argument("specimens", type=Path)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("--steps", type=int, help="by default, as many as the shipped network had")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=0)
-    arguments = parser.parse_args()
+    parser.add_argument("--stage", type=int, default=1)
+    parser.add_argument("--after", type=Path, metavar="FILE", help="the ONNX export of the stage before")
+    given = parser.parse_args()
+    if not 1 <= given.stage <= len(stages := STAGES[given.network]):
+        parser.error(f"the last stage of {given.network} is {len(stages)}")
+    if (given.stage > 1) != bool(given.after):
+        parser.error("give --after for every stage but the first")
     cv2.setNumThreads(0)
     reuse_memory()
-    task = TASKS[arguments.network](load_specimens(arguments.specimens))
-    train(task, arguments.checkpoint, arguments.steps or task.steps, arguments.seed, arguments.workers)
+    task = stages[given.stage - 1](load_specimens(given.specimens))
+    train(task, given.checkpoint, given.steps or task.steps, given.seed, given.workers, given.stage, given.after)
 
 
 if __name__ == "__main__":
