@@ -80,7 +80,10 @@ def tooth_f1(data):
 
 
 def lobes_allowed(path):
-    return measure_main_leaf(read_photo(path))["lobe_count"] in lookup(path.parent.name).lobes
+    try:
+        return measure_main_leaf(read_photo(path))["lobe_count"] in lookup(path.parent.name).lobes
+    except leafkey.LeafkeyError:
+        return False
 
 
 def sheet_errors(data):
@@ -200,7 +203,7 @@ def main():
         ("Within 5% of LeafByte (%)", share(dots_errors(data), lambda error: error < 0.05)),
         ("Change on turning: area, length, perimeter; median (%)", (100 * np.nanmedian(spreads, axis=0)).round(2)),
         ("The same, largest (%)", (100 * np.nanmax(spreads, axis=0)).round(2)),
-        ("Describing one uci100 leaf, median (ms)", f"{describing_ms(images(data / 'uci100')[::16]):.0f}"),
+        ("Describing one uci100 leaf, median (ms)", f"{describing_ms(images(data / 'uci100')[7::16]):.0f}"),
     ]
     if "--plain-only" not in sys.argv:
         rows.append(

@@ -1,8 +1,9 @@
-"""Each feature through each interface, and then each target beside its peer or limit."""
+"""The time of each feature through each interface, and then of each target beside what it is compared with."""
 
 import compileall
 import os
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,13 +14,15 @@ from PIL import Image
 import leafkey
 from benchmarks import peers
 from benchmarks.common import data_folder, images, print_table
-from benchmarks.timing import LEAFKEY, call, command, running_page
+from benchmarks.scans import write_scans
+from benchmarks.timing import LEAFKEY, Cost, call, command, running_page
 from leafkey.drawn.painting import paint
 from leafkey.drawn.shapes import LeafForm, construct
 from leafkey.training.cache import CACHE_VARIABLE
 from scripts.lists import listed
 
-SCANS = 30
+OUTDOOR_PHOTOS = 12
+MARKERS_CM = "17x25.5"
 TABLE = "-o", "{out}/table.csv"
 
 
@@ -44,17 +47,27 @@ def inputs(data, scratch):
 
     for species in sorted((data / "students").iterdir())[:5]:
         folder(f"species/{species.name}", images(species)[:8])
-    scan, leaf = data / "sheets/167 12453 A.jpeg", images(data / "coffee")[7]
-    outdoors = [one.path for one in listed(data, "wild-test") if one.view == "outdoors"][40]
+    leaf, field = images(data / "coffee")[7], data / "field-sheets"
+    outdoors = [one.path for one in listed(data, "wild-test") if one.view == "outdoors"]
+    tagged = write_scans(data, scratch / "tagged", has_tag=True)
     return SimpleNamespace(
         leaf=leaf,
         sheets={count: sheet(count // 25) for count in (50, 500)},
         huge=enlarged(leaf, 48, "huge.jpg"),
         phone=enlarged(leaf, 12, "phone.jpg"),
-        outdoors=enlarged(outdoors, 12, "outdoors.jpg"),
-        compound=next((data / "hard").glob("pinnate*")),
-        ruler=images(data / "grapevine")[5],
-        scans={count: folder(f"{count}-scans", [scan] * count) for count in (SCANS, 10 * SCANS)},
+        outdoors=enlarged(outdoors[40], 12, "outdoors.jpg"),
+        outdoor_batch=folder("outdoors", outdoors[::13][:OUTDOOR_PHOTOS]),
+        compound=[
+            data / "hard/pinnate.jpg",
+            field / "hickory.jpg",
+            field / "tomato-1.jpg",
+            *images(data / "swedish/class-10")[5::25],
+        ],
+        with_ruler=[*images(data / "grapevine")[1::4], field / "clipboard-1.jpg", data / "hard/red-disc-and-ruler.jpg"],
+        with_markers=[field / f"markers-{name}.jpg" for name in ("on-grass", "sun", "dappled")],
+        with_dots=images(data / "four-dots")[::5],
+        scans={"with a scale": tagged, "with no scale": write_scans(data, scratch / "untagged", has_tag=False)},
+        many_scans=folder("many", 10 * images(tagged)),
         on_paper=folder("on-paper", [one.path for one in listed(data, "field-test")][::11][:150]),
         species=scratch / "species",
     )
@@ -64,15 +77,21 @@ def seconds(value):
     return "" if value is None else f"{value:.3f} s"
 
 
+def as_arguments(options):
+    return [f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}") for name, value in options.items()]
+
+
 def measuring(given, page):
     cases = {
         "One leaf": (given.leaf, {}),
         "A sheet of 50 drawn leaves": (given.sheets[50], {}),
         "A sheet of 500": (given.sheets[500], {}),
         "48 megapixels": (given.huge, {}),
-        "A compound leaf": (given.compound, {}),
-        "The same with `--leaflets`": (given.compound, {"leaflets": True}),
-        "Several leaves with `--ruler`": (given.ruler, {"ruler": True}),
+        "A compound leaf with `--leaflets`": (given.compound[0], {"leaflets": True}),
+        "Two leaves with `--ruler`": (given.with_ruler[0], {"ruler": True}),
+        "Six leaves with `--paper`": (given.with_markers[0], {"paper": "A4"}),
+        "The same with `--markers-cm`": (given.with_markers[0], {"markers_cm": MARKERS_CM}),
+        "One leaf with `--dots-cm`": (given.with_dots[0], {"dots_cm": 17}),
     }
     for name, (path, options) in cases.items():
         times = 1 if path == given.sheets[500] else 3
@@ -84,12 +103,24 @@ def measuring(given, page):
 
         yield (
             f"Measure: {name[0].lower()}{name[1:]}",
-            command(*LEAFKEY, "measure", path, *(f"--{option}" for option in options), *TABLE),
+            command(*LEAFKEY, "measure", path, *as_arguments(options), *TABLE),
             call(lambda _, path=path, options=options: leafkey.measure(path, **options), times),
             call(in_page, times),
         )
-    for option, value in (("--overlays", "{out}/overlays"), ("--report", "{out}/report.html")):
-        yield f"Measure: one leaf with `{option}`", command(*LEAFKEY, "measure", given.leaf, option, value), None, None
+    for name, words in {
+        "`--overlays`": ("--overlays", "{out}/overlays"),
+        "`--masks`": ("--masks", "{out}/masks"),
+        "`--report`": ("--report", "{out}/report.html"),
+        "`--summary`, `--fourier` and `--shape-scores`": (
+            *("--summary", "{out}/summary.xlsx", "--fourier", 20, "--shape-scores", "{out}/scores.csv"),
+        ),
+    }.items():
+        yield (
+            f"Measure: the sheet of 50 with {name}",
+            command(*LEAFKEY, "measure", given.sheets[50], *words, *TABLE),
+            None,
+            None,
+        )
 
 
 def correcting(given, page, scratch):
@@ -118,7 +149,12 @@ def naming(given, page):
             call(lambda _, path=path: leafkey.identify(path), 3),
             call(lambda _, path=path: page.name_and_outline(path), 3),
         )
-    yield "The name alone, outdoors", "", None, call(lambda _: page.name(given.outdoors), 7)
+    yield (
+        "The name alone, outdoors",
+        command(*LEAFKEY, "identify", given.outdoors, "--names-only"),
+        call(lambda _: leafkey.identify(given.outdoors, names_only=True), 3),
+        call(lambda _: page.name(given.outdoors), 7),
+    )
 
 
 def learning(given, scratch):
@@ -136,45 +172,69 @@ def learning(given, scratch):
         yield f"{name}, 40 images of 5 species", command(*LEAFKEY, *words), call(lambda _, work=work: work()), None
 
 
+def against_plantcv(given):
+    """With default options but for `--jobs 1`, since PlantCV works on one file at a time."""
+    plantcv = command(*peers.plantcv(given.scans["with a scale"]))
+    runs = {f"{name}, to CSV": (folder, *TABLE) for name, folder in given.scans.items()}
+    for name in ("json", "xlsx", "tps"):
+        runs[f"with a scale, to `.{name}`"] = given.scans["with a scale"], "-o", f"{{out}}/table.{name}"
+    runs["with a scale, as text"] = (given.scans["with a scale"],)
+    runs["with a scale, for dilp"] = given.scans["with a scale"], "--format", "dilp", *TABLE
+    costs = {f"30 scans {name}": command(*LEAFKEY, "measure", *words, "--jobs", 1) for name, words in runs.items()}
+    few = costs["30 scans with a scale, to CSV"]
+    costs["30 scans on both cores"] = command(*LEAFKEY, "measure", given.scans["with a scale"], *TABLE)
+    for name, cost in costs.items():
+        yield name, cost, f"PlantCV: {plantcv}", f"{plantcv.seconds / cost.seconds:.1f} times as fast"
+    many = command(*LEAFKEY, "measure", given.many_scans, "--jobs", 1, *TABLE)
+    yield compared("Ten times the scans", many, "30 scans", few)
+
+
+def compared(job, own, other_name, other):
+    own_seconds, other_seconds = (getattr(one, "seconds", one) for one in (own, other))
+    own, other = (one if isinstance(one, Cost) else seconds(one) for one in (own, other))
+    return job, own, f"{other_name}: {other}", f"{own_seconds / other_seconds:.2f} times as long"
+
+
+def options_against_none(given):
+    """Mean seconds for each photo, in Python."""
+
+    def mean_seconds(paths, options):
+        return statistics.mean(call(lambda _, path=path: leafkey.measure(path, **options), 3) for path in paths)
+
+    for paths, options in (
+        (given.with_ruler, {"ruler": True}),
+        (given.with_markers, {"paper": "A4"}),
+        (given.with_markers, {"markers_cm": MARKERS_CM}),
+        (given.with_dots, {"dots_cm": 17}),
+        (given.compound, {"leaflets": True}),
+    ):
+        job = f"`{as_arguments(options)[0].split('=')[0]}`, mean of {len(paths)} photos"
+        yield compared(job, mean_seconds(paths, options), "Without it", mean_seconds(paths, {}))
+
+
+def against_old_release(given, features):
+    old = peers.old_release()
+    for job, words in (
+        ("A sheet of 500 leaves", ("measure", given.sheets[500], *TABLE)),
+        (f"`identify`, {OUTDOOR_PHOTOS} outdoor photos with outlines", ("identify", given.outdoor_batch, *TABLE)),
+    ):
+        yield compared(job, command(*LEAFKEY, *words), "Release 0.3.0", command(*old, *words))
+    with running_page(program=old) as page:
+        page.name(given.outdoors)
+        before = call(lambda _: page.name(given.outdoors), 7)
+    yield compared("The name outdoors, in the page", features["The name alone, outdoors"][2], "Release 0.3.0", before)
+
+
 def targets(given, features):
-    few, many = (
-        command(*LEAFKEY, "measure", own, "--dpi", 300, "--jobs", 1, *TABLE, times=3 if count == SCANS else 1)
-        for count, own in given.scans.items()
-    )
-    shared = command(*LEAFKEY, "measure", given.scans[SCANS], "--dpi", 300, *TABLE)
-    plantcv, old = command(*peers.plantcv(given.scans[SCANS])), peers.old_release()
-    count, bare = len(images(given.on_paper)), peers.bare_dinov2_seconds()
+    count = len(images(given.on_paper))
     batch = command(*LEAFKEY, "identify", given.on_paper, *TABLE).seconds / count
-    cold = features["Identify, with the outline: 12 megapixels outdoors"][0]
-    before = command(*old, "identify", given.outdoors, times=3)
     small, large = (features[f"Measure: a sheet of {name}"][1] for name in ("50 drawn leaves", 500))
     return [
-        (
-            f"{SCANS} scans, one job",
-            few,
-            f"PlantCV: {plantcv}",
-            f"{plantcv.seconds / few.seconds:.1f} times as fast",
-            "14 times, in 300 MB",
-        ),
-        ("The same on all cores", shared, "", f"{plantcv.seconds / shared.seconds:.1f} times as fast", ""),
-        (
-            f"`identify`, each of {count} on paper",
-            seconds(batch),
-            f"Bare DINOv2: {seconds(bare)}",
-            f"{batch / bare:.2f} of its time",
-            "1",
-        ),
-        (
-            "Outdoors from a cold start",
-            cold,
-            f"0.3.0: {before}",
-            f"{cold.seconds / before.seconds:.2f} of its time",
-            "",
-        ),
-        ("The name outdoors, in the page", seconds(features["The name alone, outdoors"][2]), "", "", "0.5 s"),
-        ("A correction in the page", seconds(features["Move the base of one leaf"][2]), "", "", "0.05 s"),
-        ("Ten times the leaves", seconds(large), seconds(small), f"{large / small:.1f} times the time", "10"),
-        ("Ten times the files", many, few, f"{many.seconds / few.seconds:.1f} times the time", "10, with flat memory"),
+        *against_plantcv(given),
+        compared("Ten times the leaves", large, "50 leaves", small),
+        *options_against_none(given),
+        *against_old_release(given, features),
+        compared(f"`identify`, each of {count} photos on paper", batch, "DINOv2 alone", peers.bare_dinov2_seconds()),
     ]
 
 
@@ -192,7 +252,7 @@ def main(data, scratch):
         ("Job", "Command, from a cold start", "Python, warm", "The page's requests, warm"),
         [(name, cold, *map(seconds, warm)) for name, (cold, *warm) in features.items()],
     )
-    print_table("Targets", ("Job", "leafkey", "Beside", "Ratio", "Target"), targets(given, features))
+    print_table("Targets", ("Job", "leafkey", "Compared with", "Ratio"), targets(given, features))
 
 
 if __name__ == "__main__":

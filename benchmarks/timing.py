@@ -93,8 +93,8 @@ class Page:
 
 
 @contextmanager
-def running_page(*arguments):
-    with subprocess.Popen([*LEAFKEY, "serve", *arguments, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+def running_page(*arguments, program=LEAFKEY):
+    with subprocess.Popen([*program, "serve", *arguments, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
             yield Page(re.search(r"http://[\d.:]+", server.stderr.readline())[0])
         finally:

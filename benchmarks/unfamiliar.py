@@ -7,7 +7,7 @@ import numpy as np
 
 import leafkey
 from benchmarks.common import RESULTS, computed, data_folder, images, print_table
-from leafkey.geometry.outline import angle_between, distance_to, norm, solidity
+from leafkey.geometry.outline import angle_between, contains, distance_to, norm, solidity
 from leafkey.geometry.raster import turned
 from leafkey.imaging.photo import read_photo
 from leafkey.reading import margin_term
@@ -20,6 +20,9 @@ from scripts.lists import listed
 from scripts.networks.margin_folds import margin_fold, network_without
 
 TRACED_CM2 = {"graph-paper-1.jpg": 58.1, "graph-paper-2.jpg": 55.7}
+# A point in each leaf of overlapping.jpg, model-labelled.
+ON_TOP = (204, 469), (571, 653), (551, 1276)
+PARTLY_HIDDEN = (816, 265), (265, 1020), (837, 1000), (184, 1265)
 
 
 def is_flagged(reading, flag):
@@ -27,14 +30,22 @@ def is_flagged(reading, flag):
 
 
 def sheet_is_right(task):
-    """The stated number of leaves, none withheld. Where no number is stated, each is parted or flagged."""
+    """The stated number of leaves, none withheld. Leaves that overlap have no stated number."""
     path, count = task
     try:
         readings = leafkey.read(path)
     except leafkey.LeafkeyError:
         return False
     withheld = [one for one in readings if SPOILING_FLAGS.intersection(one.flags)]
-    return len(readings) == int(count) and not withheld if count else bool(withheld) or len(readings) == 7
+    return len(readings) == int(count) and not withheld if count else overlaps_are_right(readings)
+
+
+def overlaps_are_right(readings):
+    """Each of the seven leaves is in a row, and every row that has sizes holds just one leaf that lies on top."""
+    points = [*ON_TOP, *PARTLY_HIDDEN]
+    held = [[point for point in points if contains(one.outline, point)] for one in readings]
+    measured = (own for own, one in zip(held, readings, strict=True) if not SPOILING_FLAGS.intersection(one.flags))
+    return sum(map(len, held)) == len(points) and all(len(own) == 1 and own[0] in ON_TOP for own in measured)
 
 
 def awkward_sheets(data):

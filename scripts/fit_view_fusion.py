@@ -48,6 +48,8 @@ BIAS_SHARE = 0.5
 UNLISTED_SHARE = 0.05
 # Further leaves of one species from one source add little but time.
 _LEAVES_PER_CELL = 4
+# A whole photo of a leaf on paper changes more from camera to camera than a cut-out does, so it needs a wider margin.
+_UNCUT_PRECISION = 0.97
 _BASIS = "sources left out"
 _METHOD = METHODS[MethodName.FUSED]
 
@@ -134,7 +136,7 @@ def fit_on_paper(data: Path) -> tuple[float, Calibration, Calibration]:
     # A large source is still one camera, and users meet common trees more often than the lists do.
     weights = np.sqrt(prior[truth] / counts[source])
     cell, has_close = np.unique(np.char.add(names, sources), return_inverse=True)[1], ~np.isnan(close[:, 0])
-    uncut = calibrate(HeldOut(whole, truth, cell, weights, _BASIS), species, prior)
+    uncut = calibrate(HeldOut(whole, truth, cell, weights, _BASIS), species, prior, precision=_UNCUT_PRECISION)
     cut_out, close, truth, cell, weights = (one[has_close] for one in (cut_out, close, truth, cell, weights))
     (relative,) = fitted_weights(-np.log(-close)[..., None], cut_out, truth, weights / weights.sum(), np.log(prior))
     share = float(relative / (1 + relative))

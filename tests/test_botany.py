@@ -78,7 +78,8 @@ def test_base_and_apex_with_or_without_a_petiole(form, petiole):
             LeafForm(leaflets=7, width=0.18, base_angle=20, teeth=9, tooth_height=0.04, leaflets_radiate=True),
             ("palmately_compound", None, None, 7),
         ),
-        (LeafForm(width=0.03, petiole=0), ("needle", None, None, None)),
+        # It tapers, as grass does.
+        (LeafForm(width=0.03, petiole=0), ("simple", 1, 0, None)),
     ],
 )
 def test_leaf_type_lobes_and_leaflets(form, expected):

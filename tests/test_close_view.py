@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafkey.identifying import PhotoAnalysis
 from leafkey.imaging.photo import read_photo
 from leafkey.naming.evidence import Evidence
 from leafkey.naming.methods import METHODS
+from leafkey.photo_analysis import PhotoAnalysis
 from leafkey.reading.page_reader import PageReader
 from leafkey.training.extraction import extract
 from leafkey.training.model_file import built_in_model

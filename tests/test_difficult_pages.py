@@ -104,6 +104,13 @@ def test_sheen_is_no_hole():
     assert only_leaf(shiny.astype(np.uint8)).hole_count == 0
 
 
+@pytest.mark.parametrize(("colour", "holes"), [(255, 0), (232, 1)])
+def test_sharp_glare_that_is_brighter_than_the_paper_is_no_hole(colour, holes):
+    picture = paint([upright_at(300, 700, 600)], (900, 600), background=(232, 232, 232))
+    cv2.ellipse(picture, ((260, 430), (30, 60), 15), (colour,) * 3, -1, cv2.LINE_AA)
+    assert only_leaf(picture).hole_count == holes
+
+
 PINNATE = LeafForm(leaflets=7, width=0.4)
 
 

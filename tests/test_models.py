@@ -223,5 +223,5 @@ def test_no_descriptor_changes_without_its_version(networks):
     found = {
         name: (DESCRIPTORS[name].version, fingerprint(own)) for name, own in describe(reading, DESCRIPTORS).items()
     }
-    assert READING_VERSION == 11
+    assert READING_VERSION == 12
     assert found == {name: (version, pytest.approx(mean, rel=0.01)) for name, (version, mean) in FINGERPRINTS.items()}

@@ -21,7 +21,6 @@ def test_masks(data, name, with_petiole, step, floor):
     assert np.mean(list(map(reading.dice, tasks))) >= floor
 
 
-@pytest.mark.xfail(reason="torn on both sides, it is taken for two leaves that overlap", strict=True)
 def test_a_torn_leaf_is_one(data):
     assert len(leafkey.read(data / TORN)) == 1
 

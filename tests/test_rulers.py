@@ -73,10 +73,9 @@ def test_ticks_that_do_not_show_their_unit_give_no_scale(kind):
     assert "ruler" in leaf.scale_note
 
 
-def test_a_ruler_is_suggested_and_then_used_and_drawn():
+def test_a_ruler_is_used_only_when_asked_for_and_is_drawn():
     picture = with_ruler(MILLIMETRES)
-    assert "--ruler" in only_leaf(picture).scale_note
-    assert only_leaf(sheet()).scale_note is None
+    assert only_leaf(picture).px_per_cm is None
     leaf, readings = only_leaf(picture, ruler=True), leafkey.read(picture, ruler=True)
     assert (leaf.scale_source, leaf.blade_length_cm) == ("ruler", pytest.approx(420 / PX_PER_CM, rel=0.015))
     shown = overlay.overlay(read_photo(picture), readings[0].page, readings, 1100)

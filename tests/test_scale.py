@@ -123,3 +123,11 @@ def test_real_scans_keep_their_scale_without_the_scanners_name(data, save):
         image = Image.open(path)
         leaf = leafkey.measure(save(np.asarray(image), "bare.jpg", dpi=image.info["dpi"]))[0]
         assert leaf.px_per_cm == pytest.approx(image.info["dpi"][0] / 2.54), path.name
+
+
+@pytest.mark.parametrize(("zoom", "has_scale"), [(1, True), (0.5, False), (0.8, False), (1.2, False)])
+def test_a_resized_page_that_kept_its_tag_has_no_scale(save, zoom, has_scale):
+    page = Image.fromarray(paint([upright_at(620, 1300, 700)], (1754, 1240), background=(255, 255, 255)))
+    leaf = only_leaf(save(page.resize((round(1240 * zoom), round(1754 * zoom))), "a.png", dpi=(150, 150)))
+    assert (leaf.px_per_cm is not None) == has_scale
+    assert has_scale or "resized" in leaf.scale_note

@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import leafkey
 from leafkey.batch.prefetch import prefetched
 from leafkey.drawn.shapes import construct
 from leafkey.geometry.notches import distinct_notches, nested_concavities
 from leafkey.geometry.outline import feret_diameters, norm
 from leafkey.imaging.photo import Photo, count_pages, read_photo
-from leafkey.networks.runtime import Network
-from leafkey.reading.inputs import ImageInput
-from tests.leaves import SERRATE
+from leafkey.measuring import readings_in
+from leafkey.reading.inputs import ImageInput, Settings
+from leafkey.reading.segmentation.network_input import centred, with_contrast
+from leafkey.reading.segmentation.tiles import maps_by_tiles
+from tests.leaves import SERRATE, drawn
 
 
 def test_only_sound_single_pages_are_decoded_ahead(save, tmp_path):
@@ -23,6 +26,26 @@ def test_only_sound_single_pages_are_decoded_ahead(save, tmp_path):
     assert [one.pixels.max() if isinstance(one, Photo) else one for one in given] == [10, *paths[1:3], 200]
     with pages.open("rb") as file:
         assert (count_pages(file), read_photo(file, 2).pixels.max()) == (2, 200)
+
+
+def test_a_page_that_was_segmented_ahead_gives_the_same_leaves(save):
+    paths = [save(drawn(SERRATE, length)[0], f"{length}.png") for length in (300, 400, 500)]
+    ahead = [one for source in prefetched(list(map(ImageInput.of, paths))) for one in readings_in(source, Settings())]
+    assert [one.outline.tolist() for one in ahead] == [one.outline.tolist() for one in leafkey.read(paths)]
+
+
+@pytest.mark.parametrize("shape", [(64, 640), (704, 1024), (2048, 1472)])
+def test_tiles_cover_the_image_and_unwanted_ones_are_skipped(shape):
+    def first_planes(picture):
+        assert not any(side % 64 for side in picture.shape[2:]) and max(picture.shape) <= 576
+        return [picture[:, :4]]
+
+    picture, wanted = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8), np.ones((50, 50), bool)
+    whole = centred(with_contrast(picture))[:4]
+    assert (maps_by_tiles(first_planes, picture, wanted) == whole).all()
+    wanted[:, 5:] = False
+    maps = maps_by_tiles(first_planes, picture, wanted)
+    assert (maps[..., :100] == whole[..., :100]).all() and (maps[..., -100:] < -5).all()
 
 
 @pytest.mark.parametrize("depth", [0.002, 0.005, 0.012])
@@ -41,14 +64,3 @@ def test_the_greatest_diameter_is_that_of_all_pairs():
     for count in (3, 5, 40, 300):
         points = rng.normal(size=(count, 2)) * [3, 1]
         assert feret_diameters(points)[0] == pytest.approx(norm(points[:, None] - points).max())
-
-
-@pytest.mark.parametrize(("suits_gpu", "first"), [(True, "CUDAExecutionProvider"), (False, "CPUExecutionProvider")])
-def test_a_gpu_is_asked_for_only_by_the_networks_that_suit_one(monkeypatch, suits_gpu, first):
-    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
-    monkeypatch.setattr(
-        "onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"]
-    )
-    monkeypatch.setattr("onnxruntime.InferenceSession", lambda graph, options, providers: providers)
-    providers = Network("margin", suits_gpu=suits_gpu).load()
-    assert (providers[0], providers[-1]) == (first, "CPUExecutionProvider")

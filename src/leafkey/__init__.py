@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from leafkey.training.train import train
     from leafkey.traits.measurement import Measurement
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 __all__ = [
     "Candidate", "Example", "Failure", "Flag", "Identification", "LeafType", "LeafkeyError", "Margin", "Measurement",
     "Model", "Protocol", "Reading", "ScaleSource", "Verdict", "app", "evaluate", "identify", "identify_tree",

@@ -1,5 +1,6 @@
 """Type aliases for the arrays that pass between stages, and a few shared array functions."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,3 +43,9 @@ def percentiles(values: Floats, *ranks: float) -> Floats:
     ordered, at = np.sort(values, axis=0), np.multiply(ranks, (len(values) - 1) / 100)
     below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
     return np.asarray(below + (at % 1)[:, None] * (above - below))
+
+
+def median(values: Floats | Sequence[float]) -> float:
+    """Of a few numbers, for which `np.median` spends most of its time on checks."""
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

@@ -176,7 +176,7 @@ def readings_in(source: ImageInput, settings: Settings, on_page: OnPage | None =
             on_page(reader, page, readings)
         return readings
 
-    for result in each_page(source, settings, read_page, hints=True):
+    for result in each_page(source, settings, read_page):
         yield from [result] if isinstance(result, Failure) else result
 
 

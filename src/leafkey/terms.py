@@ -102,9 +102,10 @@ class Flag(Term):
     NATURAL_BACKGROUND = auto()
     NOT_LEAF_LIKE = auto()
     NO_OUTLINE = auto()
+    SHOOT = auto()
 
 
-SPOILING_FLAGS = frozenset({Flag.CUT_OFF, Flag.OVERLAPPED, Flag.TOUCHING_LEAVES})
+SPOILING_FLAGS = frozenset({Flag.CUT_OFF, Flag.OVERLAPPED, Flag.TOUCHING_LEAVES, Flag.SHOOT})
 """A leaf with one of these is not whole, or not one leaf."""
 
 

@@ -53,12 +53,11 @@ ExpertModel = Annotated[
 Method = Annotated[
     MethodName | None, typer.Option(case_sensitive=False, help="Descriptors and classifier.", show_default="fused")
 ]
-Corrections = Annotated[
-    Path | None, typer.Option(dir_okay=False, metavar="FILE", help="A table of what you have put right.")
-]
+Corrections = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE", help="A table of corrections.")]
 FromMasks = Annotated[
     Path | None, typer.Option(file_okay=False, metavar="DIR", help="Use your own masks, named as the images are.")
 ]
+_FORMAT = typer.Option(case_sensitive=False, help="The format of the results.", show_default="text")
 _MODEL = "built-in|FILE"
 
 
@@ -98,10 +97,10 @@ def identify(
     anywhere: Annotated[bool, typer.Option("--anywhere", help="Ignore the photo's own position.")] = False,
     corrections: Corrections = None,
     from_masks: FromMasks = None,
-    same_tree: Annotated[bool, typer.Option("--same-tree", help="Join all the leaves into one answer.")] = False,
+    same_tree: Annotated[bool, typer.Option("--same-tree", help="Treat all the photos as one tree.")] = False,
     names_only: Annotated[bool, typer.Option("--names-only", help="Skip the slow outline of a leaf outdoors.")] = False,
     expert: ExpertModel = None,
-    format: Annotated[IdentifyFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
+    format: Annotated[IdentifyFormat | None, _FORMAT] = None,
     output: Output = None,
     report: Report = None,
     summary: Annotated[
@@ -109,7 +108,7 @@ def identify(
     ] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Name the tree in each photo: a leaf, a spray or a twig."""
+    """Name the tree in each photo: a leaf or a leafy twig."""
     from leafkey.cli.identify import run
     from leafkey.naming.answer import NamingOptions
     from leafkey.reading.inputs import Settings
@@ -159,13 +158,14 @@ def measure(
     ] = None,
     summary: Annotated[
         Path | None,
-        typer.Option(dir_okay=False, metavar="FILE", help="Also write counts, means and spreads: .csv or .xlsx."),
+        typer.Option(dir_okay=False, metavar="FILE", help="Also write counts, means and errors: .csv or .xlsx."),
     ] = None,
     by: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Group the summary and the report's charts by this.")
     ] = None,
     unit: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="In the summary, average within each of these first.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="In the summary, first average within each tree or plot."),
     ] = None,
     traits: Annotated[
         list[str] | None, typer.Option(metavar="LIST", help="Summarise only these, such as leaf_area,margin.")
@@ -177,15 +177,14 @@ def measure(
         int | None, typer.Option(metavar="N", help="Add the elliptic Fourier coefficients of N harmonics.")
     ] = None,
     shape_scores: Annotated[
-        Path | None, typer.Option(dir_okay=False, metavar="FILE", help="Also write each leaf's place on the shape map.")
+        Path | None,
+        typer.Option(dir_okay=False, metavar="FILE", help="Also write principal components of shape."),
     ] = None,
     point: Point = None,
-    all_objects: Annotated[
-        bool, typer.Option("--all-objects", help="Keep discs, pieces and test targets too.")
-    ] = False,
+    all_objects: Annotated[bool, typer.Option("--all-objects", help="Measure every object, not only leaves.")] = False,
     corrections: Corrections = None,
     from_masks: FromMasks = None,
-    format: Annotated[MeasureFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
+    format: Annotated[MeasureFormat | None, _FORMAT] = None,
     output: Output = None,
     site: Annotated[
         str | None, typer.Option(help="The site, for --format dilp.", show_default="the folder's name")
@@ -197,7 +196,7 @@ def measure(
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Measure every leaf. With -o, the same command does again only what is new or has changed."""
+    """Measure every leaf. With -o, repeating the command measures only new or changed images."""
     from leafkey.cli.measure import MeasureOptions, run
     from leafkey.measure_job import MeasureJob, PictureKind
     from leafkey.reading.inputs import Settings
@@ -215,7 +214,7 @@ def measure(
 
 @app.command()
 def align(image: Annotated[Path, typer.Argument(dir_okay=False)], output: Destination) -> None:
-    """Lay a leaf level by Hamid and Al-Haddad's method."""
+    """Rotate a leaf to horizontal by Hamid and Al-Haddad's method."""
     from leafkey.cli.pictures import write_aligned
 
     raise typer.Exit(write_aligned(image, output))
@@ -243,14 +242,14 @@ def evaluate(
     model: Annotated[
         str | None, typer.Option(metavar=_MODEL, help="Score this model on DATA, without training.")
     ] = None,
-    folds: Annotated[int, typer.Option(min=2)] = 10,
+    folds: Annotated[int, typer.Option(min=2, help="How many folds to cross-validate over.")] = 10,
     runs: Annotated[int, typer.Option(min=1, max=1000, help="Repeat the folds with new seeds.")] = 1,
     test: Annotated[Path | None, typer.Option(exists=True, help="Train on DATA and test on this.")] = None,
     rotate: Annotated[float, typer.Option(min=-360, max=360, metavar="DEGREES", help="Turn the test images.")] = 0,
     leave_source_out: Annotated[bool, typer.Option("--leave-source-out", help="Test on each source in turn.")] = False,
-    target: Annotated[Target, typer.Option(case_sensitive=False)] = Target.SPECIES,
+    target: Annotated[Target, typer.Option(case_sensitive=False, help="What to predict.")] = Target.SPECIES,
     terms: Annotated[Path | None, typer.Option(dir_okay=False, help="Your own table of species and margins.")] = None,
-    format: Annotated[EvaluateFormat | None, typer.Option(case_sensitive=False, show_default="text")] = None,
+    format: Annotated[EvaluateFormat | None, _FORMAT] = None,
     output: Output = None,
     report: Report = None,
     jobs: Jobs = None,
@@ -261,12 +260,9 @@ def evaluate(
     if model and method:
         raise typer.BadParameter("a model has its own method; use --model or --method, not both")
     from leafkey.cli.learning import run_evaluation
-    from leafkey.species.table import margin_table
     from leafkey.training.evaluation import Protocol
 
-    protocol = Protocol(
-        method or MethodName.FUSED, folds, runs, rotate, leave_source_out, target, margin_table(terms), model
-    )
+    protocol = Protocol(method or MethodName.FUSED, folds, runs, rotate, leave_source_out, target, terms, model)
     raise typer.Exit(run_evaluation(data, test, terms, protocol, format, output, report, jobs))
 
 

@@ -16,7 +16,7 @@ from leafkey.cli.records import write_results
 from leafkey.cli.terminal import EXPERT_WAIT, chosen_format, progress, warn
 from leafkey.cli.text import identification_writer
 from leafkey.errors import Failure, TableError
-from leafkey.identifying import Identification, PhotoResult, answered, chosen_model, examine
+from leafkey.identifying import Identification, answered, chosen_model
 from leafkey.imaging.photo import Photo
 from leafkey.naming.answer import NamingOptions
 from leafkey.naming.descriptors.registry import published_networks
@@ -27,6 +27,7 @@ from leafkey.networks.imagenet21k import IMAGENET21K
 from leafkey.output import species_list
 from leafkey.output.output_files import OutputFile, locked_outputs
 from leafkey.output.writers import Writer, candidates_writer, json_writer, row_writer, table_in
+from leafkey.photo_analysis import PhotoResult, examine
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.segmentation.plain import PlainSegmenter
 from leafkey.species.checklist import match_names, read_checklist

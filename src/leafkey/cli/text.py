@@ -63,7 +63,7 @@ def measurement_writer(stream: TextIO) -> Writer:
             *sizes,
             f"{record['px_per_cm']:.2f} px/cm, from {record['scale_source']}"
             if record["px_per_cm"]
-            else "none; give --dpi",
+            else "none; give --dpi, --paper or --ruler",
         )
         remarks = [
             record["scale_note"],
@@ -81,7 +81,7 @@ def identification_writer(stream: TextIO) -> Writer:
     def body(record: Result) -> list[Table | str]:
         table = _table("Species", "Common name", "Probability", "")
         for one in record["candidates"]:
-            basis = "known by name alone" if one["from_name_alone"] else ""
+            basis = "no training image" if one["from_name_alone"] else ""
             table.add_row(printable(one["species"]), one["common_name"], f"{one['probability']:.0%}", basis)
         first = record["candidates"][0]
         lines = [

@@ -18,7 +18,8 @@ def cross(a: Points, b: Points) -> Floats:
 
 
 def norm(vectors: Points) -> Floats:
-    lengths: Floats = np.hypot(vectors[..., 0], vectors[..., 1])
+    x, y = vectors[..., 0], vectors[..., 1]
+    lengths: Floats = np.sqrt(x * x + y * y)
     return lengths
 
 
@@ -34,8 +35,8 @@ def angle_between(a: Points, b: Points) -> Floats:
 
 
 def signed_area(outline: Points) -> float:
-    x, y = outline[:, 0] - outline[0, 0], outline[:, 1] - outline[0, 1]
-    return float(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
+    spokes = as_complex(outline) - complex(*outline[0])
+    return float(np.vdot(spokes[:-1], spokes[1:]).imag) / 2
 
 
 def area(outline: Points) -> float:
@@ -46,8 +47,14 @@ def clockwise(outline: Points) -> Points:
     return outline if signed_area(outline) >= 0 else outline[::-1]
 
 
+def _from_first(points: Points) -> Points:
+    """As float32 for OpenCV, relative to the first point so that little precision is lost."""
+    numbers = as_complex(points)
+    return np.asarray((numbers - numbers[0]).astype(np.complex64).view(np.float32).reshape(-1, 2))
+
+
 def centroid(outline: Points) -> Points:
-    moments = cv2.moments((outline - outline[0]).astype(np.float32))
+    moments = cv2.moments(_from_first(outline))
     if moments["m00"] == 0:
         return np.asarray(outline.mean(axis=0))
     return np.asarray(outline[0] + np.array([moments["m10"], moments["m01"]]) / moments["m00"])
@@ -62,13 +69,25 @@ def as_complex(path: Points) -> Floats:
     return np.ascontiguousarray(path, float).view(complex)[:, 0]
 
 
+def as_points(numbers: Floats) -> Points:
+    return numbers.view(float).reshape(-1, 2)
+
+
+def rolled(values: Floats, shift: int) -> Floats:
+    """As `np.roll` along the first axis, which takes five times as long on an outline."""
+    start = -shift % len(values)
+    return np.concatenate([values[start:], values[:start]])
+
+
 def step_lengths(path: Points) -> Floats:
     points = as_complex(path)
     return np.asarray(np.abs(points[1:] - points[:-1]))
 
 
 def distances_along(path: Points) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(step_lengths(path))])
+    along = np.zeros(len(path))
+    step_lengths(path).cumsum(out=along[1:])
+    return along
 
 
 def perimeter(outline: Points) -> float:
@@ -78,8 +97,7 @@ def perimeter(outline: Points) -> float:
 def resample_path(path: Points, count: int) -> Points:
     """`count` evenly spaced points on an open path, both ends included."""
     along = distances_along(path)
-    wanted = np.linspace(0, along[-1], count)
-    return np.column_stack([np.interp(wanted, along, path[:, 0]), np.interp(wanted, along, path[:, 1])])
+    return as_points(np.interp(np.arange(count) / max(count - 1, 1) * along[-1], along, as_complex(path)))
 
 
 def resample(outline: Points, count: int) -> Points:
@@ -93,7 +111,9 @@ def smooth(values: Floats, sigma: float, closed: bool = True) -> Floats:
     reach = int(4 * sigma + 0.5)
     kernel = cv2.getGaussianKernel(2 * reach + 1, sigma).ravel()
     padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="wrap" if closed else "clip")
-    return np.apply_along_axis(np.convolve, 0, padded, kernel, "valid")
+    if padded.ndim == 1:
+        return np.convolve(padded, kernel, "valid")
+    return np.column_stack([np.convolve(column, kernel, "valid") for column in padded.T])
 
 
 def smooth_path(path: Points, sigma: float) -> Points:
@@ -105,12 +125,12 @@ def smooth_path(path: Points, sigma: float) -> Points:
 
 def turning(outline: Points, reach: int) -> Floats:
     """The turn at each point between chords `reach` points long, in radians; positive where convex."""
-    return angle_between(outline - np.roll(outline, reach, axis=0), np.roll(outline, -reach, axis=0) - outline)
+    return angle_between(outline - rolled(outline, reach), rolled(outline, -reach) - outline)
 
 
 def hull(points: Points) -> Points:
-    corners = cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False)
-    return np.asarray(points[corners.ravel()])
+    corners = cv2.convexHull(_from_first(points), returnPoints=False)
+    return np.asarray(points[np.asarray(corners, np.intp).ravel()])
 
 
 def solidity(outline: Points) -> float:
@@ -119,28 +139,28 @@ def solidity(outline: Points) -> float:
 
 def extent(points: Points) -> float:
     """The diameter of the smallest enclosing circle: a rotation-invariant size."""
-    return max(2 * float(cv2.minEnclosingCircle((points - points[0]).astype(np.float32))[1]), 1e-6)
+    return max(2 * float(cv2.minEnclosingCircle(_from_first(points))[1]), 1e-6)
 
 
 def feret_diameters(outline: Points) -> tuple[float, float]:
     """The maximum and minimum Feret (caliper) diameters."""
     corners = hull(outline) - outline[0]
-    sides = unit(np.roll(corners, -1, axis=0) - corners)
+    following = rolled(corners, -1)
+    sides = unit(following - corners)
     across = corners @ np.array([-sides[:, 1], sides[:, 0]])
     # Rotating calipers: the furthest pair is a hull edge's end point and the vertex furthest from that edge.
     far = corners[np.abs(across - np.diagonal(across)).argmax(axis=0)]
-    greatest = max(norm(far - ends).max() for ends in (corners, np.roll(corners, -1, axis=0)))
+    greatest = max(norm(far - ends).max() for ends in (corners, following))
     return float(greatest), float(np.ptp(across, axis=0).min())
 
 
 def nearest(points: Points, target: Points) -> int:
-    return int(norm(points - target).argmin())
+    return int(np.abs(as_complex(points) - complex(*target)).argmin())
 
 
 def arc(outline: Points, start: int, end: int) -> Points:
     """The points from `start` to `end`, both included, wrapping round if necessary."""
-    count = len(outline)
-    return outline[(start + np.arange((end - start) % count + 1)) % count]
+    return rolled(outline, -start)[: (end - start) % len(outline) + 1]
 
 
 def contains(outline: Points, point: Points) -> bool:
@@ -159,6 +179,17 @@ def closest(point: Points, outlines: Mapping[Item, Points], slack: float) -> Ite
     return min(near, key=lambda item: (gaps[item], area(outlines[item])), default=None)
 
 
+def gaps_between(points: Points, others: Points) -> Floats:
+    """The distance from each of the points (rows) to each of the others (columns)."""
+    return np.asarray(np.abs(as_complex(points)[:, None] - as_complex(others)))
+
+
+def bounds(points: Points) -> Points:
+    """The least x and y, and the greatest. NumPy is slow to reduce along the long axis of such a narrow array."""
+    columns = points.T.copy()
+    return np.array([columns.min(axis=1), columns.max(axis=1)])
+
+
 def signed_distances(outline: Points, points: Points) -> Floats:
     """The distance from each point to the outline; positive inside."""
     polygon = outline.astype(np.float32)
@@ -167,9 +198,9 @@ def signed_distances(outline: Points, points: Points) -> Floats:
 
 def runs(marked: Mask) -> list[Indices]:
     """The indices of each run of consecutive marked points on a closed outline."""
-    order = np.roll(np.arange(len(marked)), -int(marked.argmin()))
-    stretches = np.split(order, 1 + np.flatnonzero(np.diff(marked[order])))
-    return [stretch for stretch in stretches if marked[stretch[0]]]
+    order = rolled(np.arange(len(marked)), -int(marked.argmin()))
+    padded = np.concatenate([[False], marked[order], [False]])
+    return [order[start:end] for start, end in (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()]
 
 
 def side_indices(count: int, end: int) -> tuple[Indices, Indices]:
@@ -184,15 +215,16 @@ def two_sides(outline: Points, end: int) -> tuple[Points, Points]:
 
 def project(points: Points, homography: Floats) -> Points:
     """Points under a 3 by 3 homography or a 2 by 3 affine map."""
-    mapped: Points = points @ homography[:, :2].T + homography[:, 2]
-    return mapped[..., :2] / mapped[..., 2:] if len(homography) == 3 else mapped
+    if len(homography) == 2 or not points.size:
+        return np.asarray(points @ homography[:2, :2].T + homography[:2, 2])
+    return cv2.perspectiveTransform(points.astype(float).reshape(1, -1, 2), homography).reshape(points.shape)
 
 
 def to_frame(points: Points, origin: Points, target: Points) -> Points:
     """Coordinates in which `origin` is (0, 0) and `target` is (1, 0); y is positive on the right."""
-    axis = target - origin
-    framed: Points = (points - origin) @ np.array([[axis[0], -axis[1]], [axis[1], axis[0]]])
-    return framed / max(float(axis @ axis), 1e-12)
+    x, y = (target - origin).tolist()
+    framed: Points = (points - origin) @ (np.array([[x, -y], [y, x]]) / max(x * x + y * y, 1e-12))
+    return framed
 
 
 def from_frame(points: Points, origin: Points, target: Points) -> Points:

@@ -1,12 +1,13 @@
 """Raster operations, and conversion between masks and polygons."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
-from leafkey.geometry.outline import area, clockwise, close, norm, simplify
+from leafkey.geometry.outline import area, bounds, clockwise, close, gaps_between, rolled, simplify
 
 _FIXED_POINT_BITS = 4
 _HALF_RESOLUTION_SIGMA_PX = 2
@@ -14,8 +15,22 @@ _HALF_RESOLUTION_SIGMA_PX = 2
 _CHAIN_STEPS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
 # The inverse: the code of a step, indexed by [dy + 1, dx + 1].
 _CHAIN_CODES = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])
+# For the codes of the steps into and out of a boundary pixel, the neighbours that are swept in turning from the
+# previous pixel to the next. Those with even codes are its 4-neighbours outside the mask; -1 stands for the rest.
+_OUTSIDE_NEIGHBOURS = np.array(
+    [
+        [
+            ([code % 8 for code in range(into + 5, into + 5 + (out - into - 5) % 8) if code % 2 == 0] + [-1] * 4)[:4]
+            for out in range(8)
+        ]
+        for into in range(8)
+    ],
+    np.int8,
+)
 # The contour level. Just over 0.5, since an outline through a pixel's exact centre would repeat points.
 _EDGE_LEVEL = 0.5001
+# The least side of the blocks of an enlarged image, and the fewest of them across an outline, for their grid to show.
+_MIN_BLOCK_PX, _MIN_BLOCKS = 2.5, 50
 
 
 def halved(image: Pixels) -> Pixels:
@@ -66,7 +81,7 @@ def turned(pixels: Pixels, degrees: float) -> Pixels:
 
 def lightness(pixels: Pixels) -> Floats:
     """Log luminance, so that a change of exposure only adds a constant."""
-    return np.asarray(np.log(pixels @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
+    return np.asarray(np.log(pixels.astype(np.float32) @ np.array([0.3, 0.6, 0.1], np.float32) + 6))
 
 
 def dot(colours: Floats, others: Floats) -> Floats:
@@ -105,17 +120,22 @@ def resize_like(image: Floats, other: Pixels) -> Floats:
 
 
 def dilate(mask: Mask, radius: int) -> Mask:
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
-    return cv2.dilate(mask.astype(np.uint8), disc).view(bool)
+    return cv2.dilate(np.asarray(mask, bool).view(np.uint8), _disc(radius)).view(bool)
 
 
 def erode(mask: Mask, radius: int) -> Mask:
-    return ~dilate(~mask, radius)
+    return cv2.erode(mask.view(np.uint8), _disc(radius)).view(bool)
+
+
+@cache
+def _disc(radius: int) -> Pixels:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
 
 
 def depth_in(mask: Mask) -> Floats:
     """The distance transform: each pixel's distance to the nearest pixel outside the mask."""
-    return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    padded = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    return cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
 def largest_region(mask: Mask) -> Mask:
@@ -162,23 +182,21 @@ def trace_patches(coverage: Floats, tolerance: float) -> list[Points]:
 
 
 def _with_hole(outline: Points, hole: Points) -> Points:
-    gaps = norm(outline[:, None] - hole)
+    gaps = gaps_between(outline, hole)
     at, start = divmod(int(gaps.argmin()), len(hole))
-    return np.vstack([outline[: at + 1], close(np.roll(hole, -start, axis=0))[::-1], outline[at:]])
+    return np.vstack([outline[: at + 1], close(rolled(hole, -start))[::-1], outline[at:]])
 
 
 def _crossings(chain: Indices, coverage: Floats) -> Points:
     """Marching squares along one chain of boundary pixels: a point between each and its outside 4-neighbours."""
-    steps = np.roll(chain, -1, axis=0) - chain
-    onward = _CHAIN_CODES[steps[:, 1] + 1, steps[:, 0] + 1]
-    back = np.roll(onward, 1) + 4
-    # The neighbours swept in turning from the previous pixel to the next are the ones outside.
-    swept = (back[:, None] + np.arange(1, 8)) % 8
-    pixel, turn = np.nonzero((swept % 2 == 0) & (np.arange(7) < ((onward - back - 1) % 8)[:, None]))
-    inner, outward = chain[pixel], _CHAIN_STEPS[swept[pixel, turn]]
+    steps = rolled(chain, -1) - chain
+    onward = _CHAIN_CODES.take(3 * steps[:, 1] + steps[:, 0] + 4)
+    neighbours = _OUTSIDE_NEIGHBOURS.reshape(-1, 4).take(8 * rolled(onward, 1) + onward, axis=0).ravel()
+    (found,) = (neighbours >= 0).nonzero()
+    inner, outward = chain.take(found >> 2, axis=0), _CHAIN_STEPS.take(neighbours[found], axis=0)
     (x, y), (height, width) = (inner + outward).T, coverage.shape
     inside = coverage[inner[:, 1], inner[:, 0]].astype(float)
-    outside = coverage[y % height, x % width] * ((x >= 0) & (y >= 0) & (x < width) & (y < height))
+    outside = coverage.take(y * width + x, mode="clip") * ((x >= 0) & (y >= 0) & (x < width) & (y < height))
     return np.asarray(inner + outward * ((inside - _EDGE_LEVEL) / (inside - outside))[:, None])
 
 
@@ -202,8 +220,7 @@ def cover(
 
     height, width = shape[:2]
     fine = fill(magnified(outlines), (height * fineness, width * fineness), magnified(holes))
-    coarse = cv2.resize(fine.view(np.uint8) * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
-    return coarse.astype(np.float32) / 255
+    return shrink(fine.view(np.uint8) * np.uint8(255), max(width, height)) * np.float32(1 / 255)
 
 
 def block_size(outline: Points) -> float:
@@ -211,10 +228,13 @@ def block_size(outline: Points) -> float:
 
     The vertical and horizontal stretches of such an outline lie on a regular grid, whose period an FFT finds.
     """
-    steps, middles = np.abs(np.diff(outline, axis=0)), (outline[1:] + outline[:-1]) / 2 - outline.min(axis=0)
+    low, high = bounds(outline)
+    if (high - low).max() < _MIN_BLOCK_PX * _MIN_BLOCKS:
+        return 1.0
+    steps, middles = np.abs(np.diff(outline, axis=0)), (outline[1:] + outline[:-1]) / 2 - low
     count = 1 << int(8 * middles.max() + 64).bit_length()
     sizes = count / 2 / np.arange(1, count // 2 + 1)
-    wanted, found = (sizes > 2.5) & (sizes < middles.max() / 50), []
+    wanted, found = (sizes > _MIN_BLOCK_PX) & (sizes < middles.max() / _MIN_BLOCKS), []
     for axis in (0, 1) if wanted.any() else ():
         places = np.bincount((2 * middles[:, axis]).round().astype(int), steps[:, 1 - axis], count)
         strengths = np.abs(np.fft.rfft(places))[1:][wanted]
@@ -225,7 +245,8 @@ def block_size(outline: Points) -> float:
 
 def innermost(outline: Points) -> tuple[float, float]:
     """The pixel inside an outline that is furthest from its edge."""
-    zoom, low = 200 / max(float(np.ptp(outline, axis=0).max()), 1), outline.min(axis=0)
-    depth = depth_in(fill([(outline - low) * zoom + 2], (205, 205)))
+    low, high = bounds(outline)
+    zoom = min(200 / max(float((high - low).max()), 1), 1)
+    depth = depth_in(fill([(outline - low) * zoom + 2], tuple(((high - low) * zoom + 5).astype(int)[::-1])))
     x, y = ((np.array(cv2.minMaxLoc(depth)[3]) - 2) / zoom + low).round().tolist()
     return x, y

@@ -36,6 +36,8 @@ _PAPERS_AND_BEDS = (
 )
 # Drivers trim a few pixels. With more slack, a camera's 4:3 or 3:2 frame would fit.
 _SIZE_SLACK = 0.012
+# Resizing keeps proportions to within a pixel, whereas a crop seldom comes this close by chance.
+_PROPORTION_SLACK = 0.002
 _LONGEST_BED_CM = 64
 # Nobody scans leaves shorter than the first, nor crops a scan of leaves under the second to less than the third.
 _MIN_LEAF_CM, _SMALL_LEAF_CM, _SMALL_PAGE_CM = 0.1, 1.5, 6
@@ -90,6 +92,9 @@ class ResolutionTag:
             "that is a screen's default": round(self.across_dpi) in _SCREEN_DEFAULTS,
             f"an editor ({editor and editor[0]}) has saved the file since": bool(editor),
             "the image was resized or cropped after it was written": self.is_resized,
+            "the image has the proportions of a scanner's page but not its size, so it seems to have been resized": (
+                self._has_paper_proportions and not self._has_paper_size
+            ),
             "the device or program that wrote it is not known as a scanner": bool(self.device or self.software)
             and not (self._names_scanner or self._has_paper_size),
             "it names no scanner, and scanners do not offer that resolution": not (self._names_scanner or is_offered),
@@ -109,6 +114,11 @@ class ResolutionTag:
             all(abs(side / wanted - 1) < _SIZE_SLACK for side, wanted in zip(self._inches, paper, strict=True))
             for paper in _PAPERS_AND_BEDS
         )
+
+    @property
+    def _has_paper_proportions(self) -> bool:
+        width, length = self._inches
+        return any(abs(length / width * short / long - 1) < _PROPORTION_SLACK for short, long in _PAPERS_AND_BEDS)
 
 
 def tag_of(image: Image.Image) -> ResolutionTag | None:

@@ -1,7 +1,7 @@
 """The scale from a ruler or from millimetre paper. The pattern of long and short ticks identifies the unit."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 
@@ -20,20 +20,16 @@ _SCALE_TOLERANCE = 0.04
 # Perspective makes stretches of one ruler, and its two edges, differ by more.
 _ONE_RULER_TOLERANCE, _MAX_RULER_WIDTH_CM = 0.1, 5
 _MAX_TICK_ROWS = 6
-# How many starting points are tried: in all; after a row has been read, in case of a second ruler; and for a hint.
-_MAX_TRIES, _FURTHER_TRIES, _HINT_TRIES = 80, 6, 6
+# How many starting points are tried in a search: in all, and after a row has been read, in case of a second ruler.
+_MAX_TRIES, _FURTHER_TRIES = 80, 6
 
 
 def scale_from_ruler(pixels: Pixels) -> Scale:
     rows: list[tuple[float | None, Ticks]] = []
-    last_try = _MAX_TRIES
-    for number, found in enumerate(tracked_rows(pixels)):
-        rows += [(_px_per_cm(found), found)] if found else []
-        if found and rows[-1][0]:
-            last_try = min(last_try, number + _FURTHER_TRIES)
-        if number >= last_try or len(rows) == _MAX_TICK_ROWS:
+    for search in tracked_rows(pixels):
+        rows += _rows_in(search)
+        if read := [(px_per_cm, ticks) for px_per_cm, ticks in rows if px_per_cm]:
             break
-    read = [(px_per_cm, ticks) for px_per_cm, ticks in rows if px_per_cm]
     # Groups of five and ten (metric) are more reliable than repeated halving (inches), so prefer them.
     read = [(px_per_cm, ticks) for px_per_cm, ticks in read if 5 in _groups(ticks)] or read
     if not read:
@@ -54,8 +50,17 @@ def scale_from_ruler(pixels: Pixels) -> Scale:
     return Scale(float(np.average(scales, weights=counts * agreeing)), ScaleSource.RULER, marks=longest.places)
 
 
-def seems_to_hold_ruler(pixels: Pixels) -> bool:
-    return any(ticks and _px_per_cm(ticks) for ticks in islice(tracked_rows(pixels), _HINT_TRIES))
+def _rows_in(search: Iterator[Ticks | None]) -> list[tuple[float | None, Ticks]]:
+    """The rows of ticks, each with its scale if its unit shows."""
+    rows: list[tuple[float | None, Ticks]] = []
+    last_try = _MAX_TRIES
+    for number, found in enumerate(search):
+        rows += [(_px_per_cm(found), found)] if found else []
+        if found and rows[-1][0]:
+            last_try = min(last_try, number + _FURTHER_TRIES)
+        if number >= last_try or len(rows) == _MAX_TICK_ROWS:
+            break
+    return rows
 
 
 def _are_on_one_ruler(ticks: Ticks, other: Ticks, px_per_cm: float) -> bool:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy import fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leafkey.arrays import Floats, Pixels, Points, percentiles
+from leafkey.arrays import Floats, Indices, Pixels, Points, percentiles
 from leafkey.geometry.outline import cross, norm, unit
 from leafkey.geometry.raster import halved_to
 
 _LONGEST_PX = 3300
-_TILE_PX, _MAX_TILES = 64, 1000
+_TILE_PX, _STRIDE_PX = 64, 32
+_SHARPEST_TILES, _MAX_TILES = 120, 1000
 # The tick spacings (pitches) sought at each pyramid level. Coarser ticks are found at a higher level.
 _PITCH_RANGE_PX = 2.3, 9
 # A tile's spectral peak must have this many times the power of its spectral background.
@@ -21,7 +22,7 @@ _MIN_PEAK_RATIO = 50
 # Added to that background, so that a pattern too faint to see does not pass.
 _POWER_FLOOR = 10
 _SECTORS = 48
-_MIN_TICKS = 24
+_MIN_TICKS, _MAX_HALF_TICKS = 24, 300
 # The resolution of a rectified strip along a row of ticks.
 _SAMPLES_PER_PITCH = 6
 # How far that strip extends to either side of the row.
@@ -49,20 +50,28 @@ class Ticks:
         return float(norm(self.places[-1] - self.places[0])) / (len(self.places) - 1)
 
 
-def tracked_rows(pixels: Pixels) -> Iterator[Ticks | None]:
-    """For each starting point, strongest spectral peak first, the row of ticks through it if there is one."""
+def tracked_rows(pixels: Pixels) -> Iterator[Iterator[Ticks | None]]:
+    """Two searches: one of the sharpest parts of the picture, where ticks usually are, and one of all the rest.
+
+    Each gives, for each starting point, strongest spectral peak first, the row of ticks through it if there is one.
+    """
     small = halved_to(pixels, _LONGEST_PX)
     # Printed lines of any colour are dark in some channel.
-    levels = [cv2.min(cv2.min(*cv2.split(small)[:2]), small[..., 2])]
+    red, green, blue = cv2.split(small)
+    levels = [cv2.min(cv2.min(red, green), blue)]
     while min(levels[-1].shape) >= 2 * _TILE_PX:
         levels.append(cv2.pyrDown(levels[-1]))
-    waves = [(*wave, number) for number, level in enumerate(levels) for wave in _spectral_peaks(level)]
-    tried: list[tuple[Points, Points]] = []
-    for _, centre, step, number in sorted(waves, key=lambda wave: -wave[0]):
-        zoom = 2**number
-        if not any(_is_same_row(centre * zoom, step * zoom, *other) for other in tried):
-            tried.append((centre * zoom, step * zoom))
-            yield _row_through(levels, number, centre * zoom, step * zoom, pixels.shape[1] / small.shape[1])
+    tiles, tried = list(map(_detailed_tiles, levels)), list[tuple[Points, Points]]()
+
+    def search(part: slice) -> Iterator[Ticks | None]:
+        waves = [(*wave, n) for n, level in enumerate(levels) for wave in _spectral_peaks(level, tiles[n][part])]
+        for _, centre, step, number in sorted(waves, key=lambda wave: -wave[0]):
+            zoom = 2**number
+            if not any(_is_same_row(centre * zoom, step * zoom, *other) for other in tried):
+                tried.append((centre * zoom, step * zoom))
+                yield _row_through(levels, number, centre * zoom, step * zoom, pixels.shape[1] / small.shape[1])
+
+    return map(search, (slice(_SHARPEST_TILES), slice(_SHARPEST_TILES, None)))
 
 
 def _row_through(levels: list[Pixels], peak_level: int, centre: Points, step: Points, zoom: float) -> Ticks | None:
@@ -75,19 +84,26 @@ def _row_through(levels: list[Pixels], peak_level: int, centre: Points, step: Po
     return None
 
 
-def _spectral_peaks(grey: Pixels) -> list[tuple[float, Points, Points]]:
-    """For each tile with a clear spectral peak: its score, the tile's centre, and the vector of one period."""
-    if min(grey.shape) < _TILE_PX:
-        return []
-    stride = _TILE_PX // 2
-    tiles = sliding_window_view(grey, (_TILE_PX,) * 2)[::stride, ::stride]
-    fine = cv2.absdiff(grey, cv2.blur(grey, (7, 7)))
-    rows, columns = np.nonzero(
-        cv2.blur(fine, (stride, stride))[stride::stride, stride::stride][: len(tiles), : tiles.shape[1]]
-    )
-    if len(rows) > _MAX_TILES:
+def _detailed_tiles(grey: Pixels) -> Indices:
+    """The row and column of each tile that has any fine detail, the sharpest first. Tiles overlap by half."""
+    counts = np.array(grey.shape) // _STRIDE_PX
+    if counts.min() < 2:
+        return np.zeros((0, 2), int)
+    whole = grey[: counts[0] * _STRIDE_PX, : counts[1] * _STRIDE_PX]
+    fine = cv2.resize(cv2.absdiff(whole, cv2.blur(whole, (7, 7))), 2 * counts[::-1], interpolation=cv2.INTER_AREA)
+    detail = np.asarray(cv2.blur(fine, (2, 2))[2::2, 2::2], np.uint8)
+    places = np.argwhere(detail)
+    if len(places) > _MAX_TILES:
         # Every second tile, as on a chessboard. They still overlap, and a row of ticks crosses many.
-        rows, columns = (index[(rows + columns) % 2 == 0] for index in (rows, columns))
+        places = places[places.sum(axis=1) % 2 == 0]
+    return np.asarray(places[np.argsort(~detail[tuple(places.T)], kind="stable")])
+
+
+def _spectral_peaks(grey: Pixels, places: Indices) -> list[tuple[float, Points, Points]]:
+    """For each of these tiles with a clear spectral peak: its score, its centre, and the vector of one period."""
+    if not len(places):
+        return []
+    tiles, (rows, columns) = sliding_window_view(grey, (_TILE_PX,) * 2)[::_STRIDE_PX, ::_STRIDE_PX], places.T
     chosen = tiles[rows, columns].astype(np.float32)
     window = np.outer(*[np.hanning(_TILE_PX)] * 2).astype(np.float32)
     # Without a `norm`, NumPy's transform of float32 is several times slower.
@@ -101,7 +117,7 @@ def _spectral_peaks(grey: Pixels) -> list[tuple[float, Points, Points]]:
     members = (sectors[:, None] == np.arange(_SECTORS)).astype(np.float32)
     edges = np.exp(np.log(power + 1) @ (members / members.sum(axis=0).clip(1)))
     peak_ratio = power / (power.mean(axis=1, keepdims=True) / 4 + edges[:, sectors] / 8 + _POWER_FLOOR)
-    best, centres = peak_ratio.argmax(axis=1), np.column_stack([columns, rows]) * stride + stride - 0.5
+    best, centres = peak_ratio.argmax(axis=1), np.column_stack([columns, rows]) * _STRIDE_PX + _STRIDE_PX - 0.5
     return [
         (peak_ratio[tile, wave] * power[tile, wave] ** 0.1, centres[tile], waves[wave] / norm(waves[wave]) ** 2)
         for tile, wave in enumerate(best)
@@ -127,11 +143,9 @@ def _strip(grey: Pixels, centre: Points, step: Points, half_ticks: int, reach: i
 
 def _demodulated(strip: Floats) -> Floats:
     """The complex amplitude at the tick frequency, for each tick (column) and each position across the strip (row)."""
-    waves = strip.reshape(len(strip), -1, _SAMPLES_PER_PITCH) @ np.exp(
-        -2j * np.pi * np.arange(_SAMPLES_PER_PITCH) / _SAMPLES_PER_PITCH
-    )
-    parts = cv2.GaussianBlur(np.dstack([waves.real, waves.imag]), (0, 0), sigmaX=2, sigmaY=2)
-    return np.asarray(parts[..., 0] + 1j * parts[..., 1])
+    wave = np.exp(-2j * np.pi * np.arange(_SAMPLES_PER_PITCH) / _SAMPLES_PER_PITCH).astype(np.complex64)
+    parts = strip.reshape(-1, _SAMPLES_PER_PITCH) @ wave.view(np.float32).reshape(-1, 2)
+    return cv2.GaussianBlur(parts.reshape(len(strip), -1, 2), (0, 0), 2).view(np.complex64)[..., 0]
 
 
 def _tick_band(amplitude: Floats) -> tuple[slice, slice]:
@@ -152,7 +166,8 @@ def _run_containing(marked: Floats, index: int) -> slice:
 
 def _track_row(grey: Pixels, centre: Points, step: Points, zoom: float) -> Ticks | None:
     """Track a row of ticks over ever longer strips, refining its line and pitch each time. None if it is lost."""
-    for half_ticks in (12, 20, 45, 120, 300, 300, 300):
+    longest = int(np.clip(np.hypot(*grey.shape) / norm(step), 121, _MAX_HALF_TICKS))
+    for half_ticks in (12, 20, 45, 120, longest, longest, longest):
         amplitude = _demodulated(_strip(grey, centre, step, half_ticks))
         rows, columns = _tick_band(amplitude)
         if columns.stop - columns.start < min(half_ticks, _MIN_TICKS):
@@ -176,7 +191,7 @@ def _track_row(grey: Pixels, centre: Points, step: Points, zoom: float) -> Ticks
                 0,
             )
         phases = np.unwrap(np.angle(amplitude[rows, columns].mean(axis=0))) / (2 * np.pi)
-        if half_ticks == 300 and abs(slope) * len(at) < 1:
+        if half_ticks == longest and abs(slope) * len(at) < 1:
             break
         across = step[::-1] * [-1, 1]
         centre, step = centre + height * across, (step + slope * across) / (1 + np.polyfit(at, phases, 1)[0])

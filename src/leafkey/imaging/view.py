@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Pixels, Points
-from leafkey.geometry.outline import project
+from leafkey.geometry.outline import bounds, project
 from leafkey.geometry.raster import halved, shrink
 from leafkey.imaging.colour_profile import in_srgb
 
@@ -39,9 +39,9 @@ class View:
         """An sRGB crop around the points, averaged down to at most `zoom` pixels per unit of leaf coordinates."""
         pixels = self.halved(int(np.log2(_linear_scale(self.placing) / zoom)))
         placing = _resizing(self.pixels, pixels) @ self.placing
-        placed = project(points, placing)
-        low = (placed.min(axis=0) - 2).astype(int).clip(0, np.array(pixels.shape[1::-1]) - 1)
-        high = np.maximum(placed.max(axis=0).astype(int), low) + 4
+        least, greatest = bounds(project(points, placing))
+        low = np.minimum(np.maximum(least - 2, 0), np.array(pixels.shape[1::-1]) - 1).astype(int)
+        high = np.maximum(greatest.astype(int), low) + 4
         crop = pixels[low[1] : high[1], low[0] : high[0]]
         reduced = shrink(crop, max(8, round(zoom / _linear_scale(placing) * max(crop.shape[:2]))))
         return View(in_srgb(reduced.copy(), self.profile), _resizing(crop, reduced, *low) @ placing)
@@ -53,22 +53,28 @@ class View:
         source = self.around(corners, 1.2 * float(np.linalg.norm(transform[:, :2], axis=1).min()))
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
         border = cv2.BORDER_CONSTANT if self.is_cutout else cv2.BORDER_REPLICATE
-        return cv2.warpPerspective(source.pixels, source.placing @ back, (side, side), None, flags, border, (255,) * 3)
+        return _warp(source.pixels, source.placing @ back, (side, side), flags, border)
 
     def sampled(self, transform: Floats, shape: tuple[int, int]) -> Pixels:
         """Like `warped`, but quicker and of any shape: it interpolates in the nearest level of the pyramid."""
         back = self.placing @ np.linalg.inv(np.vstack([transform, [0, 0, 1]]))
         pixels = self.halved(int(np.log2(_linear_scale(back)) + 0.1))
         back, flags = _resizing(self.pixels, pixels) @ back, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-        return in_srgb(cv2.warpPerspective(pixels, back, shape[::-1], None, flags, cv2.BORDER_REPLICATE), self.profile)
+        return in_srgb(_warp(pixels, back, shape[::-1], flags, cv2.BORDER_REPLICATE), self.profile)
 
     def transformed(self, homography: Floats | None) -> "View":
         """The same pixels, for leaves whose coordinates have been mapped by `homography`."""
         return self if homography is None else replace(self, placing=self.placing @ np.linalg.inv(homography))
 
 
+def _warp(pixels: Pixels, homography: Floats, size: tuple[int, int], flags: int, border: int) -> Pixels:
+    if homography[2, :2].any():
+        return cv2.warpPerspective(pixels, homography, size, None, flags, border, (255,) * 3)
+    return cv2.warpAffine(pixels, homography[:2] / homography[2, 2], size, None, flags, border, (255,) * 3)
+
+
 def _linear_scale(placing: Floats) -> float:
-    return float(np.sqrt(abs(np.linalg.det(placing))))
+    return float(abs(cv2.determinant(placing)) ** 0.5)
 
 
 def _resizing(crop: Pixels, resized: Pixels, left: int = 0, top: int = 0) -> Floats:

@@ -118,7 +118,11 @@ def _by_genus(probabilities: Floats, members: Floats, sharpness: float) -> Float
 
 
 def calibrate(
-    held_out: HeldOut, species: Sequence[str], prior: Floats | None = None, unlisted: Unlisted | None = None
+    held_out: HeldOut,
+    species: Sequence[str],
+    prior: Floats | None = None,
+    unlisted: Unlisted | None = None,
+    precision: float = PRECISION,
 ) -> Calibration:
     log_prior = np.zeros(len(species)) if prior is None else np.log(prior)
     scores, truth = held_out.scores, held_out.truth
@@ -141,7 +145,7 @@ def calibrate(
         probabilities, best_score = np.vstack([probabilities, others]), np.r_[best_score, unlisted.scores.max(axis=1)]
         truth, true_genus = np.r_[truth, np.full(count, -1)], np.r_[true_genus, unlisted.genus]
         weights = np.r_[weights * (1 - unlisted.share), np.full(count, unlisted.share / count)]
-    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights, PRECISION)
+    species_above = _threshold(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth, weights, precision)
     # Simulate unknown trees: score each leaf as if its whole genus were missing from the model.
     unknowns = np.where(members.T[own_genus] > 0, -np.inf, scores)
     unknowns = unknowns[np.isfinite(unknowns).any(axis=1)]
@@ -154,7 +158,7 @@ def calibrate(
     rest = (probabilities.max(axis=1) < species_above) | (best_score < species_score)
     by_genus = _by_genus(probabilities[rest], members, sharpness)
     right = by_genus.argmax(axis=1) == true_genus[rest]
-    genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], PRECISION)
+    genus_above = _threshold(by_genus.max(axis=1), right, weights[rest], precision)
     pooling = _pooling_exponent(held_out, log_prior, temperature, usual)
     return Calibration(
         temperature,

@@ -18,7 +18,7 @@ from leafkey.reading.page_reader import PageReader
 from leafkey.reading.reading import Reading
 from leafkey.terms import SPOILING_FLAGS, Flag
 
-NOT_A_LEAF = "the picture shows no leaf or foliage; photograph a leaf or a spray, large in the frame"
+NOT_A_LEAF = "the picture shows no leaf or foliage; photograph a leaf or a leafy twig, large in the frame"
 VIEW_PX = 900
 # No outdoor photo of a listed plant in the tuning lists has lower odds of being a plant.
 MIN_PLANT_LOG_ODDS = -2

@@ -21,8 +21,6 @@ _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 # Weights use 7 bits: on processors without VNNI, sums of full 8-bit products overflow.
 _MAX_QUANTIZED_WEIGHT = 63
-# Only the builds of ONNX Runtime that are made for a GPU have these.
-_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 
 Published: TypeAlias = Callable[[str], Floats]
 """Returns a tensor of the published checkpoint by name."""
@@ -35,8 +33,9 @@ def standardise(pixels: Pixels) -> Floats:
 class Network:
     """An ONNX graph from this package, loaded on first use. A published network's tensors come from `weights`."""
 
-    def __init__(self, name: str, weights: Weights | None = None, suits_gpu: bool = False) -> None:
-        self.name, self.weights, self._suits_gpu = name, weights, suits_gpu
+    def __init__(self, name: str, weights: Weights | None = None, *, is_tiny: bool = False) -> None:
+        """A network that `is_tiny` runs on one thread, since waking others would take longer than they save."""
+        self.name, self.weights, self._is_tiny = name, weights, is_tiny
         self._loading = threading.Lock()
         self._session: Any = None
 
@@ -104,10 +103,9 @@ class Network:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(one)) for one in tensors.values()]
         if tensors:
             options.add_external_initializers(list(tensors), values)
-        options.intra_op_num_threads = allowed_threads()
+        options.intra_op_num_threads = 1 if self._is_tiny else allowed_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # With a memory arena, each network would hold on to its peak memory.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
-        gpus = [name for name in _GPU_PROVIDERS if self._suits_gpu and name in onnxruntime.get_available_providers()]
-        return onnxruntime.InferenceSession(self._file(".onnx"), options, providers=[*gpus, "CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self._file(".onnx"), options, providers=["CPUExecutionProvider"])

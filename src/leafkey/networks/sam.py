@@ -1,4 +1,4 @@
-"""Segment Anything 2.1, tiny: masks for a point on a picture."""
+"""Segment Anything 2.1, tiny, with its encoder quantized to 8-bit integers: masks for a point on a picture."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from leafkey.networks.runtime import Network, standardise
 
 # SAM was trained at 1024. This size fits whole attention windows, outlines leaves as well, and is 3 times as quick.
 SIDE_PX = 672
-ENCODER, DECODER = (Network(name, weights.SAM, suits_gpu=True) for name in ("sam_encoder", "sam_decoder"))
+ENCODER, DECODER = (Network(name, weights.SAM) for name in ("sam_encoder", "sam_decoder"))
 
 
 class PointSegmenter:

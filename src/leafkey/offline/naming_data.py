@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from leafkey.arrays import Mask
-from leafkey.identifying import THUMBNAIL_PX
 from leafkey.naming import answer, calibration, model_input, pooling, sentences
 from leafkey.naming.explanation import comparable_traits, tell_apart, titled_marks
 from leafkey.naming.model import Model
 from leafkey.offline.tensors import calibrations, default_prior
+from leafkey.photo_analysis import THUMBNAIL_PX
 from leafkey.species.look_alikes import contrast
 from leafkey.species.places import prior_tables
 from leafkey.species.table import genera_of, in_words, lookup

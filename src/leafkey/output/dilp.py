@@ -73,7 +73,7 @@ class DilpWriter:
     def report(self) -> None:
         """Say for each site what the table lacks, since dilp cannot know."""
         if self._compound:
-            self._leave_out(self._compound, ["its leaflets could not be parted"])
+            self._leave_out(self._compound, ["its leaflets could not be separated"])
         if self._has_unassigned:
             self._warn(
                 "Images outside a subfolder have no morphotype, so each leaf counts as its own until you fill it in."
@@ -94,7 +94,7 @@ class DilpWriter:
     def _add(self, leaf: Result) -> None:
         # The leaflets of a compound leaf follow it, and take its place.
         if self._compound and not leaf["leaflet"]:
-            self._leave_out(self._compound, ["its leaflets could not be parted"])
+            self._leave_out(self._compound, ["its leaflets could not be separated"])
         self._compound = None
         reasons = [str(flag) for flag in _open_flags(leaf) if flag in _LEFT_OUT] + ["no scale"] * (
             not leaf["px_per_cm"]

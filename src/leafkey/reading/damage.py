@@ -10,11 +10,14 @@ from leafkey.geometry.outline import (
     area,
     nearest,
     norm,
+    perimeter,
     resample_path,
     runs,
     side_indices,
     signed_area,
     signed_distances,
+    simplify,
+    solidity,
     step_lengths,
 )
 from leafkey.reading.leaf import Leaf
@@ -29,7 +32,13 @@ _MIN_BITE_AREA = 0.0025
 _MIN_TEAR_DEPTH = 0.08
 # An edge is straight if the area between it and its chord is under this share of the chord's square.
 _MAX_STRAIGHT_BULGE = 0.01
-_SAMPLES = 500
+# A slit's edge is this many times as long as its mouth.
+_SLIT_RATIO = 5
+# An undamaged blade that fills less of its convex hull has lobes.
+_LOBED_SOLIDITY = 0.9
+_MAX_SAMPLES = 500
+# As a share of the leaf's size: how far the undamaged outline may be simplified to save time.
+_TOLERANCE = 0.001
 # The two sides are symmetric where they differ by less than this share of the leaf's size.
 _SYMMETRY_TOLERANCE = 0.06
 # The weight of the mirrored opposite side, against the network's prediction, in a restored margin.
@@ -57,10 +66,12 @@ def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
     if not len(certain):
         return []
     count = len(leaf.blade)
-    sampled = np.arange(0, count, 1 + count // _SAMPLES)
-    depths = (
-        np.interp(np.arange(count), sampled, signed_distances(whole, leaf.blade[sampled]), period=count) / leaf.size
-    )
+    samples = min(int(perimeter(leaf.blade) / leaf.size / _MIN_BITE_DEPTH), _MAX_SAMPLES)
+    sampled = np.arange(0, count, 1 + count // samples)
+    sampled_depths = signed_distances(simplify(whole, _TOLERANCE * leaf.size), leaf.blade[sampled]) / leaf.size
+    if sampled_depths.max() <= min_depth:
+        return []
+    depths = np.interp(np.arange(count), sampled, sampled_depths, period=count)
     bites = []
     for edge in runs(depths > _BITE_END_DEPTH):
         is_deep = (
@@ -80,7 +91,8 @@ def find_bites(leaf: Leaf, drawn: Points | None = None) -> list[Bite]:
         for bite in bites
         if bite.area > _MIN_BITE_AREA * area(leaf.blade) or depths[bite.edge].max() > _MIN_TEAR_DEPTH
     ]
-    bites = [bite for bite in bites if not (_is_blunt_base(leaf, bite) or _follows_margin(leaf, bite))]
+    false_bites = _is_blunt_base, _follows_margin, _is_narrow_sinus
+    bites = [bite for bite in bites if not any(check(leaf, bite) for check in false_bites)]
     return [_blended_with_mirror(leaf, bite, bites) for bite in bites]
 
 
@@ -98,6 +110,13 @@ def _follows_margin(leaf: Leaf, bite: Bite) -> bool:
         return False
     points = bite.restored[:: 1 + len(bite.restored) // 15]
     return bool(np.median(-signed_distances(leaf.blade, points)) < _BITE_END_DEPTH * leaf.size)
+
+
+def _is_narrow_sinus(leaf: Leaf, bite: Bite) -> bool:
+    """The coarse prediction also closes a slit between lobes. A slit is a tear only on a blade that has no lobes."""
+    assert leaf.prediction
+    is_slit = step_lengths(leaf.blade[bite.edge]).sum() > _SLIT_RATIO * step_lengths(bite.restored).sum()
+    return bool(is_slit and solidity(leaf.prediction.whole) < _LOBED_SOLIDITY)
 
 
 def _bite(leaf: Leaf, edge: Indices, restored: Points) -> Bite:

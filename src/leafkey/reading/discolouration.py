@@ -14,7 +14,7 @@ from leafkey.networks.runtime import Network
 from leafkey.reading.discolouration_input import BladeCrop, discolouration_planes, interior
 from leafkey.reading.segmentation.colour import GREEN, YELLOW, opponent
 
-NETWORK = Network("discolouration")
+NETWORK = Network("discolouration", is_tiny=True)
 # Below this, a colour is grey and its hue is meaningless.
 _MIN_CHROMA = 0.08
 # A blade with a smaller share of coloured pixels is a grey picture or a silhouette.

@@ -15,6 +15,7 @@ from leafkey.imaging.scale_targets import ScaleTarget
 from leafkey.imaging.sizes import sides_cm, written_size
 from leafkey.reading.corrections import SCALE_FIELDS, SIZE_FIELDS, Correction, check_scale_fields
 from leafkey.reading.segmentation.masks import MaskSource
+from leafkey.reading.segmentation.segmenter import Segmenter
 from leafkey.terms import ScaleSource
 
 MaskOfPage: TypeAlias = Callable[[int], tuple[MaskSource, int]]
@@ -88,6 +89,8 @@ class ImageInput:
     name: str | None = None
     corrections: Sequence[Correction] = ()
     mask: MaskOfPage | None = None
+    segmenter: Segmenter | None = None
+    """Of an image that was decoded and segmented ahead of its turn."""
 
     @classmethod
     def of(cls, image: ImageSource) -> "ImageInput":

@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from leafkey.arrays import Floats, Points
+from leafkey.arrays import Floats, Points, median
 from leafkey.geometry.outline import (
     arc,
     area,
+    as_complex,
     contains,
     distances_along,
     extent,
     from_frame,
+    gaps_between,
     nearest,
     norm,
     perimeter,
@@ -60,9 +62,9 @@ class Petiole:
     @classmethod
     def between(cls, outline: Points, before: int, after: int) -> "Petiole":
         piece = arc(outline, before, after)
-        side = resample_path(piece, 41)
-        across = norm(side[:, None] - resample_path(piece, 801)[np.newaxis, 400:]).min(axis=1)[:18]
-        width = min(float(np.median(across)), area(piece) ** 0.5)
+        points = resample_path(piece, 801)
+        across = gaps_between(points[:360:20], points[400:]).min(axis=1)
+        width = min(median(across), area(piece) ** 0.5)
         return cls(piece, max(float(distances_along(piece)[-1]) - width, width) / 2, width)
 
     @property
@@ -72,7 +74,7 @@ class Petiole:
         below = min(self.width, self.length / 3)
         one = self.outline[np.searchsorted(along, np.linspace(0.5, 1.5, 5) * below).clip(max=len(along) - 1)]
         other = self.outline[along >= along[-1] - min(4 * below, 0.45 * along[-1])]
-        return float(np.median(norm(one[:, None] - other).min(axis=1)))
+        return median(gaps_between(one, other).min(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,12 +143,15 @@ class Leaf:
 
     def straightened(self, points: Points) -> Points:
         """Points as if the midvein ran straight from (0, 0) to (1, 0)."""
-        vein, framed = self.framed_midvein, to_frame(points, self.base, self.apex)
-        lengths, headings = distances_along(vein), np.arctan2(*np.gradient(vein, axis=0).T[::-1])
+        framed = to_frame(points, self.base, self.apex)
+        if not self._bend.any():
+            return framed
+        vein, lengths = as_complex(self.framed_midvein), distances_along(self.framed_midvein)
+        directions = np.gradient(vein)
         at = np.interp(framed[:, 0], _ALONG, lengths)
         for _ in range(2):
-            x, y, heading = (np.interp(at, lengths, values) for values in (*vein.T, headings))
-            offset = (framed[:, 0] - x + 1j * (framed[:, 1] - y)) * np.exp(-1j * heading)
+            direction = np.interp(at, lengths, directions)
+            offset = (as_complex(framed) - np.interp(at, lengths, vein)) * direction.conj() / np.abs(direction)
             at = at.clip(0, lengths[-1]) + offset.real
         return np.asarray(np.column_stack([at, offset.imag]) / lengths[-1])
 
@@ -181,7 +186,8 @@ class Leaf:
 
 def midvein_basis(along: Floats) -> Floats:
     """The two basis functions of a midvein's curve on 0 to 1: one C-shaped and one S-shaped."""
-    return np.column_stack([along * (1 - along), along * (1 - along) * (2 * along - 1)])
+    bow = along * (1 - along)
+    return np.array([bow, bow * (2 * along - 1)]).T
 
 
 def cut_off(outline: Points, before: int, after: int, base: Points) -> Points:

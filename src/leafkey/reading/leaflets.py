@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from leafkey.arrays import Points
-from leafkey.geometry.outline import area, norm, to_frame
-from leafkey.geometry.raster import cover, dilate, erode, largest_region, trace
+from leafkey.arrays import Mask, Points
+from leafkey.geometry.outline import area, as_complex, gaps_between
+from leafkey.geometry.raster import cover, depth_in, dilate, erode, largest_region, resize_like, trace
 from leafkey.imaging.view import View
-from leafkey.reading.editing import with_ends
 from leafkey.reading.leaf import Leaf
-from leafkey.reading.orientation import orient, with_prediction
+from leafkey.reading.orientation import orient
+from leafkey.reading.segmentation.edges import Patch
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
@@ -37,39 +37,45 @@ def part_leaflets(leaf: Leaf, axes: Points) -> list[Leaflet]:
     coverage = cover([blade], tuple((blade.max(axis=0) + 4).astype(int)[::-1]), holes, fineness=3)
     step = max(max(coverage.shape) / _LABEL_MAP_PX, 1)
     inside = cv2.resize(coverage, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA) > 0.3
-    pixels = (np.argwhere(inside)[:, ::-1] + 0.5) * step / zoom + low
-    framed = np.array([to_frame(pixels, base, tip) for base, tip in axes])
-    gaps = (
-        np.hypot(framed[..., 0] - framed[..., 0].clip(0.1, 1), framed[..., 1]) * norm(axes[:, 1] - axes[:, 0])[:, None]
-    )
-    owners = np.full(inside.shape, -1)
-    owners[inside] = gaps.argmin(axis=0)
-    leaflets = []
-    for number in norm(leaf.blade - axes[:, 1:]).argmin(axis=1).argsort():
-        own, outer = owners == number, np.zeros_like(inside)
-        outer[inside] = framed[number, :, 0] > 0.5
-        reach = max(1, round(_MAX_STALK_THICKNESS * cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3).max()))
-        body = largest_region(own & (dilate(largest_region(erode(own, reach)), reach + 1) | outer))
-        others = inside & ~own
-        near = (dilate(body, 2) & ~(inside & ~body)).astype(np.float32)
-        lines = trace(coverage * cv2.resize(near, coverage.shape[::-1])) if body.any() else []
+    pixels = as_complex((np.argwhere(inside)[:, ::-1] + 0.5) * step / zoom + low).astype(np.complex64)
+    bases, tips = (as_complex(ends).astype(np.complex64)[:, None] for ends in (axes[:, 0], axes[:, 1]))
+    # Each pixel in each leaflet's frame, in which the base is 0 and the tip is 1.
+    framed = (pixels - bases) * (1 / (tips - bases + 1e-6))
+    nearest = (np.abs(framed - framed.real.clip(0.1, 1)) * np.abs(tips - bases)).argmin(axis=0)
+    owners, is_outer = np.zeros(inside.shape, np.uint8), np.zeros_like(inside)
+    owners[inside], is_outer[inside] = nearest + 1, framed.real[nearest, np.arange(len(pixels))] > 0.5
+    fineness, leaflets = np.divide(coverage.shape, inside.shape), []
+    for number in gaps_between(axes[:, 1], leaf.blade).argmin(axis=1).argsort():
+        if not (own := owners == number + 1).any():
+            continue
+        patch = Patch.around(own, inside, np.zeros(2, int))
+        body = _without_stalk(patch.mask, is_outer[patch.box])
+        rows, columns = (
+            slice(round(one.start * by), round(one.stop * by)) for one, by in zip(patch.box, fineness, strict=True)
+        )
+        near = (dilate(body, 2) & ~(inside[patch.box] & ~body)).astype(np.float32)
+        lines = trace(coverage[rows, columns] * resize_like(near, coverage[rows, columns])) if body.any() else []
         if lines and area(lines[0]) > 12:
             rim = body & ~erode(body, 1)
-            is_hidden = (rim & dilate(others, 1)).sum() > _MAX_CONTACT_SHARE * rim.sum()
-            outline, *own_holes = (line / zoom + low for line in lines)
+            is_hidden = (rim & dilate(patch.others, 1)).sum() > _MAX_CONTACT_SHARE * rim.sum()
+            outline, *own_holes = ((line + np.array([columns.start, rows.start])) / zoom + low for line in lines)
             flags = (*leaf.flags, *[Flag.OVERLAPPED] * bool(is_hidden))
             leaflets.append(Leaflet(Silhouette(outline, tuple(own_holes), 1 / zoom, flags), axes[number, 1]))
     return leaflets
 
 
+def _without_stalk(leaflet: Mask, is_outer: Mask) -> Mask:
+    """Thin parts are removed only from the half toward the base, so that a long tip stays."""
+    reach = max(1, round(_MAX_STALK_THICKNESS * depth_in(leaflet).max()))
+    return largest_region(leaflet & (dilate(largest_region(erode(leaflet, reach)), reach + 1) | is_outer))
+
+
 def oriented_leaflet(part: Leaflet, view: View) -> Leaf:
     """With its apex at the tip that was found on the whole leaf, if there is one."""
-    leaflet, tip = orient(part.silhouette, view), part.tip
-    if tip is None:
-        return leaflet
-    if norm(leaflet.apex - tip) > 0.25 * leaflet.size:
-        whole = leaflet.whole
-        apex = whole[norm(whole - tip).argmin()]
-        leaflet = with_prediction(with_ends(leaflet, whole[norm(whole - apex).argmax()], apex), view)
+    leaflet = orient(part.silhouette, view, tip=part.tip)
     assert leaflet.prediction
-    return replace(leaflet, prediction=replace(leaflet.prediction, axis_confidence=np.array(1.0)))
+    if part.tip is None:
+        return leaflet
+    # The leaf's own verdict on being a shoot stands for its leaflets.
+    flags = tuple(flag for flag in leaflet.flags if flag is not Flag.SHOOT)
+    return replace(leaflet, flags=flags, prediction=replace(leaflet.prediction, axis_confidence=np.array(1.0)))

@@ -9,9 +9,9 @@ from leafkey.geometry.outline import as_complex, extent, nearest, perimeter, res
 POINTS = 1536
 HALF_POINTS = POINTS // 2
 """The network reads half of the outline at a time, from the base onward."""
-_SIGMAS = np.array([0, 1.5, 4, 10, 25, 60, 140])
+_SIGMAS = np.array([0, 1.5, 4, 10, 25, 60, 140], np.float32)
 PLANES = 2 * (len(_SIGMAS) - 1) + 3
-_BLURS = np.exp(-0.5 * (_SIGMAS[:, None] * 2 * np.pi * fft.fftfreq(POINTS)) ** 2)
+_BLURS = np.exp(-0.5 * (_SIGMAS[:, None] * 2 * np.pi * fft.fftfreq(POINTS)) ** 2).astype(np.float32)
 
 
 def margin_features(blade: Points, apex: Points, pixel: float) -> Floats:
@@ -21,14 +21,16 @@ def margin_features(blade: Points, apex: Points, pixel: float) -> Floats:
     between base and apex, the log resolution, and the log ratio of perimeter to size.
     """
     points, size = resample(blade, POINTS), extent(blade)
-    curves = fft.ifft(fft.fft(as_complex(points)) * _BLURS)
-    onward = np.roll(curves[1:], -1, axis=1) - np.roll(curves[1:], 1, axis=1)
     step = perimeter(points) / POINTS
-    away = (curves[:-1] - curves[1:]) * np.conj(onward) / np.maximum(np.abs(onward), 1e-9) / (step * _SIGMAS[1:, None])
-    tip, index = int(np.clip(nearest(points, apex), 1, POINTS - 2)), np.arange(POINTS)
-    along = np.where(index < tip, 1, -1) * away.real
-    global_features = np.log([np.clip(size / pixel, 100, 900) / 400, step * POINTS / size / 3])
-    place = np.interp(index, [0, tip, POINTS], [-1, 1, -1])
-    return np.vstack(
-        [np.arcsinh(10 * np.vstack([-away.imag, along])), place, np.outer(global_features, np.ones(POINTS))]
-    ).astype(np.float32)
+    spectrum = fft.fft(as_complex(points - points[0]) / step, norm="ortho").astype(np.complex64)
+    curves = fft.ifft(spectrum * _BLURS, norm="ortho")
+    wrapped = np.hstack([curves[1:, -1:], curves[1:], curves[1:, :1]])
+    onward = wrapped[:, 2:] - wrapped[:, :-2]
+    away = (curves[:-1] - curves[1:]) * onward.conj() * (1 / (np.abs(onward) * _SIGMAS[1:, None] + 1e-9))
+    tip = int(np.clip(nearest(points, apex), 1, POINTS - 2))
+    away.real[:, tip:] *= -1
+    planes = np.empty((PLANES, POINTS), np.float32)
+    np.arcsinh(10 * np.vstack([-away.imag, away.real]), out=planes[:-3])
+    planes[-3] = np.interp(np.arange(POINTS), [0, tip, POINTS], [-1, 1, -1])
+    planes[-2:] = np.log([[np.clip(size / pixel, 100, 900) / 400], [step * POINTS / size / 3]])
+    return planes

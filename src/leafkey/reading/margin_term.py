@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafkey.arrays import softmax
+from leafkey.arrays import median, softmax
 from leafkey.networks.runtime import Network
 from leafkey.reading.confidence import is_doubtful
 from leafkey.reading.leaf import Leaf
@@ -13,7 +13,7 @@ from leafkey.reading.margin_input import HALF_POINTS, margin_features
 from leafkey.reading.teeth import MANY_TEETH, Tooth
 from leafkey.terms import Flag, Margin
 
-NETWORK = Network("margin")
+NETWORK = Network("margin", is_tiny=True)
 SMOOTH_TERMS = frozenset({Margin.ENTIRE, Margin.UNDULATE})
 LOBED_TERMS = frozenset({Margin.LOBATE, Margin.PINNATIFID})
 UNTOOTHED_TERMS = frozenset({Margin.SINUATE, Margin.ANGULAR}) | SMOOTH_TERMS | LOBED_TERMS
@@ -60,7 +60,7 @@ def is_spiny(probabilities: dict[Margin, float], lobes: list[Lobe], chosen: Marg
 
 
 def _median_cut(lobes: list[Lobe]) -> float:
-    return float(np.median([lobe.cut for lobe in lobes] or [0]))
+    return median([lobe.cut for lobe in lobes] or [0])
 
 
 def read_margin(
@@ -94,7 +94,7 @@ def read_margin(
         return bool(teeth) or not (is_smooth or teeth_are_given)
 
     terms = sorted(filter(fits, probabilities), key=lambda term: -probabilities[term])
-    height, size_px = float(np.median([tooth.height for tooth in teeth] or [0])), leaf.size / leaf.pixel
+    height, size_px = median([tooth.height for tooth in teeth] or [0]), leaf.size / leaf.pixel
     is_coarse = size_px < (MIN_PX_FOR_ENTIRE if height < _MIN_TOOTH_HEIGHT_PX * leaf.pixel else MIN_PX_FOR_TEETH)
     is_toothed = bool(teeth) or not (teeth_are_given or (chosen or terms[0]) in UNTOOTHED_TERMS)
     if is_coarse and not teeth_are_given:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from leafkey.arrays import Points
+from leafkey.geometry.outline import bounds
 from leafkey.reading.corrections import Correction
 from leafkey.reading.segmentation.region import RegionCounts
 
@@ -73,7 +74,7 @@ class Numbering:
 
 def reading_order(outlines: Sequence[Points]) -> list[int]:
     """The outlines' indices, in rows from the top and each from the left. A row is level with its topmost outline."""
-    boxes = np.array([[outline.min(axis=0), outline.max(axis=0)] for outline in outlines]).reshape(-1, 2, 2)
+    boxes = np.array(list(map(bounds, outlines))).reshape(-1, 2, 2)
     middles = boxes.mean(axis=1)
     rows: list[list[int]] = []
     for index in middles[:, 1].argsort(kind="stable").tolist():

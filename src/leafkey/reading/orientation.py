@@ -16,6 +16,7 @@ from leafkey.geometry.outline import (
     norm,
     perimeter,
     resample,
+    rolled,
     smooth,
     to_frame,
     turning,
@@ -27,17 +28,21 @@ from leafkey.reading.layout import LayoutMaps
 from leafkey.reading.leaf import MIN_OUTLINE_POINTS, LayoutPrediction, Leaf, Petiole, cut_off, holes_in
 from leafkey.reading.petiole import is_stalk, petiole_ends, stub_behind
 from leafkey.reading.segmentation.silhouette import Silhouette
-from leafkey.terms import Flag, LeafType
+from leafkey.terms import SPOILING_FLAGS, Flag, LeafType
 
 # Just enough to remove the pixel staircase from an outline: more smoothing would shorten a toothed margin.
 _STAIRCASE_SIGMA_PX = 0.8
 ON_OUTLINE = 0.025
 """As a share of the leaf's size: a point this near the outline is on it."""
 _APEX_POINTS = 512
+# As a share of a leaflet's size: how far its own apex may be from the tip that was found on the whole leaf.
+_MAX_TIP_ERROR = 0.25
 # The zoom of a second pass of the network, when the undamaged blade overflows the first.
 _ZOOM_OUT = 0.68
 # If more than this share of the undamaged blade lies behind the base, a projection there is the edge of a bite.
 _EATEN_BASE_SHARE = 0.05
+# Withholding a compound leaf's traits is a loss too, so a shoot must be this likely.
+_SHOOT_PROBABILITY = 0.7
 # The size of the junction of radiating leaflets, as a share of the leaf's. Added to distances before the log.
 _HUB_RADIUS = 0.1
 # The least prominence of a leaflet's tip, in log distance from the base. A tooth's is less.
@@ -51,15 +56,22 @@ def even_outline(silhouette: Silhouette) -> Points:
     return smooth(resample(silhouette.outline, count), _STAIRCASE_SIGMA_PX * min(count / length_px, count / 200))
 
 
-def orient(silhouette: Silhouette, view: View, is_even: bool = False) -> Leaf:
-    """Find the petiole, base and apex. With `is_even`, the outline is already smoothed, and more would blunt it."""
+def orient(silhouette: Silhouette, view: View, is_even: bool = False, tip: Points | None = None) -> Leaf:
+    """Find the petiole, base and apex.
+
+    With `is_even`, the outline is already smoothed, and more would blunt it. `tip` is near a leaflet's apex.
+    """
     if not is_even:
         silhouette = replace(silhouette, pixel=max(silhouette.pixel, block_size(silhouette.outline)))
     outline = silhouette.outline if is_even else even_outline(silhouette)
-    layout = LayoutMaps.of(replace(silhouette, outline=outline), view)
+    layout = LayoutMaps.of(replace(silhouette, outline=outline), view, may_repeat=tip is None)
     base = layout.base()
     apex = layout.apex(base)
-    ends = petiole_ends(outline, layout.petiole_logits(outline), base, layout.cell, silhouette.pixel)
+    if tip is not None and norm(apex - tip) > _MAX_TIP_ERROR * extent(outline):
+        apex = outline[nearest(outline, tip)]
+        base, ends = outline[norm(outline - apex).argmax()], None
+    else:
+        ends = petiole_ends(outline, layout.petiole_logits(outline), base, layout.cell, silhouette.pixel)
     stub = None if ends else stub_behind(outline, base, apex)
     if stub is not None and layout.blade_share_behind(base, apex) < _EATEN_BASE_SHARE:
         # The point nearest the predicted base would be on the stub's side, and the stub would then look like a lobe.
@@ -68,17 +80,22 @@ def orient(silhouette: Silhouette, view: View, is_even: bool = False) -> Leaf:
     blade = cut_off(outline, *ends, outline[list(ends)].mean(axis=0)) if ends else outline
     is_within = contains(blade, base) and norm(blade - base).min() > 1.5 * ON_OUTLINE * extent(blade)
     if not ends or is_within:
-        blade = np.roll(blade, -outline_start(blade, base, apex, is_within), axis=0)
+        blade = rolled(blade, -outline_start(blade, base, apex, is_within))
     leaf = Leaf(
         blade,
         apex_near(blade, apex),
         Petiole.between(outline, *ends) if ends else None,
         holes_in(blade, silhouette.holes),
         silhouette.pixel,
-        silhouette.flags,
+        _with_shoot_flag(silhouette.flags, layout),
         base if is_within else None,
     )
     return _attach_prediction(layout, leaf, view)
+
+
+def _with_shoot_flag(flags: tuple[Flag, ...], layout: LayoutMaps) -> tuple[Flag, ...]:
+    is_new = layout.shoot_probability > _SHOOT_PROBABILITY and Flag.SHOOT not in flags
+    return (*flags, Flag.SHOOT) if is_new else flags
 
 
 def with_prediction(leaf: Leaf, view: View) -> Leaf:
@@ -88,8 +105,8 @@ def with_prediction(leaf: Leaf, view: View) -> Leaf:
 
 def _attach_prediction(layout: LayoutMaps, leaf: Leaf, view: View) -> Leaf:
     prediction = layout.prediction(leaf.base, leaf.apex)
-    if layout.overflows:
-        wider = LayoutMaps.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view, _ZOOM_OUT)
+    if layout.overflows and not SPOILING_FLAGS.intersection(leaf.flags):
+        wider = LayoutMaps.of(Silhouette(leaf.whole, leaf.holes, leaf.pixel), view, _ZOOM_OUT, may_repeat=False)
         predicted = wider.prediction(leaf.base, leaf.apex)
         prediction = replace(prediction, whole=predicted.whole, surely_whole=predicted.surely_whole)
     return replace(leaf, prediction=_with_radiating_leaflets(prediction, leaf))
@@ -143,6 +160,4 @@ def oriented_by_box(silhouette: Silhouette) -> Leaf:
     alignment = unit(offsets) @ np.array([np.cos(heading), np.sin(heading)])
     base, apex = int(alignment.argmin()), int(alignment.argmax())
     flags = (*silhouette.flags, Flag.NOT_LEAF_LIKE)
-    return Leaf(
-        np.roll(outline, -base, axis=0), (apex - base) % len(outline), None, silhouette.holes, silhouette.pixel, flags
-    )
+    return Leaf(rolled(outline, -base), (apex - base) % len(outline), None, silhouette.holes, silhouette.pixel, flags)

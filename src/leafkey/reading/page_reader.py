@@ -25,7 +25,7 @@ from leafkey.reading.segmentation.masks import regions_in_mask
 from leafkey.reading.segmentation.region import PageRegions, Region, RegionCounts
 from leafkey.reading.segmentation.segmenter import Segmenter, page_regions
 
-READING_VERSION = 11
+READING_VERSION = 12
 """Raise this when segmentation, the axis, the petiole or the cut-out changes: caches and users' models follow it."""
 
 Result = TypeVar("Result")
@@ -46,7 +46,7 @@ class PageCache:
     """What stays the same when one photo is read again with other corrections."""
 
     segmenter: Segmenter
-    readers: dict[tuple[Settings, str, bool], RegionReader] = field(default_factory=dict)
+    readers: dict[tuple[Settings, str], RegionReader] = field(default_factory=dict)
 
 
 class PageReader:
@@ -60,12 +60,11 @@ class PageReader:
         *,
         numbering: Numbering | None = None,
         cache: PageCache | None = None,
-        hints: bool = False,
     ) -> None:
-        """`numbering` is shared by the pages of a file. With `hints`, the scale's note mentions an unused ruler."""
+        """`numbering` is shared by the pages of a file."""
         self.photo, self.source, self.settings = photo, source or ImageInput(photo), settings or Settings()
-        self.numbering, self._hints = numbering or Numbering(self.source.corrections), hints
-        self._cache = cache or PageCache(Segmenter(photo.view))
+        self.numbering = numbering or Numbering(self.source.corrections)
+        self._cache = cache or PageCache(self.source.segmenter or Segmenter(photo.view))
         self.segmenter, self.point = self._cache.segmenter, self.settings.point_in(photo)
 
     def without_point(self) -> "PageReader":
@@ -159,11 +158,9 @@ class PageReader:
         own = self._own_scale
         stated = {name: own[name] for name in STATED_SCALE_FIELDS if name in own}
         settings = self.settings.with_scale(own) if own else self.settings
-        scale = (
-            Scale if stated else partial(find_scale, self.photo, settings, self.segmenter, self.regions, self._hints)
-        )
+        scale = Scale if stated else partial(find_scale, self.photo, settings, self.segmenter, self.regions)
         reader = RegionReader(self.photo.view, scale, stated, self.settings.all_objects)
-        return self._cache.readers.setdefault((self.settings, repr(own), self._hints), reader)
+        return self._cache.readers.setdefault((self.settings, repr(own)), reader)
 
     @cached_property
     def _own_scale(self) -> dict[str, Any]:
@@ -248,7 +245,7 @@ def check_pages(source: ImageInput, count: int) -> None:
 
 
 def each_page(
-    source: ImageInput, settings: Settings, work: Callable[[PageReader], Result], hints: bool = False
+    source: ImageInput, settings: Settings, work: Callable[[PageReader], Result]
 ) -> Iterator[Result | Failure]:
     """What `work` makes of each page, or why it failed. One odd image does not end a run."""
     number, numbering = 0, file_numbering(source, settings)
@@ -258,7 +255,7 @@ def each_page(
                 if isinstance(photo, LeafkeyError):
                     raise photo
                 number = photo.page
-                result = work(PageReader(photo, source, settings, numbering=numbering, hints=hints))
+                result = work(PageReader(photo, source, settings, numbering=numbering))
             except Exception as error:
                 yield Failure.of(error, source.name, number)
             else:

@@ -2,8 +2,19 @@
 
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Points
-from leafkey.geometry.outline import arc, area, extent, norm, perimeter, runs, signed_area, smooth, to_frame
+from leafkey.arrays import Floats, Indices, Points, percentiles
+from leafkey.geometry.outline import (
+    arc,
+    area,
+    extent,
+    gaps_between,
+    norm,
+    perimeter,
+    runs,
+    signed_area,
+    smooth,
+    to_frame,
+)
 
 # A petiole ends where it becomes this many times as wide as it is just below.
 _FLARE_RATIO = 1.5
@@ -30,9 +41,9 @@ def petiole_ends(outline: Points, logits: Floats, base: Points, cell: float, pix
     # Walk down one side, pairing each point with the closest on the other.
     steps = np.arange(-min(round(6 * per_cell), len(run) // 2 - 1), round(_SLACK_CELLS * per_cell) + 1)
     after, before = (run[-1] + steps) % count, (run[0] - np.arange(steps[0], round(4 * per_cell) + 1)) % count
-    gaps = norm(outline[after, None] - outline[before])
+    gaps = gaps_between(outline[after], outline[before])
     widths = gaps.min(axis=1)
-    usual = np.percentile(widths[steps <= 0], 40)
+    usual = percentiles(widths[steps <= 0, None], 40).item()
     narrow = np.flatnonzero(
         (widths <= _FLARE_RATIO * usual + 0.3 * pixel) | (steps <= max(-2 * _SLACK_CELLS * per_cell, steps[0]))
     )

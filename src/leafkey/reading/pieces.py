@@ -14,7 +14,7 @@ from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.terms import Flag
 
 # Twice the image's resolution keeps an outline's fractions of a pixel.
-_ZOOM, _MAX_RASTER_PX = 2, 2400
+_ZOOM, _MAX_RASTER_PX, _FINENESS = 2, 2400, 3
 # As a share of the object's size: a line that stops this far short of the edge is continued to it.
 _MAX_SHORTFALL = 0.08
 # As a share of the object's area: a line that cuts off less has only grazed it.
@@ -42,10 +42,11 @@ class _Raster:
         return np.asarray((points - self.origin) * self.zoom)
 
     def coverage(self, silhouette: Silhouette) -> Floats:
-        return cover([self.placed(silhouette.outline)], self.shape, list(map(self.placed, silhouette.holes)), 3)
+        return cover([self.placed(silhouette.outline)], self.shape, list(map(self.placed, silhouette.holes)), _FINENESS)
 
     def traced(self, coverage: Floats, flags: tuple[Flag, ...]) -> Silhouette:
-        outline, *holes = (line / self.zoom + self.origin for line in trace(coverage))
+        # Rasterising adds half a supersampled pixel all round, which would grow a leaf with each correction.
+        outline, *holes = (line / self.zoom + self.origin for line in trace(coverage - np.float32(0.5 / _FINENESS)))
         kept = tuple(hole for hole in holes if area(hole) >= MIN_HOLE_PX2 * self.pixel**2)
         return Silhouette(outline, kept, self.pixel, flags)
 

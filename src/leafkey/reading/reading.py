@@ -23,7 +23,7 @@ from leafkey.reading.leaf_type import Division, division_of
 from leafkey.reading.leaflets import Leaflet, oriented_leaflet
 from leafkey.reading.lobe_gaps import eaten_holes
 from leafkey.reading.lobes import Lobe
-from leafkey.reading.margin_term import MarginReading, is_spiny, margin_probabilities, read_margin
+from leafkey.reading.margin_term import MIN_PX_FOR_TEETH, MarginReading, is_spiny, margin_probabilities, read_margin
 from leafkey.reading.marks import Mark, marked_as_eaten, marked_leaflets, type_with
 from leafkey.reading.orientation import with_prediction
 from leafkey.reading.redrawing import bites_along
@@ -234,7 +234,7 @@ class Reading:
 
     @cached_property
     def _division(self) -> Division:
-        if Flag.NOT_LEAF_LIKE in self.leaf.flags:
+        if {Flag.NOT_LEAF_LIKE, Flag.SHOOT}.intersection(self.leaf.flags):
             return Division()
         count = len(self._leaflet_parts) if self._leaflet_marks else self.chosen_leaflet_count
         leaf_type = type_with(count, self.chosen_type, self._predicted) if count else self.chosen_type
@@ -245,10 +245,17 @@ class Reading:
     def _margin_probabilities(self) -> dict[Margin, float]:
         return margin_probabilities(self.leaf)
 
+    @property
+    def _shows_margin(self) -> bool:
+        """False for a blade that is too small for any term but a lobed one, and has no lobes."""
+        is_set = self.chosen_margin is not None or self.chosen_tips is not None
+        return is_set or any(self._division.side_lobes) or self.leaf.size >= MIN_PX_FOR_TEETH * self.leaf.pixel
+
     @cached_property
     def _is_spiny(self) -> bool:
         lobes = [lobe for side in self._division.side_lobes for lobe in side]
-        return self.leaf_type is LeafType.SIMPLE and is_spiny(self._margin_probabilities, lobes, self.chosen_margin)
+        is_judged = self.leaf_type is LeafType.SIMPLE and self._shows_margin
+        return is_judged and is_spiny(self._margin_probabilities, lobes, self.chosen_margin)
 
     @property
     def leaf_type(self) -> LeafType | None:
@@ -334,18 +341,20 @@ class Reading:
         """Those of a compound leaf, each read as a simple leaf; none if they cannot be told apart."""
         if self.leaf_type not in COMPOUND_TYPES or SPOILING_FLAGS.intersection(self.leaf.flags):
             return []
+        # One crop for all the leaflets, so that its colours are converted once.
+        view = self.view.around(self.leaf.blade, 1 / self.leaf.pixel) if self.view.profile else self.view
         shared = Reading(self.leaf, self.view, self.scale, self.page, self.number, chosen_type=LeafType.SIMPLE)
         hole_marks = tuple(mark for mark in self.marks if mark.column in HOLE_MARKS)
         shared = replace(shared, chosen_discoloured=self.chosen_discoloured, marks=hole_marks)
         return [
-            replace(shared, leaf=oriented_leaflet(part, self.view), leaflet=number)
+            replace(shared, leaf=oriented_leaflet(part, view), leaflet=number)
             for number, part in enumerate(self._leaflet_parts, 1)
         ]
 
     @cached_property
     def _margin(self) -> MarginReading:
         teeth_are_given = self.chosen_tips is not None
-        if not self.has_blade_terms:
+        if not (self.has_blade_terms and self._shows_margin):
             return MarginReading(self.projections if teeth_are_given else None, [])
         return read_margin(
             self.leaf, self._margin_probabilities, self.projections, self.lobes, self.chosen_margin, teeth_are_given

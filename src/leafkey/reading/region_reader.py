@@ -27,7 +27,7 @@ _SEVERAL_LEAVES = 0.9
 # Outdoors, a leaf that lacks this share of its blade is taken to be partly hidden.
 _HIDDEN_SHARE = 0.12
 # A piece is read afresh, and gets these again if they still apply.
-_JUDGED_FLAGS = (Flag.TOUCHING_LEAVES, Flag.NOT_LEAF_LIKE)
+_JUDGED_FLAGS = (Flag.TOUCHING_LEAVES, Flag.NOT_LEAF_LIKE, Flag.SHOOT)
 
 Piece: TypeAlias = tuple[Region, Reading]
 
@@ -121,6 +121,8 @@ class RegionReader:
 
 def _flagged(leaf: Leaf, may_be_several: bool) -> Leaf:
     assert leaf.prediction
+    if Flag.SHOOT in leaf.flags:
+        return leaf
     if may_be_several and leaf.prediction.several_probability > _SEVERAL_LEAVES:
         return replace(leaf, flags=(*leaf.flags, Flag.TOUCHING_LEAVES))
     may_be_hidden = Flag.NATURAL_BACKGROUND in leaf.flags and Flag.OVERLAPPED not in leaf.flags

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _ENDS = ("base", "apex")
 # Whoever gives a type or counts leaflets says that this is one leaf.
-_FLAGS_THAT_A_TYPE_CLEARS = frozenset({Flag.NOT_LEAF_LIKE, Flag.TOUCHING_LEAVES})
+_FLAGS_THAT_A_TYPE_CLEARS = frozenset({Flag.NOT_LEAF_LIKE, Flag.TOUCHING_LEAVES, Flag.SHOOT})
 _MISSED_LEAFLETS = {
     "split_leaflet": "the line does not cut a leaflet in two; draw it right across, from edge to edge",
     "join_leaflets": "the points are not in two different leaflets",

@@ -1,7 +1,5 @@
 """Find a page's scale: as it was stated, from paper, markers, dots, a ruler or a reference, or from the file's tag."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -10,7 +8,7 @@ from leafkey.errors import ScaleError
 from leafkey.geometry.outline import area, extent, hull
 from leafkey.geometry.raster import erode, fill, shrink
 from leafkey.imaging.photo import Photo
-from leafkey.imaging.ruler import scale_from_ruler, seems_to_hold_ruler
+from leafkey.imaging.ruler import scale_from_ruler
 from leafkey.imaging.scale import Scale
 from leafkey.reading.inputs import Settings
 from leafkey.reading.segmentation.colour import GREEN, magnitude, opponent
@@ -26,8 +24,7 @@ _MIN_ACROSS_PX, _MAX_TRIED = 12, 30
 _SAME_SIZE = 0.1
 
 
-def find_scale(photo: Photo, settings: Settings, segmenter: Segmenter, regions: PageRegions, hints: bool) -> Scale:
-    """With `hints`, a ruler that was not asked for is looked for, and mentioned in the note."""
+def find_scale(photo: Photo, settings: Settings, segmenter: Segmenter, regions: PageRegions) -> Scale:
     if settings.px_per_cm or settings.dpi:
         return settings.stated_scale
     if target := settings.scale_target:
@@ -41,14 +38,12 @@ def find_scale(photo: Photo, settings: Settings, segmenter: Segmenter, regions: 
         return scale_from_ruler(photo.pixels)
     if settings.reference_cm2:
         return scale_from_reference(photo.pixels, segmenter.plain.regions, settings.reference_cm2)
-    scale, every = Scale(), [*regions.leaves, *regions.left_out]
-    if photo.tag:
-        leaves = [region for region in regions.leaves if region.is_leaf] or every
-        longest = max((extent(region.outline) for region in leaves), default=max(photo.pixels.shape))
-        is_plain = segmenter.plain.is_plain
-        scale = photo.tag.scale(longest, is_plain, is_plain and segmenter.plain.is_evenly_lit)
-    hint = ruler_hint(photo.pixels, every) if hints and not scale.px_per_cm else None
-    return replace(scale, note=" ".join(filter(None, [scale.note, hint]))) if hint else scale
+    if not photo.tag:
+        return Scale()
+    leaves = [region for region in regions.leaves if region.is_leaf] or [*regions.leaves, *regions.left_out]
+    longest = max((extent(region.outline) for region in leaves), default=max(photo.pixels.shape))
+    is_plain = segmenter.plain.is_plain
+    return photo.tag.scale(longest, is_plain, is_plain and segmenter.plain.is_evenly_lit)
 
 
 def scale_from_reference(pixels: Pixels, regions: list[Region], area_cm2: float) -> Scale:
@@ -83,14 +78,3 @@ def _is_regular(outline: Points, least: float) -> bool:
     sides = cv2.minAreaRect(outline.astype(np.float32))[1]
     fullness = max(area(outline) / (np.pi * extent(outline) ** 2 / 4), area(outline) / max(sides[0] * sides[1], 1))
     return bool(fullness > least and min(sides) > 0.8 * max(sides))
-
-
-def ruler_hint(pixels: Pixels, regions: list[Region]) -> str | None:
-    """Only the longest other object is looked at, so that a picture with no ruler costs next to nothing."""
-    outlines = [region.outline for region in regions if not region.is_leaf]
-    longest = max(outlines, key=extent, default=None)
-    if longest is None or extent(longest) < 0.15 * max(pixels.shape):
-        return None
-    low, high = (longest.min(axis=0) - 32).astype(int).clip(0), longest.max(axis=0).astype(int) + 32
-    is_ruler = seems_to_hold_ruler(pixels[low[1] : high[1], low[0] : high[0]])
-    return "The picture seems to hold a ruler; --ruler takes the scale from it." if is_ruler else None

@@ -1,8 +1,10 @@
 """Measure a method, or a model, on labelled leaves."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -64,8 +66,9 @@ class Protocol:
     target : {"species", "margin"}, default "species"
         What to predict. For the margin, any term allowed for the species is right. The ``"botanical"`` method then
         trains the paper's fuzzy c-means; other methods score the terms that `measure` gives, and learn nothing.
-    terms : mapping of str to tuple of str, optional
-        For the margin target, the terms allowed for each species. By default they come from the species table.
+    terms : path or mapping of str to tuple of str, optional
+        For the margin target, the terms allowed for each species, or a table of them as for ``--terms``. By default
+        they come from the species table.
     model : Model, str or path-like, optional
         Score this model as it is, instead of training any: a model, a model file or ``"built-in"``.
 
@@ -82,7 +85,7 @@ class Protocol:
     rotate: float = 0
     leave_source_out: bool = False
     target: str = Target.SPECIES
-    terms: Mapping[str, tuple[str, ...]] | None = None
+    terms: Mapping[str, tuple[str, ...]] | str | os.PathLike[str] | None = None
     model: ModelSource | None = None
 
     def __post_init__(self) -> None:
@@ -156,7 +159,7 @@ def evaluate(
 
     everything = with_one_spelling([*examples, *test])
     in_test = np.arange(len(everything)) >= len(examples)
-    terms = margin_table() if protocol.terms is None else {name_key(name): own for name, own in protocol.terms.items()}
+    terms = _allowed_terms(protocol)
     if protocol.target is Target.MARGIN:
         listed = np.array([name_key(one.species) in terms for one in everything])
         for name in sorted({one.species for one, known in zip(everything, listed, strict=True) if not known}):
@@ -299,3 +302,9 @@ def _plan(
                 reporter.warn(f"{name} has only one group, so its images are never trained on and count as wrong")
     plans = [k_folds(labels, groups, protocol.folds, seed) for seed in range(protocol.runs)]
     return plans, f"{len(plans[0])} folds" + (f", {protocol.runs} runs" if protocol.runs > 1 else "")
+
+
+def _allowed_terms(protocol: Protocol) -> Mapping[str, tuple[str, ...]]:
+    if isinstance(protocol.terms, Mapping):
+        return {name_key(name): own for name, own in protocol.terms.items()}
+    return margin_table(None if protocol.terms is None else Path(protocol.terms))

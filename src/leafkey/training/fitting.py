@@ -148,4 +148,4 @@ def hardest_splits(species: Indices, sources: Indices, groups: Indices, grouped:
         return by_group, "cross-validation with whole groups left out"
     if size(by_group) < len(species) / 2:
         by_group = answerable(k_folds(species, np.arange(len(species)), 2, seed=0))
-    return by_group, "cross-validation over single images, which is too hopeful for other trees and cameras"
+    return by_group, "cross-validation over single images, which is overconfident on other trees and cameras"

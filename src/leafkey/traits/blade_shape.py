@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafkey.arrays import Floats, Points
-from leafkey.geometry.outline import area, hull, nearest, norm, resample, two_sides
+from leafkey.geometry.outline import area, close, hull, nearest, norm, resample, two_sides
 from leafkey.reading.damage import Bite, with_bites_restored
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.petiole import stub_behind
@@ -150,11 +150,14 @@ def blade_shape(straightened: Points, base_is_within: bool = False) -> BladeShap
 
 def _y_range_at(outline: Points, stations: Floats) -> Floats:
     """The least and the greatest y at which the outline crosses each x; 0 where it does not."""
-    start, end = outline, np.roll(outline, -1, axis=0)
-    share = (stations[:, None] - start[:, 0]) / np.where(end[:, 0] == start[:, 0], 1e-12, end[:, 0] - start[:, 0])
-    crossed, y = (share >= 0) & (share <= 1), start[:, 1] + share * (end[:, 1] - start[:, 1])
-    edges = np.array([np.where(crossed, y, np.inf).min(axis=1), np.where(crossed, y, -np.inf).max(axis=1)])
-    return np.where(np.isfinite(edges), edges, 0)
+    x, y = close(outline).T
+    is_before = x < stations[:, None]
+    station, edge = np.divmod(np.flatnonzero(is_before[:, 1:] != is_before[:, :-1]), len(outline))
+    crossings = y[edge] + (stations[station] - x[edge]) / (x[edge + 1] - x[edge]) * (y[edge + 1] - y[edge])
+    ranges = np.full((2, len(stations)), np.nan)
+    np.fmin.at(ranges[0], station, crossings)
+    np.fmax.at(ranges[1], station, crossings)
+    return np.where(np.isnan(ranges), 0, ranges)
 
 
 def _angle_at_origin(points: list[Points]) -> float:

@@ -19,6 +19,7 @@ FLAGS = {
     Flag.NATURAL_BACKGROUND: "The background is not plain, so the outline is too rough to give the margin, base or "
     "tip. Sizes are those of the outline, which may be one leaflet.",
     Flag.NOT_LEAF_LIKE: "The object does not look like a leaf, and gets no botanical terms.",
+    Flag.SHOOT: "This is a stem with leaves, or a whole plant. A leaf's traits are withheld.",
     Flag.NO_OUTLINE: "No single leaf was outlined, so there are no traits. The name is from the whole photo.",
 }
 

@@ -11,7 +11,7 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from leafkey.errors import Failure
 from leafkey.geometry.outline import simplify
 from leafkey.geometry.raster import shrink
-from leafkey.identifying import Identification, PhotoResult, answered, examine
+from leafkey.identifying import Identification, answered
 from leafkey.imaging.photo import Photo, read_photo
 from leafkey.measuring import measured, readings_in
 from leafkey.naming.answer import NamingOptions
@@ -21,6 +21,7 @@ from leafkey.output.overlay import leaf_mask
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import paper_views
 from leafkey.output.writers import named_record
+from leafkey.photo_analysis import PhotoResult, examine
 from leafkey.reading.inputs import ImageInput, Settings
 from leafkey.reading.page_reader import PageReader, each_page
 from leafkey.reading.reading import Page, Reading

@@ -13,11 +13,11 @@ from fastapi import APIRouter, Body, HTTPException, Path, Query
 from fastapi.responses import Response
 from PIL import Image
 
-from leafkey.identifying import PhotoAnalysis
 from leafkey.imaging.own_pictures import EXAMPLE_MARK, MADE_FROM_KEY
 from leafkey.imaging.photo import ImageSource, Photo, count_pages, read_photo
 from leafkey.measure_job import FileTask, MeasureJob
 from leafkey.output.pictures import jpeg
+from leafkey.photo_analysis import PhotoAnalysis
 from leafkey.reading.inputs import ImageInput
 from leafkey.reading.page_reader import PageCache
 from leafkey.reading.segmentation.region import RegionCounts

@@ -11,13 +11,13 @@ from pydantic import BaseModel, Field
 
 from leafkey import __version__
 from leafkey.errors import LeafkeyError, NoLeafError, WeightsError
-from leafkey.identifying import PhotoAnalysis
 from leafkey.naming.answer import NamingOptions, conclude
 from leafkey.naming.evidence import Evidence
 from leafkey.naming.model import Model
 from leafkey.output.pictures import data_url
 from leafkey.output.stages import Step, paper_views
 from leafkey.output.steps import steps_to_name
+from leafkey.photo_analysis import PhotoAnalysis
 from leafkey.reading.inputs import Settings
 from leafkey.reading.page_reader import PageReader
 from leafkey.web.api import MAX_FILES, ModelLoader, Pair

@@ -57,7 +57,7 @@ def workbench_routes(files: FileStore) -> APIRouter:
 def _read(page: OpenPage, source: ImageInput, known: set[str]) -> dict[str, Any]:
     targets = repr([(row.page, row.scale) for row in source.corrections if Settings(**row.scale).scale_target])
     numbering = file_numbering(source, Settings(), page.counts.setdefault(targets, {}))
-    reader = PageReader(page.photo, source, Settings(), numbering=numbering, cache=page.cache, hints=True)
+    reader = PageReader(page.photo, source, Settings(), numbering=numbering, cache=page.cache)
     try:
         _, readings = reader.leaves()
     except NoLeafError as error:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafkey.arrays import Floats, Indices, Mask, Pixels, Points
+from leafkey.arrays import Floats, Indices, Mask, Pixels, Points, percentiles
 from leafkey.geometry.outline import area
 from leafkey.geometry.raster import (
     dilate,
@@ -28,6 +28,8 @@ MAX_TRACED_PX = 2200
 _MARGIN_PX, _SNAP_PX = 10, 6
 # An RGB distance. Where leaf and background differ by less, colour does not remove pixels from the network's mask.
 _MIN_CONTRAST = 40
+# Keeps noise from being amplified where leaf and background have the same colour.
+_MIN_SQUARED_SPAN = 50
 # A mask shorter than this has few pure leaf pixels, so its colour is estimated again at a higher resolution.
 _SMALL_MASK_PX = 32
 # The least weighted area of a detached part that is worth reconnecting.
@@ -78,7 +80,7 @@ def refine(view: View, small: Pixels, patch: Patch, reach: int = 2, possible: Ma
     pixels = view.halved(int(np.ceil(np.log2((size / small.shape[1::-1] * mask.shape[::-1]).max() / MAX_TRACED_PX))))
     zoom, step = np.array(pixels.shape[1::-1]) / small.shape[1::-1], size / pixels.shape[1::-1]
     low, high = (np.round(corner * zoom).astype(int) for corner in (patch.corner, patch.corner + mask.shape[::-1]))
-    crop = pixels[low[1] : high[1], low[0] : high[0]]
+    crop = np.ascontiguousarray(pixels[low[1] : high[1], low[0] : high[0]])
     if possible is not None:
         mask = _snap_to_colour(reduced, mask, others, possible)
     if max(mask.shape) < _SMALL_MASK_PX + 2 * _MARGIN_PX and zoom.min() > 1.5:
@@ -132,18 +134,17 @@ def _alpha_matte(crop: Pixels, small: Pixels, mask: Mask, others: Mask, reach: i
     coverage = interior.astype(np.float32)
     band = np.flatnonzero(cv2.inRange(zones, (51,), (150,)).view(bool))
     rows, columns = np.divmod(band, crop.shape[1])
-    down, across = (
-        ((np.arange(fine) + 0.5) * (rough / fine)).astype(int)
-        for fine, rough in zip(crop.shape, mask.shape, strict=False)
-    )
-    source = down[rows] * mask.shape[1] + across[columns]
-    spans, backgrounds = (own.reshape(-1, 3).take(source, axis=0) for own in (span, outside))
-    tones = np.ones(3, np.float32)
-    coverage.ravel()[band] = ((crop[rows, columns] - backgrounds) * spans @ tones / (spans**2 @ tones).clip(50)).clip(
-        0, 1
-    )
+    down = ((np.arange(len(crop)) + 0.5) * (len(mask) / len(crop))).astype(int)
+    across = ((np.arange(crop.shape[1]) + 0.5) * (mask.shape[1] / crop.shape[1])).astype(int)
+    source = (down * mask.shape[1]).take(rows) + across.take(columns)
+    # Alpha is linear in a pixel's colour, with coefficients that vary slowly and so are found on the reduced image.
+    slopes = span / np.maximum(dot(span, span), _MIN_SQUARED_SPAN)[..., None]
+    products = crop.reshape(-1, 3).take(band, axis=0) * slopes.reshape(-1, 3).take(source, axis=0)
+    coverage.ravel()[band] = (products @ np.ones(3, np.float32) - dot(outside, slopes).take(source)).clip(0, 1)
 
-    leaf, background = (np.median(sampled(small, own, 500), axis=0) for own in (mask, dilate(mask, reach + 3) & bare))
+    leaf, background = (
+        percentiles(sampled(colours, own, 500), 50)[0] for own in (mask, dilate(mask, reach + 3) & bare)
+    )
     if (specks := pinholes(crop, interior, leaf, background)) is not None:
         at, apart = np.divmod(np.flatnonzero(specks), crop.shape[1]), leaf - background
         coverage[at] = ((crop[at] - background) @ apart / max(apart @ apart, 1)).clip(0, 1)

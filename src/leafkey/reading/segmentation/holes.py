@@ -15,6 +15,8 @@ _BACKGROUND_DISTANCE = 0.12
 _SHADED_BACKGROUND_DISTANCE = 0.4
 # The colour step across a hole's rim, as a share of that across the margin. Highlights have softer edges.
 _MIN_RIM_CONTRAST = 0.55
+# A patch that saturates the sensor is glare, if the background reaches no more than this share of that level.
+_SATURATED, _GLARE_MARGIN = 252, 0.95
 
 
 def pinholes(crop: Pixels, interior: Mask, leaf: Floats, background: Floats) -> Mask | None:
@@ -38,7 +40,10 @@ def true_holes(crop: Pixels, outline: Points, contours: list[Points], leaf: Floa
     def is_hole(contour: Points) -> bool:
         low = np.maximum(contour.min(axis=0), 0).astype(int)
         box = crop[low[1] : int(contour[:, 1].max()) + 2, low[0] : int(contour[:, 0].max()) + 2]
-        gaps = magnitude(opponent(box, lift)[fill([contour - low], box.shape)] - paper)
+        inside = box[fill([contour - low], box.shape)]
+        if background.max() < _GLARE_MARGIN * _SATURATED and (inside.min(axis=1) >= _SATURATED).mean() > 0.3:
+            return False
+        gaps = magnitude(opponent(inside[None], lift)[0] - paper)
         distance = np.partition(gaps, len(gaps) // 6)[len(gaps) // 6] / contrast
         step = -_edge_contrast(crop, contour, min(reach, area(contour) / perimeter(contour)), reach, span)
         return bool(step > _MIN_RIM_CONTRAST * margin_step and distance < _SHADED_BACKGROUND_DISTANCE) or bool(

@@ -1,6 +1,7 @@
 """Join the pieces of a leaf whose stalks the segmentation lost in places, to glare or the blade's own shadow."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import combinations
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 
 from leafkey.arrays import Floats
 from leafkey.geometry.gaps import Gap, gap_between, spanning_trees
+from leafkey.geometry.outline import bounds
 from leafkey.geometry.raster import depth_in, pixel_outline
 from leafkey.reading.confidence import log_odds
 from leafkey.reading.segmentation.edges import Patch
@@ -19,12 +21,16 @@ _JOIN_LOGIT = 1.0
 _HOPELESS_GAP_LOGIT = _JOIN_LOGIT + float(log_odds(0))
 # Every gap counts against joining by at least this much, however narrow it is.
 _MAX_GAP_LOGIT = -0.5
+# Only the worst gaps count, since a frond's thin stalks may have dozens.
+_GAPS_COUNTED = 5
 # A detached stalk's thickness times this is less than both its blade's thickness and its own perimeter.
 _STALK_THINNESS = 5.5
 # A long stretch of a stalk may be missing.
 _MAX_STALK_GAP_PX = 32
-# Pieces with blades must nearly touch; otherwise they are separate leaves that lie close together.
-_MAX_BLADE_GAP_PX = 3.7
+# Pieces with blades must be closer; otherwise they are separate leaves.
+_MAX_BLADE_GAP_PX = 20
+# Beyond this, a trace of a stalk must run between them: the layout network can take two compound leaves for one.
+_NEARLY_TOUCHING_PX = 3.7
 # With more pieces than this, the image is a page of small leaves, some of which only seem to touch.
 _MAX_PIECES = 60
 
@@ -42,10 +48,16 @@ def joined(pieces: list[Patch], logits: Floats, several_probability: Callable[[P
     lines = (np.linspace(gap.ends[0], gap.ends[1], _MAX_STALK_GAP_PX).round().astype(int).T for gap in gaps)
     gap_logits = {gap: min(float(nearby[y, x].min()), _MAX_GAP_LOGIT) for gap, (x, y) in zip(gaps, lines, strict=True)}
     leaves, loose = [], dict(enumerate(pieces))
-    untested = spanning_trees(sorted(gaps, key=lambda gap: (-gap_logits[gap], gap.width)))
+    bridgeable = (
+        gap
+        for gap, is_stalk in gaps.items()
+        if is_stalk or gap.width < _NEARLY_TOUCHING_PX or gap_logits[gap] >= _MAX_GAP_LOGIT
+    )
+    untested = spanning_trees(sorted(bridgeable, key=lambda gap: (-gap_logits[gap], gap.width)))
     while untested:
         tree = untested.pop()
-        members, in_gaps = {number for gap in tree for number in gap.pieces}, sum(gap_logits[gap] for gap in tree)
+        members = {number for gap in tree for number in gap.pieces}
+        in_gaps = sum(sorted(gap_logits[gap] for gap in tree)[:_GAPS_COUNTED])
         if in_gaps > _HOPELESS_GAP_LOGIT:
             whole = _bridged([pieces[number] for number in members], tree, logits.shape)
             has_one_blade = len(members - {gap.pieces[0] for gap in tree if gaps[gap]}) == 1
@@ -64,14 +76,16 @@ def _gaps(pieces: list[Patch]) -> Iterator[tuple[Gap, bool]]:
     """
     depths = [depth_in(piece.mask) for piece in pieces]
     thickness = [2 * float(depth.max()) for depth in depths]
-    is_divided = [watershed_markers(depth)[1].sum() > 1 for depth in depths]
     outlines = [pixel_outline(piece.mask) + piece.corner for piece in pieces]
+    is_divided = cache(lambda number: watershed_markers(depths[number])[1].sum() > 1)
+    lows, highs = np.array(list(map(bounds, outlines))).transpose(1, 0, 2)
+    boxes_apart = np.maximum(lows[:, None] - highs, lows - highs[:, None]).max(axis=2)
     for thin, thick in combinations(np.argsort(thickness).tolist(), 2):
+        if boxes_apart[thin, thick] > _MAX_STALK_GAP_PX:
+            continue
         is_stalk = _STALK_THINNESS * thickness[thin] < min(thickness[thick], len(outlines[thin]))
-        may_join = is_stalk or is_divided[thin] or is_divided[thick]
-        if may_join and (
-            gap := gap_between(outlines, thin, thick, _MAX_STALK_GAP_PX if is_stalk else _MAX_BLADE_GAP_PX)
-        ):
+        gap = gap_between(outlines, thin, thick, _MAX_STALK_GAP_PX if is_stalk else _MAX_BLADE_GAP_PX)
+        if gap and (is_stalk or any(map(is_divided, gap.pieces))):
             yield gap, is_stalk
 
 

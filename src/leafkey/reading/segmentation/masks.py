@@ -16,9 +16,9 @@ from leafkey.errors import ImageError
 from leafkey.geometry.outline import area
 from leafkey.geometry.raster import border, trace
 from leafkey.imaging.photo import FORMATS, explained, upright
+from leafkey.reading.segmentation.components import MAX_OBJECTS, MIN_LEAF_PX
 from leafkey.reading.segmentation.edges import MAX_TRACED_PX
 from leafkey.reading.segmentation.holes import MIN_HOLE_PX2
-from leafkey.reading.segmentation.objects import MAX_OBJECTS, MIN_LEAF_PX
 from leafkey.reading.segmentation.region import Region
 from leafkey.reading.segmentation.silhouette import Silhouette, frame_flags
 

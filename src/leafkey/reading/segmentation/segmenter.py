@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from leafkey.arrays import Points
 from leafkey.errors import ScaleError
 from leafkey.geometry.outline import distance_to
 from leafkey.imaging.scale_targets import ScaleTarget, TargetFinder
@@ -42,7 +43,7 @@ class Segmenter:
         targets = self.targets
         kept = [region for region in regions if not targets.is_printed_mark(region.outline, target, all_objects)]
         try:
-            outside = [region for region in kept if target and not targets.is_within(region.outline, target)]
+            outside = [region for region in kept if target and not targets.is_within(_deciding(region), target)]
         except ScaleError:
             outside = []
         return [region for region in kept if region not in outside], outside
@@ -67,6 +68,11 @@ class Segmenter:
         if point not in self._outdoors:
             self._outdoors[point] = self._outdoor_segmenter.leaves(None if point is None else np.array(point))
         return self._outdoors[point]
+
+
+def _deciding(region: Region) -> Points:
+    """A leaf may reach over a target's edge, but another object counts only if its middle is inside."""
+    return region.outline if region.is_leaf else region.outline.mean(axis=0, keepdims=True)
 
 
 def page_regions(regions: list[Region], all_objects: bool, others: Sequence[Region] = ()) -> PageRegions:

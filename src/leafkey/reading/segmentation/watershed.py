@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from leafkey.arrays import Floats, Indices, Mask, sigmoid
-from leafkey.geometry.raster import depth_in, dilate
+from leafkey.geometry.outline import solidity
+from leafkey.geometry.raster import depth_in, dilate, pixel_outline
 from leafkey.reading.confidence import log_odds
 
 # Pixels above this seam probability are removed before the distance transform, and so propose a cut.
 _MIN_SEAM_PROBABILITY = 0.15
 # The seam probability assigned to a neck where the network sees no seam.
-_NECK_SEAM_PROBABILITY = 0.1
+_NECK_SEAM_PROBABILITY = 0.05
 # Leaflets have seams too, so a cut's score is its seam logit plus this times the logit of several leaves.
 _SEVERAL_LEAVES_WEIGHT = 0.8
 # Regions are merged again if their cut scores less than this.
@@ -22,12 +23,17 @@ _MAX_SEAM_PROBABILITY = 0.85
 _MIN_MARKER_THICKNESS = 0.18
 # As a share of the thickness of the markers that the neck joins.
 _MAX_NECK_THICKNESS = 0.65
+# A clump as convex as this has no neck, and need not be searched for one.
+_SOLIDITY_WITHOUT_NECK = 0.95
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def split_clump(clump: Mask, seam_logits: Floats, several_probability: Callable[[], float]) -> list[Mask]:
     seams = sigmoid(seam_logits)
-    depth = depth_in(clump & ~dilate(seams > _MIN_SEAM_PROBABILITY, 1))
+    cuts = clump & dilate(seams > _MIN_SEAM_PROBABILITY, 1)
+    if not cuts.any() and solidity(pixel_outline(clump)) > _SOLIDITY_WITHOUT_NECK:
+        return [clump]
+    depth = depth_in(clump & ~cuts)
     labels, is_marker = watershed_markers(depth)
     if is_marker.sum() < 2:
         return [clump]

@@ -17,7 +17,7 @@ export async function startTrees(files) {
 export const welcomeView = () => html`
   <div id="welcome">
     <h1>Which tree is this?</h1>
-    <p class="lead">Photograph a spray on the tree, or one leaf flat on plain paper. Your photo goes no further than ${isOnDevice ? "this device" : "the computer that runs leafkey"}.</p>
+    <p class="lead">Photograph a leafy twig on the tree, or one leaf flat on plain paper. Your photo goes no further than ${isOnDevice ? "this device" : "the computer that runs leafkey"}.</p>
     <div class="drop">
       <div class="row">${chooser({ id: "photo", label: "Take or choose a photo", primary: true }, startTrees)}${camera("Open the camera", startTrees)}</div>
       <p>or drop or paste one here</p>
