@@ -29,7 +29,7 @@ from leafkey.output.output_files import OutputFile, locked_outputs
 from leafkey.output.writers import Writer, candidates_writer, json_writer, row_writer, table_in
 from leafkey.photo_analysis import PhotoResult, examine
 from leafkey.reading.inputs import ImageInput, Settings
-from leafkey.reading.segmentation.plain import PlainSegmenter
+from leafkey.reading.segmentation.segmenter import Segmenter
 from leafkey.species.checklist import match_names, read_checklist
 from leafkey.threads import all_cores
 from leafkey.training.corpus import Reporter
@@ -47,14 +47,16 @@ def _pages(
 def _prepared(source: ImageInput, outlines: bool, uses_imagenet: bool) -> ImageInput:
     """Decoded, and with the networks loaded that an outdoor photo needs. That takes as long as loading the model."""
     source = decoded(source)
+    if not isinstance(source.image, Photo):
+        return source
+    segmenter = Segmenter(source.image.view)
     # Whatever goes wrong here does so again in its turn, and is reported then.
     with suppress(Exception):
-        if not isinstance(source.image, Photo) or PlainSegmenter(source.image.view).is_plain:
-            return source
-        for network in (*[IMAGENET21K] * uses_imagenet, *(sam.ENCODER, sam.DECODER) * outlines):
+        for_outdoors = *[IMAGENET21K] * uses_imagenet, *(sam.ENCODER, sam.DECODER) * outlines
+        for network in () if segmenter.plain.is_plain else for_outdoors:
             if network.weights and network.weights.path.exists():
                 network.load()
-    return source
+    return replace(source, segmenter=segmenter)
 
 
 def run(

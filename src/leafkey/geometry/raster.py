@@ -132,6 +132,12 @@ def _disc(radius: int) -> Pixels:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
 
 
+def contact_share(mask: Mask, others: Mask) -> float:
+    """The share of a mask's edge that touches `others`."""
+    rim = mask & ~erode(mask, 1)
+    return float((rim & dilate(others, 1)).sum() / max(rim.sum(), 1))
+
+
 def depth_in(mask: Mask) -> Floats:
     """The distance transform: each pixel's distance to the nearest pixel outside the mask."""
     padded = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)

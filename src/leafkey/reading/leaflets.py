@@ -7,7 +7,7 @@ import numpy as np
 
 from leafkey.arrays import Mask, Points
 from leafkey.geometry.outline import area, as_complex, gaps_between
-from leafkey.geometry.raster import cover, depth_in, dilate, erode, largest_region, resize_like, trace
+from leafkey.geometry.raster import contact_share, cover, depth_in, dilate, erode, largest_region, resize_like, trace
 from leafkey.imaging.view import View
 from leafkey.reading.leaf import Leaf
 from leafkey.reading.orientation import orient
@@ -56,10 +56,9 @@ def part_leaflets(leaf: Leaf, axes: Points) -> list[Leaflet]:
         near = (dilate(body, 2) & ~(inside[patch.box] & ~body)).astype(np.float32)
         lines = trace(coverage[rows, columns] * resize_like(near, coverage[rows, columns])) if body.any() else []
         if lines and area(lines[0]) > 12:
-            rim = body & ~erode(body, 1)
-            is_hidden = (rim & dilate(patch.others, 1)).sum() > _MAX_CONTACT_SHARE * rim.sum()
+            is_hidden = contact_share(body, patch.others) > _MAX_CONTACT_SHARE
             outline, *own_holes = ((line + np.array([columns.start, rows.start])) / zoom + low for line in lines)
-            flags = (*leaf.flags, *[Flag.OVERLAPPED] * bool(is_hidden))
+            flags = (*leaf.flags, *[Flag.OVERLAPPED] * is_hidden)
             leaflets.append(Leaflet(Silhouette(outline, tuple(own_holes), 1 / zoom, flags), axes[number, 1]))
     return leaflets
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from leafkey.arrays import Floats, Mask, Pixels, Points, sigmoid
 from leafkey.geometry.outline import contains, norm
-from leafkey.geometry.raster import dilate, erode, pixel_outline, sampled
+from leafkey.geometry.raster import contact_share, dilate, pixel_outline, sampled
 from leafkey.reading.segmentation.components import MIN_LEAF_PX, connected_components
 from leafkey.reading.segmentation.edges import Patch
 from leafkey.reading.segmentation.joining import joined
@@ -21,8 +21,8 @@ from leafkey.terms import Flag
 _MIN_OBJECT_AREA = 2e-4
 # A component's typical logit must reach the first for it to be a leaf at all. The second is enough in any image.
 _LEAF_LOGIT, _SURE_LEAF_LOGIT = 1.0, 2.5
-# A component whose median logit is above this is worth a closer look.
-_POSSIBLE_LEAF_LOGIT = -3.0
+# A pixel above this logit, or a component whose median is, is worth a closer look.
+POSSIBLE_LEAF_LOGIT = -3.0
 # The least share of the image that its main subject covers.
 _MIN_MAIN_AREA = 0.002
 # Edge refinement may not grow a leaf into pixels below this.
@@ -120,8 +120,7 @@ def components_in(small: Pixels, maps: Floats, several_probability: Callable[[Pa
 
 def _may_be_hidden(piece: Mask, clump: Mask, beneath_logits: Floats) -> bool:
     """Where leaves share much of an edge, one covers the other, and the network can seldom tell which."""
-    rim = piece & ~erode(piece, 1)
-    shares_edge = (rim & dilate(clump & ~piece, 1)).sum() > _MAX_CONTACT_SHARE * rim.sum()
+    shares_edge = contact_share(piece, clump & ~piece) > _MAX_CONTACT_SHARE
     return bool(shares_edge or sigmoid(beneath_logits[piece]).mean() > 0.5)
 
 
@@ -146,6 +145,6 @@ def _component(small: Pixels, patch: Patch, logits: Floats, is_leaf: bool, flags
         on_frame=float(((outline < 1.5) | (outline > size - 2.5)).any(axis=1).mean()),
         off_centre=float(norm(2 * outline.mean(axis=0) / size - 1)),
         is_leaf=is_leaf,
-        may_be_leaf=_quantile_in(logits, patch, 0.5) > _POSSIBLE_LEAF_LOGIT,
+        may_be_leaf=_quantile_in(logits, patch, 0.5) > POSSIBLE_LEAF_LOGIT,
         flags=flags,
     )

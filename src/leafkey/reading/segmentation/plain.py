@@ -13,7 +13,7 @@ from leafkey.networks.runtime import Network
 from leafkey.reading.layout import LayoutMaps
 from leafkey.reading.segmentation.edges import Patch, refine
 from leafkey.reading.segmentation.network_input import STRIDE_PX, centred, with_contrast
-from leafkey.reading.segmentation.objects import Component, components_in
+from leafkey.reading.segmentation.objects import POSSIBLE_LEAF_LOGIT, Component, components_in
 from leafkey.reading.segmentation.region import Region
 from leafkey.reading.segmentation.silhouette import Silhouette
 from leafkey.reading.segmentation.tiles import maps_by_tiles
@@ -29,8 +29,6 @@ _LARGE_PX = 1500
 # A component is dirt if it has at most this many pixels, and at most this share of the largest leaf's area.
 _DIRT_PX, _DIRT_SHARE = 120, 0.03
 _MAX_ZOOM = 4
-# The second pass skips the parts of the image where the first saw no object, and no leaf logit above this.
-_FAINT_LOGIT = -3.0
 # Components from the two passes are the same object if this share of one lies within the other.
 _SAME_OVERLAP = 0.3
 # A small leaf that touches a large one can pass for its lobe, so one undivided blade is never certain.
@@ -93,7 +91,7 @@ class PlainSegmenter:
             return _without_dirt(first)
         large = [found for found in first if found.size_px > _LARGE_PX]
         enlarged = _fitted(self._view, side)
-        is_faint = (self._maps[0] > _FAINT_LOGIT) | (self._maps[1] > 0)
+        is_faint = (self._maps[0] > POSSIBLE_LEAF_LOGIT) | (self._maps[1] > 0)
         is_wanted = is_faint & ~dilate(fill([one.outline * is_faint.shape[::-1] for one in large], is_faint.shape), 3)
         rest = [
             found
