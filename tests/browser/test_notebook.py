@@ -94,7 +94,10 @@ def test_each_tree_has_its_own_place_and_the_export_one_choice_about_positions(p
     expect(phone.locator("#verdict")).to_contain_text("near the place that you gave")
     expect(phone.locator("#verdict h1")).to_be_in_viewport()
     assert has_focus(phone)
+    first_tree = phone.url
     add(phone, save(drawn(PALMATE, 300)[0], "plain.png"))
+    # The first tree also satisfies `add`, and opening the new one would leave the notebook again.
+    expect(phone).not_to_have_url(first_tree)
     expect(phone.locator(".place")).to_contain_text("München, Germany (your usual place)")
 
     positions = {"No positions": ["", ""], "Rounded": ["-2.6", "11.6"], "As exact": ["-2.5879", "11.58"]}
